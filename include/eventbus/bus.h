@@ -1,0 +1,85 @@
+/// @file
+/// Making, sizing, clearing and destroying a bus.
+#ifndef EVENTBUS_BUS_H
+#define EVENTBUS_BUS_H
+
+#include <eventbus/base.h>
+
+EB_BEGIN_C
+
+/// How deep deliveries may nest, unless the bus is given another cap.
+#define EB_DEFAULT_MAX_DEPTH 1024
+
+/// One diagnostic. Its strings live until the log hook returns.
+typedef struct eb_log_entry {
+    eb_status status;    ///< The error, or EB_OK for a warning.
+    const char *event;   ///< The name of the event concerned, or NULL.
+    eb_address address;  ///< The address concerned, or EB_WORLD.
+    const char *message; ///< One line that holds the cause, the event and the address.
+} eb_log_entry;
+
+/// Where diagnostics go.
+typedef struct eb_logger {
+    void (*write)(void *context, const eb_log_entry *entry);
+    void *context; ///< Passed to the hook.
+} eb_logger;
+
+/// How to make a bus. Every member is optional.
+typedef struct eb_bus_desc {
+    void *user; ///< Passed to the four hooks that describe the host's entities.
+    /// An entity's parent, or 0 for a root. eb_bubble() follows it.
+    eb_address (*parent_of)(void *user, eb_address entity);
+    /// With this hook, despawning or enqueueing to a dead entity gives EB_DEAD and does nothing.
+    bool (*is_alive)(void *user, eb_address entity);
+    /// Looks a component up for eb_despawn_get(). The host decides what `component` means.
+    void *(*get_component)(void *user, eb_address entity, uint64_t component);
+    /// The last step of a despawn: the bus is done with the entity, and its slot may be reused.
+    void (*free_entity)(void *user, eb_address entity);
+    eb_allocator allocator; ///< The source of all the bus's memory. Default: the C library.
+    eb_logger log;          ///< Default: stderr, with repeats folded.
+    uint32_t max_depth;     ///< The cap on nested deliveries. Default: EB_DEFAULT_MAX_DEPTH.
+} eb_bus_desc;
+
+/// Makes a bus, or returns NULL. `desc` is copied, and may be NULL.
+EB_API eb_bus *eb_bus_create(const eb_bus_desc *desc);
+
+/// Clears the bus and frees it. NULL is ignored.
+///
+/// From a callback, or while one is suspended, this is refused with EB_ERR_BUSY; see
+/// eb_bus_recover(). A custom allocator must outlive the bus's last eb_subscription.
+EB_API eb_status eb_bus_destroy(eb_bus *bus);
+
+/// Drops every observer, queued event, timer and watcher. Types and reserved memory stay. An
+/// observer may call this.
+EB_API void eb_bus_clear(eb_bus *bus);
+
+/// The bus's copy of its description, with the defaults filled in. It lives as long as the bus.
+EB_API const eb_bus_desc *eb_bus_describe(const eb_bus *bus);
+
+/// What to set aside, so that even the first frame allocates nothing. Zero asks for nothing.
+typedef struct eb_reserve_desc {
+    size_t observers; ///< Observers at one time, over all types.
+    size_t addresses; ///< Addresses that have observers or own something at one time.
+    size_t despawns;  ///< Despawns between two dispatches.
+    size_t depth;     ///< Deliveries in flight at one time.
+    size_t bytes;     ///< For queued events, observer lists, ids and other small records.
+} eb_reserve_desc;
+
+/// Sets memory aside. See also eb_reserve_type(). An observer may call this.
+EB_API eb_status eb_bus_reserve(eb_bus *bus, const eb_reserve_desc *desc);
+
+/// A bus in numbers.
+typedef struct eb_stats {
+    size_t observers; ///< Live observers.
+    size_t queued;    ///< Events that wait for a dispatch.
+    size_t in_flight; ///< Deliveries that are running or suspended.
+    size_t bytes;     ///< Memory held from the allocator.
+    uint64_t dropped; ///< Queued events dropped so far, by a despawn, a clear or a forgotten type.
+} eb_stats;
+
+/// Counts what the bus holds. This walks the queue. An observer may call it.
+EB_API eb_stats eb_bus_stats(eb_bus *bus);
+
+EB_END_C
+
+#endif

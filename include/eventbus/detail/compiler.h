@@ -1,0 +1,77 @@
+// Everything that differs between compilers. Each extension has a plain fallback.
+#ifndef EVENTBUS_DETAIL_COMPILER_H
+#define EVENTBUS_DETAIL_COMPILER_H
+
+#ifdef __cplusplus
+#define EB_BEGIN_C extern "C" {
+#define EB_END_C }
+#define EB_DETAIL_ALIGNAS(bytes) alignas(bytes)
+#else
+#define EB_BEGIN_C
+#define EB_END_C
+#define EB_DETAIL_ALIGNAS(bytes) _Alignas(bytes)
+#endif
+
+// Windows links functions from a DLL without dllimport, so users need no flag for either library.
+#if defined(_WIN32) && defined(EB_BUILDING)
+#define EB_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define EB_API __attribute__((visibility("default")))
+#else
+#define EB_API
+#endif
+
+#if defined(__GNUC__)
+#define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
+#define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
+#define EB_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define EB_DETAIL_PREFETCH(pointer) __builtin_prefetch(pointer)
+#define EB_DETAIL_LOAD(object) __atomic_load_n(&(object), __ATOMIC_RELAXED)
+#define EB_DETAIL_STORE(object, value) __atomic_store_n(&(object), value, __ATOMIC_RELAXED)
+#define EB_DETAIL_CLEANUP(function) __attribute__((cleanup(function), unused))
+#define EB_DETAIL_TYPE(type) __typeof__(type)
+#else
+#define EB_DETAIL_INLINE static inline
+#define EB_DETAIL_OUTLINE static inline
+#define EB_DETAIL_LIKELY(condition) (condition)
+#define EB_DETAIL_UNLIKELY(condition) (condition)
+#define EB_DETAIL_PREFETCH(pointer) ((void)(pointer))
+#define EB_DETAIL_LOAD(object) (object)
+#define EB_DETAIL_STORE(object, value) ((object) = (value))
+#define EB_DETAIL_TYPE(type) type
+#endif
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define EB_DETAIL_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__)
+#define EB_DETAIL_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define EB_DETAIL_PRINTF(text, first)
+#endif
+
+// Evaluates an expression whose initialiser overrides presets on purpose. Only a statement
+// expression can hold the pragmas, and only the compilers that have one need them.
+// clang-format off
+#if defined(__clang__)
+#define EB_DETAIL_ALLOW_OVERRIDES _Pragma("clang diagnostic ignored \"-Winitializer-overrides\"")
+#else
+#define EB_DETAIL_ALLOW_OVERRIDES _Pragma("GCC diagnostic ignored \"-Woverride-init\"")
+#endif
+#if defined(__GNUC__)
+#define EB_DETAIL_QUIET(type, ...)                                                                 \
+    (__extension__({                                                                               \
+        _Pragma("GCC diagnostic push")                                                             \
+        EB_DETAIL_ALLOW_OVERRIDES                                                                  \
+        _Pragma("GCC diagnostic ignored \"-Wmissing-braces\"")                                     \
+        _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                             \
+        type eb_detail_result = __VA_ARGS__;                                                       \
+        _Pragma("GCC diagnostic pop")                                                              \
+        eb_detail_result;                                                                          \
+    }))
+#else
+#define EB_DETAIL_QUIET(type, ...) (__VA_ARGS__)
+#endif
+// clang-format on
+
+#endif

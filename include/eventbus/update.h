@@ -1,0 +1,19 @@
+/// @file
+/// One call a frame.
+#ifndef EVENTBUS_UPDATE_H
+#define EVENTBUS_UPDATE_H
+
+#include <eventbus/base.h>
+
+EB_BEGIN_C
+
+/// Runs a frame's deferred work: eb_drain_inboxes(), eb_advance_timers(), eb_poll_watchers(), each
+/// layer's `update`, and one eb_dispatch_queued(). An observer may call this.
+///
+/// A negative or non-finite time is refused before any step. Otherwise every step runs, and the
+/// first error is returned.
+EB_API eb_status eb_update(eb_bus *bus, double seconds);
+
+EB_END_C
+
+#endif
