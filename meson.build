@@ -1,0 +1,35 @@
+project(
+  'eventbus',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: [
+    'c_std=c11',
+    'cpp_std=c++17',
+    'warning_level=3',
+    'buildtype=debugoptimized',
+    'default_library=both',
+    'b_ndebug=if-release',
+  ],
+)
+
+cc = meson.get_compiler('c')
+pkgconfig = import('pkgconfig')
+soversion = 0
+
+subdir('src')
+install_subdir('include/eventbus', install_dir: get_option('includedir'))
+
+# A parent project gets the libraries alone, unless it asks for more.
+examples = get_option('examples').disable_auto_if(meson.is_subproject())
+tests = get_option('tests').disable_auto_if(meson.is_subproject())
+have_cpp = (examples.allowed() or tests.allowed()) and add_languages('cpp', required: false, native: false)
+
+if examples.allowed()
+  subdir('examples')
+endif
+cmocka = dependency('cmocka', required: tests)
+if cmocka.found()
+  subdir('tests')
+endif

@@ -1,0 +1,35 @@
+// The growable array. Zero is an empty one, and growing moves its items.
+#ifndef EB_CORE_ARRAY_H
+#define EB_CORE_ARRAY_H
+
+#include "core/memory.h"
+
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression): items are of any type.
+#define EB_ARRAY(type)                                                                             \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+// Makes room for `total` items, and says whether it could. Arguments are evaluated repeatedly.
+#define eb_array_reserve(bus, array, total)                                                        \
+    ((total) <= (array)->capacity ||                                                               \
+     ((array)->items =                                                                             \
+          eb_array_grow(bus, (array)->items, &(array)->capacity, total, sizeof *(array)->items),   \
+      (total) <= (array)->capacity))
+
+// Appends an item, and says whether it could.
+#define eb_array_push(bus, array, ...)                                                             \
+    (eb_array_reserve(bus, array, (array)->count + 1) &&                                           \
+     ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, true))
+
+#define eb_array_free(bus, array)                                                                  \
+    (eb_block_give(bus, (array)->items, (array)->capacity * sizeof *(array)->items),               \
+     (array)->items = NULL, (array)->count = 0, (array)->capacity = 0, (void)0)
+// NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
+
+// Returns the moved items. If there is no memory it returns the old ones, and `capacity` stays.
+void *eb_array_grow(eb_bus *bus, void *items, size_t *capacity, size_t total, size_t item_size);
+
+#endif

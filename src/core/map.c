@@ -1,0 +1,66 @@
+#include "core/map.h"
+
+#include <string.h>
+
+void eb_map_init(eb_map *map, size_t record_size) {
+    eb_index_init(&map->index);
+    map->slots = (eb_slots){.stride = (uint32_t)record_size, .end = 1};
+}
+
+void eb_map_free(eb_bus *bus, eb_map *map) {
+    eb_index_free(bus, &map->index);
+    eb_slots_free(bus, &map->slots);
+}
+
+bool eb_map_reserve(eb_bus *bus, eb_map *map, size_t total) {
+    return eb_slots_reserve(bus, &map->slots, total) &&
+           eb_index_reserve(bus, &map->index, eb_map_chain(map), total);
+}
+
+void *eb_map_add(eb_bus *bus, eb_map *map, uint64_t key) {
+    const uint32_t number =
+        eb_index_prepare(bus, &map->index, eb_map_chain(map)) ? eb_slots_take(bus, &map->slots) : 0;
+    if (number == 0) {
+        return NULL;
+    }
+    eb_slot *slot = eb_slots_at(&map->slots, number);
+    slot->key = key;
+    eb_index_insert(&map->index, eb_map_chain(map), number);
+    memset(slot + 1, 0, map->slots.stride - sizeof *slot);
+    return slot;
+}
+
+void eb_map_remove(eb_map *map, void *record) {
+    const uint32_t number = eb_map_number(map, record);
+    eb_index_remove(&map->index, eb_map_chain(map), number);
+    eb_slots_give(&map->slots, number);
+}
+
+void eb_map_clear(eb_map *map) {
+    for (uint32_t number = 1; map->index.count != 0; number++) {
+        if (eb_slots_live(&map->slots, number) != NULL) {
+            eb_index_remove(&map->index, eb_map_chain(map), number);
+            eb_slots_give(&map->slots, number);
+        }
+    }
+}
+
+// Each shift brings high bits down, and each odd multiplier carries low bits up.
+uint64_t eb_hash_number(uint64_t seed, uint64_t number) {
+    uint64_t bits = (seed ^ seed >> 29) * UINT64_C(0xd6e8feb86659fd93) + number + 1;
+    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    return bits ^ bits >> 32;
+}
+
+uint64_t eb_hash_text(uint64_t seed, const char *text) {
+    uint64_t word = 0;
+    for (size_t i = 0; text[i] != '\0'; i++) {
+        if (i % 8 == 0 && i != 0) {
+            seed = eb_hash_number(seed, word);
+            word = 0;
+        }
+        word = word << 8 | (unsigned char)text[i];
+    }
+    return eb_hash_number(seed, word);
+}

@@ -1,0 +1,1 @@
+sources += files('array.c', 'index.c', 'map.c', 'slots.c')

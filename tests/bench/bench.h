@@ -1,0 +1,48 @@
+// The harness of every benchmark. Each sample is a process of its own, and the sides alternate.
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <support/random.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct bench_result {
+    double cost;       // In the row's unit. Lower is better.
+    uint64_t checksum; // Must be the same on every side of the row.
+} bench_result;
+
+typedef struct bench_side {
+    const char *name;
+    bench_result (*run)(size_t size, uint64_t seed);
+} bench_side;
+
+enum { BENCH_SIDES = 3 };
+
+typedef struct bench_row {
+    const char *name;
+    const char *unit;
+    size_t size;
+    double target;                 // For baseline / ours, or zero. "Within 2x" is 0.5.
+    bench_side sides[BENCH_SIDES]; // Ours, then any baselines, of which the best one counts.
+} bench_row;
+
+// Nanoseconds on a steady clock.
+double bench_now(void);
+
+// The median. This sorts the values.
+double bench_median(double *values, size_t count);
+
+// Prints a Markdown table. `PROGRAM [--samples N] [TEXT]` runs the rows whose name holds TEXT, and
+// `PROGRAM --sample ROW SIDE SEED` runs one sample in this process, which suits a profiler.
+int bench_main(int argc, char **argv, const bench_row *rows, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

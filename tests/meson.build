@@ -1,0 +1,18 @@
+subdir('support')
+
+subdir('core')
+subdir('frame')
+subdir('wires')
+subdir('tables')
+subdir('trace')
+subdir('cpp')
+subdir('lua')
+subdir('sdl3')
+subdir('docs')
+
+if not meson.is_cross_build()
+  subdir('bench')
+endif
+if get_option('fuzz')
+  subdir('fuzz')
+endif
