@@ -80,7 +80,9 @@
 #define EB_DETAIL_FILLER_0 ~, char eb_empty;
 #define EB_DETAIL_FILLER_17 EB_DETAIL_FILLER_0
 
-#ifndef __cplusplus
+#ifdef __cplusplus
+#include <eventbus/detail/macros.hpp>
+#else
 
 #define EB_DETAIL_PAD_0                                                                            \
     char eb_0;                                                                                     \
