@@ -10,13 +10,15 @@ EB_BEGIN_C
 /// `eb_enqueue_latest(bus, address, Type, fields...)` is eb_enqueue(), unless an event that it
 /// queued for this type and address still waits. That one gets the new fields and keeps its place.
 #define eb_enqueue_latest(bus, address, ...)                                                       \
-    eb_enqueue_latest_raw(bus, address, EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, ))
+    EB_DETAIL_QUIET(eb_status,                                                                     \
+                    eb_enqueue_latest_raw(bus, address, EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, )))
 
 /// `eb_emit_each(bus, addresses, count, Type, fields...)` is one eb_emit() per address, in order,
 /// each with a fresh event. Gives the first error, else EB_STOPPED if any delivery was stopped.
 /// Neither keeps the later addresses from hearing it.
 #define eb_emit_each(bus, addresses, count, ...)                                                   \
-    eb_emit_each_raw(bus, addresses, count, EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, ))
+    EB_DETAIL_QUIET(eb_status, eb_emit_each_raw(bus, addresses, count,                             \
+                                                EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, )))
 
 /// eb_enqueue_latest() by descriptor.
 EB_API eb_status eb_enqueue_latest_raw(eb_bus *bus, eb_address address, const eb_type *type,

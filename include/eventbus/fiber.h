@@ -23,7 +23,8 @@ EB_API void eb_bus_recover_fiber(eb_bus *bus, uint64_t fiber);
 
 /// A moment in a bus's life.
 typedef struct eb_mark {
-    uint64_t serial;
+    uint64_t serial; ///< For the library.
+    int32_t hooks;   ///< For the library.
 } eb_mark;
 
 /// Marks this moment, typically just before a setjmp. An observer may call it.

@@ -29,7 +29,7 @@ EB_API void eb_inbox_set_wake(eb_inbox *inbox, void (*wake)(void *user), void *u
 /// `eb_post(inbox, address, Type, fields...)` is eb_enqueue() from any thread. It never allocates,
 /// logs or waits. Gives EB_ERR_FULL if there is no room now, and EB_ERR_LIMIT if there never is.
 #define eb_post(inbox, address, ...)                                                               \
-    eb_post_raw(inbox, address, EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, ))
+    EB_DETAIL_QUIET(eb_status, eb_post_raw(inbox, address, EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, )))
 
 /// `eb_post_value(inbox, address, Type, &event)` is eb_post() for an instance.
 #define eb_post_value(inbox, address, Type, ...)                                                   \

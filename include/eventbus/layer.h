@@ -29,6 +29,7 @@ typedef struct eb_trace {
     const char *observer_id; ///< At an observer's beginning, its `.id` if it has one.
     uint64_t ticket;         ///< The same in all records of one queued event; else zero.
     uint64_t fiber;          ///< As given to eb_set_fiber().
+    uint64_t delivery;       ///< The same in all records of one delivery; else zero.
 } eb_trace;
 
 /// The hooks through which a layer follows a bus. Each is optional, and gets the layer's state.
@@ -58,6 +59,19 @@ EB_API void eb_detach(eb_bus *bus, const eb_layer *layer, const void *state);
 
 /// The state that `layer` was attached with, or NULL.
 EB_API void *eb_attached(const eb_bus *bus, const eb_layer *layer);
+
+/// Where a language binding's emitter collects an observer's error. A binding puts one at the start
+/// of a struct of its own. The bus only carries the pointer, and never reads through it.
+typedef struct eb_catcher {
+    uintptr_t binding; ///< Tells one binding's catchers from another's.
+} eb_catcher;
+
+/// Hands `catcher` to the deliveries that the next call makes, and returns the old one, which the
+/// binding puts back after that call. What their observers emit does not inherit it.
+EB_API eb_catcher *eb_swap_catcher(eb_bus *bus, eb_catcher *catcher);
+
+/// The catcher of the delivery that is calling, or NULL if its emitter set none.
+EB_API eb_catcher *eb_event_catcher(eb_context *ctx);
 
 /// Memory from the bus's allocator, counted in its stats, or NULL. Nothing is logged.
 EB_API void *eb_allocate(eb_bus *bus, size_t size, size_t alignment);

@@ -25,14 +25,15 @@ typedef struct eb_timer_options {
     /// Gets `user` once, when the timer is gone and its last delivery has ended. It does not run
     /// if the timer could not be set.
     void (*destroy)(void *user);
-    bool repeat;   ///< Fire at every multiple of the delay, which must not be zero.
+    bool repeat;   ///< Fire at every multiple of the delay, which must be 1 ns or more.
     char reserved; ///< Leave it zero.
 } eb_timer_options;
 
 /// `eb_enqueue_after(bus, seconds, address, Type, fields...)` is eb_enqueue() after a delay on
 /// the bus's clock. The timer goes when `address` despawns. Gives an eb_timer.
 #define eb_enqueue_after(bus, seconds, address, ...)                                               \
-    eb_enqueue_after_raw(bus, seconds, address, EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, ), NULL)
+    EB_DETAIL_QUIET(eb_timer, eb_enqueue_after_raw(bus, seconds, address,                          \
+                                                   EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, ), NULL))
 
 /// `eb_enqueue_value_after(bus, seconds, address, Type, &event, options...)` is eb_enqueue_after()
 /// for an instance. That is one macro argument, so put a compound literal in parentheses.

@@ -32,6 +32,10 @@ static inline size_t eb_align_up(size_t size, size_t alignment) {
     return (size + alignment - 1) & ~(alignment - 1);
 }
 
+static inline bool eb_is_alignment(size_t alignment) {
+    return alignment != 0 && alignment <= EB_MAX_ALIGNMENT && (alignment & (alignment - 1)) == 0;
+}
+
 // Zeroed memory for one object, or NULL. eb_delete() gives it back.
 #define eb_new(bus, type) ((type *)eb_allocate_zeroed(bus, sizeof(type), _Alignof(type)))
 #define eb_delete(bus, type, object) eb_release(bus, object, sizeof(type), _Alignof(type))

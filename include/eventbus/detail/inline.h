@@ -122,6 +122,7 @@ typedef struct eb_front {
     unsigned char *tail; // The free part of the queue's last page.
     size_t room;
     eb_map lanes;
+    struct eb_catcher *catcher; // Of the next delivery, or of the inline one that is running.
 } eb_front;
 
 // What the library offers the inline code. The public ones are documented with their concepts.

@@ -258,9 +258,9 @@
             return EB_OK;                                                                          \
         }                                                                                          \
         if (EB_DETAIL_LIKELY(eb_way == EB_ROUTE_FOUND && eb_in->lease != NULL)) {                  \
-            T *eb_lease = (T *)eb_in->lease;                                                       \
-            eb_pack_##T(eb_lease, eb_args);                                                        \
-            return eb_detail_run(eb_on, eb_at, eb_head, 0, eb_lease,                               \
+            T *eb_leased = (T *)eb_in->lease;                                                       \
+            eb_pack_##T(eb_leased, eb_args);                                                        \
+            return eb_detail_run(eb_on, eb_at, eb_head, 0, eb_leased,                               \
                                  EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T,                  \
                                  eb_run_list_##T);                                                 \
         }                                                                                          \
@@ -313,10 +313,10 @@
     eb_enqueue_after_raw(bus, seconds, address, &eb_type_##T, EB_DETAIL_VALUE(T, event),           \
                          &(const eb_timer_options){.reserved = 0, __VA_ARGS__})
 
-// Two arguments: the descriptor, and an instance that lasts for the call.
+// Two arguments: the descriptor, and an instance that lasts for the call. Use in EB_DETAIL_QUIET.
 #define EB_DETAIL_TYPE_AND_EVENT(T, ...)                                                           \
     &eb_type_##T, (const T[1]) {                                                                   \
-        EB_DETAIL_MAKE(T, __VA_ARGS__)                                                             \
+        eb_make_##T(EB_DETAIL_ARGS(T, __VA_ARGS__))                                                \
     }
 
 #endif

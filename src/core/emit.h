@@ -1,0 +1,33 @@
+// The library's side of an immediate send.
+#ifndef EB_CORE_EMIT_H
+#define EB_CORE_EMIT_H
+
+#include "core/bus.h"
+
+// eb_emit_raw() on an open channel.
+eb_status eb_emit_on(eb_bus *bus, eb_channel *channel, eb_address address, const void *event);
+
+// Delivers a spawn or a despawn: at the entity, then at EB_WORLD, and it cannot be stopped.
+eb_status eb_announce(eb_bus *bus, eb_address entity, const eb_type *type, const void *event);
+
+// Whether an ordinary delivery to `head` would call anything. If not, a tracer is told.
+EB_DETAIL_INLINE bool eb_is_heard(eb_bus *bus, const eb_channel *channel, eb_address address,
+                                  uint32_t head, uint64_t ticket) {
+    if (head == 0 && !channel->any) {
+        eb_trace_event(bus, EB_TRACE_UNHEARD, channel->type, address, ticket);
+        return false;
+    }
+    return true;
+}
+
+// Copies an event. A call to memcpy would cost more than the delivery of a small one.
+EB_DETAIL_INLINE void eb_copy_event(void *to, const void *from, size_t size) {
+    if (size >= 8 && size <= 16) {
+        memcpy(to, from, 8);
+        memcpy((char *)to + size - 8, (const char *)from + size - 8, 8);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+#endif

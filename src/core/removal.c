@@ -1,0 +1,150 @@
+#include "core/removal.h"
+
+// Frees an observer that no index or list counts on any more.
+EB_DETAIL_INLINE void release(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    const eb_record *record = eb_detail_record(bus, number);
+    channel->observers[record->by_name]--;
+    if (EB_UNLIKELY(record->options != 0)) {
+        eb_options_remove(bus, record->options);
+    }
+    eb_slots_give(&bus->front.records, number);
+}
+
+void eb_remove(eb_bus *bus, uint32_t number) {
+    const eb_record *record = eb_detail_record(bus, number);
+    eb_channel *channel = eb_channel_at(bus, record->channel);
+    if (record->is_member) {
+        const uint32_t head = record->slot.next;
+        const bool once = record->tag == EB_TAG_ONCE;
+        release(bus, channel, number);
+        eb_list_leave(bus, head, once);
+    } else {
+        eb_head_remove(bus, channel, number);
+        release(bus, channel, number);
+    }
+}
+
+EB_APART static void release_list(eb_bus *bus, eb_channel *channel, uint32_t head) {
+    eb_list *list = eb_detail_record(bus, head)->list;
+    const eb_member *members = eb_detail_members(list);
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (eb_member_is_live(bus, &members[i])) {
+            release(bus, channel, members[i].record);
+        }
+    }
+    eb_list_retire(bus, list);
+    eb_slots_give(&bus->front.records, head);
+}
+
+void eb_remove_address(eb_bus *bus, eb_address address) {
+    const uint32_t first = eb_first_head(bus, address);
+    if (first == 0) {
+        return;
+    }
+    eb_index_remove(&bus->addresses, eb_address_chain(bus), first);
+    uint32_t number = first;
+    do {
+        const eb_record *head = eb_detail_record(bus, number);
+        const uint32_t after = head->after;
+        eb_channel *channel = eb_channel_at(bus, head->channel);
+        eb_head_unindex(bus, channel, number);
+        if (EB_UNLIKELY(head->tag == EB_TAG_LIST)) {
+            release_list(bus, channel, number);
+        } else {
+            release(bus, channel, number);
+        }
+        number = after;
+    } while (number != first);
+}
+
+void eb_remove_typed(eb_bus *bus, eb_channel *channel) {
+    for (uint32_t number = 1; channel->observers[0] != 0; number++) {
+        const eb_record *record = eb_slots_live(&bus->front.records, number);
+        if (record != NULL && record->channel == channel->number && record->tag != EB_TAG_LIST &&
+            !record->by_name) {
+            eb_remove(bus, number);
+        }
+    }
+}
+
+void eb_remove_all(eb_bus *bus, bool entities_only) {
+    for (uint32_t number = 1; number < bus->front.records.end; number++) {
+        const eb_record *record = eb_slots_live(&bus->front.records, number);
+        if (record != NULL &&
+            !(entities_only && (record->slot.key == EB_WORLD || record->slot.key == EB_ANY))) {
+            eb_remove_address(bus, record->slot.key);
+        }
+    }
+}
+
+// Both phases, for one observer. Zero removes nothing.
+EB_DETAIL_INLINE bool remove_now(eb_bus *bus, uint32_t number) {
+    if (number != 0) {
+        const size_t mark = bus->doomed.count;
+        eb_settle(bus);
+        eb_remove(bus, number);
+        eb_reap(bus, mark);
+    }
+    return number != 0;
+}
+
+EB_DETAIL_INLINE uint32_t resolve(const eb_bus *bus, eb_observer observer) {
+    const uint32_t number = bus != NULL ? eb_slots_resolve(&bus->front.records, observer.id) : 0;
+    return number != 0 && eb_detail_record((eb_bus *)bus, number)->tag != EB_TAG_LIST ? number : 0;
+}
+
+bool eb_unobserve(eb_bus *bus, eb_observer observer) {
+    return remove_now(bus, resolve(bus, observer));
+}
+
+bool eb_is_observing(const eb_bus *bus, eb_observer observer) {
+    return resolve(bus, observer) != 0;
+}
+
+// The channel to remove from, or NULL. Removal needs no memory, so this binds no layout.
+static eb_channel *channel_of(eb_bus *bus, eb_address address, const eb_type *type, bool named) {
+    if (bus == NULL || eb_type_name(type) == NULL || !named) {
+        eb_log(bus, EB_ERR_ARGUMENT, eb_type_name(type), address,
+               "removal needs a bus, a type, and a callback or an id");
+        return NULL;
+    }
+    return eb_channel_named(bus, type->name);
+}
+
+size_t eb_stop_observing_raw(eb_bus *bus, eb_address address, const eb_type *type,
+                             eb_callback callback) {
+    const eb_channel *channel = channel_of(bus, address, type, callback != NULL);
+    if (channel == NULL) {
+        return 0;
+    }
+    const size_t mark = bus->doomed.count;
+    size_t removed = 0;
+    eb_snapshot snapshot;
+    eb_settle(bus);
+    eb_snapshot_take(bus, eb_detail_head(bus, &channel->lane, address), &snapshot);
+    for (const eb_member *member; (member = eb_snapshot_peek(bus, &snapshot)) != NULL;
+         snapshot.at++) {
+        if (eb_detail_record(bus, member->record)->callback == callback) {
+            eb_remove(bus, member->record);
+            removed++;
+        }
+    }
+    eb_snapshot_release(bus, &snapshot);
+    eb_reap(bus, mark);
+    return removed;
+}
+
+size_t eb_stop_observing_id_raw(eb_bus *bus, eb_address address, const eb_type *type,
+                                const char *id) {
+    const eb_channel *channel = channel_of(bus, address, type, id != NULL);
+    return channel != NULL && remove_now(bus, eb_find_id(bus, channel, address, id));
+}
+
+void eb_clear_observers(eb_bus *bus, eb_address address) {
+    if (eb_require_bus(bus)) {
+        const size_t mark = bus->doomed.count;
+        eb_settle(bus);
+        eb_remove_address(bus, address);
+        eb_reap(bus, mark);
+    }
+}

@@ -1,0 +1,45 @@
+#include "core/bus.h"
+
+#include <eventbus/subscription.h>
+
+eb_subscription eb_subscription_adopt(eb_bus *bus, eb_observer observer) {
+    if (!eb_is_observing(bus, observer)) {
+        return (eb_subscription){0};
+    }
+    bus->subscriptions++;
+    return (eb_subscription){bus, observer};
+}
+
+eb_subscription eb_subscribe_typed(eb_bus *bus, eb_address address, const eb_type *type,
+                                   eb_callback callback, const eb_observer_options *options) {
+    return eb_subscription_adopt(bus, eb_observe_typed(bus, address, type, callback, options));
+}
+
+eb_subscription eb_subscription_move(eb_subscription *from) {
+    eb_subscription moved = {0};
+    if (from != NULL) {
+        moved = *from;
+        *from = (eb_subscription){0};
+    }
+    return moved;
+}
+
+static void let_go(eb_bus *bus) {
+    if (bus != NULL) {
+        bus->subscriptions--;
+        eb_bus_release(bus);
+    }
+}
+
+// It is emptied first, because the destroy hook may free the memory that it is in.
+void eb_subscription_reset(eb_subscription *subscription) {
+    const eb_subscription old = eb_subscription_move(subscription);
+    eb_unobserve(old.bus, old.observer);
+    let_go(old.bus);
+}
+
+eb_observer eb_subscription_release(eb_subscription *subscription) {
+    const eb_subscription old = eb_subscription_move(subscription);
+    let_go(old.bus);
+    return old.observer;
+}

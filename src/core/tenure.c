@@ -1,0 +1,147 @@
+#include "core/bus.h"
+
+#include <eventbus/entity.h>
+
+// The tenures that are bound to one address form a ring.
+typedef struct ring {
+    eb_slot slot;
+    eb_tenure *oldest;
+} ring;
+
+void eb_bonds_init(eb_bus *bus) {
+    eb_map_init(&bus->bonds[EB_OWNER], sizeof(ring));
+    eb_map_init(&bus->bonds[EB_HOME], sizeof(ring));
+}
+
+eb_status eb_admit(eb_bus *bus, const char *event, eb_address address, eb_address owner) {
+    if (owner == EB_ANY) {
+        return eb_log(bus, EB_ERR_ARGUMENT, event, address, "EB_ANY cannot be an owner");
+    }
+    if (bus->closing) {
+        return eb_log(bus, EB_ERR_CLOSED, event, address, "the bus is being destroyed");
+    }
+    // It would outlive the entity, and reach the next one that has this address.
+    const eb_despawning *despawning = &bus->fiber->despawning;
+    if (despawning->stage == EB_REMOVING &&
+        (despawning->entity == address || despawning->entity == owner)) {
+        return eb_log(bus, EB_DEAD, event, despawning->entity,
+                      "nothing can be added to an entity while it is being removed");
+    }
+    return EB_OK;
+}
+
+static bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
+    if (address == EB_WORLD) {
+        return true;
+    }
+    ring *bound = eb_map_find(&bus->bonds[role], address);
+    if (bound == NULL) {
+        bound = eb_map_add(bus, &bus->bonds[role], address);
+        if (bound == NULL) {
+            return false;
+        }
+        bound->oldest = tenure;
+        tenure->bonds[role].before = tenure;
+    }
+    eb_tenure *newest = bound->oldest->bonds[role].before;
+    tenure->bonds[role].address = address;
+    tenure->bonds[role].before = newest;
+    tenure->bonds[role].after = bound->oldest;
+    newest->bonds[role].after = tenure;
+    bound->oldest->bonds[role].before = tenure;
+    return true;
+}
+
+static void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
+    if (tenure->bonds[role].address == EB_WORLD) {
+        return;
+    }
+    ring *bound = eb_map_find(&bus->bonds[role], tenure->bonds[role].address);
+    eb_tenure *before = tenure->bonds[role].before;
+    eb_tenure *after = tenure->bonds[role].after;
+    before->bonds[role].after = after;
+    after->bonds[role].before = before;
+    if (after == tenure) {
+        eb_map_remove(&bus->bonds[role], bound);
+    } else if (bound->oldest == tenure) {
+        bound->oldest = after;
+    }
+}
+
+eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address home,
+                           void (*remove)(eb_bus *bus, uint32_t number)) {
+    eb_tenure *tenure = eb_block_take(bus, sizeof *tenure);
+    if (tenure == NULL) {
+        return NULL;
+    }
+    *tenure = (eb_tenure){.remove = remove};
+    if (!bind(bus, tenure, EB_OWNER, owner) || !bind(bus, tenure, EB_HOME, home)) {
+        eb_tenure_end(bus, tenure);
+        return NULL;
+    }
+    return tenure;
+}
+
+static void destroy(eb_bus *bus, eb_cleanup *cleanup) {
+    eb_tenure *tenure = EB_CONTAINER(cleanup, eb_tenure, cleanup);
+    void (*hook)(void *user) = tenure->destroy;
+    void *user = tenure->user;
+    eb_block_give(bus, tenure, sizeof *tenure);
+    hook(user);
+}
+
+static void finish(eb_bus *bus, eb_tenure *tenure) {
+    eb_parcel_release(bus, tenure->parcel);
+    if (tenure->destroy != NULL) {
+        eb_doom(bus, &tenure->cleanup, destroy);
+    } else {
+        eb_block_give(bus, tenure, sizeof *tenure);
+    }
+}
+
+void eb_tenure_end(eb_bus *bus, eb_tenure *tenure) {
+    if (tenure == NULL) {
+        return;
+    }
+    unbind(bus, tenure, EB_OWNER);
+    unbind(bus, tenure, EB_HOME);
+    tenure->ended = true;
+    if (tenure->running == 0) {
+        finish(bus, tenure);
+    }
+}
+
+void eb_tenure_leave(eb_bus *bus, eb_tenure *tenure) {
+    if (tenure != NULL && --tenure->running == 0 && tenure->ended) {
+        finish(bus, tenure);
+    }
+}
+
+void eb_bonds_drop(eb_bus *bus, eb_role role, eb_address address) {
+    const ring *bound = NULL;
+    while ((bound = eb_map_find(&bus->bonds[role], address)) != NULL) {
+        bound->oldest->remove(bus, bound->oldest->number);
+    }
+}
+
+void eb_bonds_drop_all(eb_bus *bus) {
+    for (eb_role role = EB_OWNER; role < EB_ROLES; role++) {
+        for (uint32_t number = 1; bus->bonds[role].index.count != 0; number++) {
+            const ring *bound = eb_slots_live(&bus->bonds[role].slots, number);
+            if (bound != NULL) {
+                eb_bonds_drop(bus, role, bound->slot.key);
+            }
+        }
+    }
+}
+
+void eb_drop_owned(eb_bus *bus, eb_address owner) {
+    if (!eb_require_bus(bus) || owner == EB_WORLD) {
+        return;
+    }
+    const size_t mark = bus->doomed.count;
+    eb_layers_drop_owned(bus, owner);
+    eb_settle(bus);
+    eb_bonds_drop(bus, EB_OWNER, owner);
+    eb_reap(bus, mark);
+}
