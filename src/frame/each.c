@@ -1,0 +1,37 @@
+#include "core/emit.h"
+
+#include <eventbus/batch.h>
+#include <eventbus/emit.h>
+
+// An emit reads a cell and then a record, so those are fetched at two distances.
+enum { CELLS_AHEAD = 48, RECORDS_AHEAD = 24 };
+
+eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t count,
+                           const eb_type *type, const void *event) {
+    if (addresses == NULL && count != 0) {
+        return eb_log(bus, EB_ERR_ARGUMENT, eb_type_name(type), EB_WORLD, "the addresses are NULL");
+    }
+    eb_channel *channel = NULL;
+    eb_status result = eb_channel_send(bus, EB_WORLD, type, event, EB_IF_OBSERVED, &channel);
+    if (result != EB_OK) {
+        return result;
+    }
+    const eb_type *layout = channel != NULL ? channel->type : NULL;
+    for (size_t i = 0; i < count; i++) {
+        // An observer may have forgotten the type.
+        const bool open = channel != NULL && channel->type == layout;
+        if (open && count - i > CELLS_AHEAD) {
+            const eb_index *heads = &channel->lane.heads;
+            const uint32_t head = *eb_detail_cell(heads, addresses[i + RECORDS_AHEAD]);
+            EB_DETAIL_PREFETCH(eb_detail_cell(heads, addresses[i + CELLS_AHEAD]));
+            if (head != 0) {
+                EB_DETAIL_PREFETCH(eb_detail_record(bus, head));
+            }
+        }
+        const eb_status status = EB_LIKELY(open && addresses[i] != EB_ANY)
+                                     ? eb_emit_on(bus, channel, addresses[i], event)
+                                     : eb_emit_raw(bus, addresses[i], type, event);
+        result = EB_LIKELY(status == EB_OK) || result < 0 ? result : status;
+    }
+    return result;
+}

@@ -1,0 +1,306 @@
+// The bus's side of its inboxes.
+#include "core/bus.h"
+#include "frame/ring.h"
+
+enum { SMALLEST_RING = 64 };
+
+typedef struct inboxes {
+    eb_flight flight;
+    eb_bus *bus;
+    eb_inbox *first;
+    bool reading; // Posts are in use, perhaps by a hook, so none may be freed.
+} inboxes;
+
+static void end_reading(eb_bus *bus, eb_flight *flight) {
+    (void)bus;
+    EB_CONTAINER(flight, inboxes, flight)->reading = false;
+    eb_flight_end(flight);
+}
+
+// False if an outer call is reading already.
+static bool begin_reading(inboxes *self) {
+    if (self->reading) {
+        return false;
+    }
+    self->reading = true;
+    eb_settle(self->bus);
+    eb_flight_begin(self->bus, &self->flight, end_reading);
+    return true;
+}
+
+static uint64_t claimed(const eb_inbox *inbox) {
+    return atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
+}
+
+static uint32_t word_of(const eb_post_header *post) {
+    return atomic_load_explicit(&post->word, memory_order_acquire);
+}
+
+static bool is_waiting(uint32_t word) {
+    return (word & (EB_POST_READY | EB_POST_SKIP)) == EB_POST_READY;
+}
+
+// Marks a post as dealt with, and runs its drop hook if it still owns something.
+static void finish(eb_post_header *post, bool owns) {
+    atomic_store_explicit(&post->word, word_of(post) | EB_POST_SKIP, memory_order_relaxed);
+    if (owns && post->type->drop != NULL) {
+        post->type->drop(eb_post_event(post));
+    }
+}
+
+static void drop(eb_bus *bus, eb_post_header *post) {
+    bus->queue.dropped++;
+    finish(post, true);
+}
+
+// Calls `visit` for every post that has been accepted and is still in an inbox.
+static void each_post(inboxes *self, void (*visit)(eb_bus *, eb_post_header *, const void *),
+                      const void *argument) {
+    const bool outermost = begin_reading(self);
+    for (const eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
+        for (uint64_t at = inbox->read, end = claimed(inbox); at < end;) {
+            // A word is zero for the few instructions after a claim, and then this waits.
+            const uint32_t word = word_of(eb_post_at(inbox, at));
+            if (is_waiting(word)) {
+                visit(self->bus, eb_post_at(inbox, at), argument);
+            }
+            at += eb_post_size(word);
+        }
+    }
+    if (outermost) {
+        end_reading(self->bus, &self->flight);
+    }
+}
+
+static void drop_in_range(eb_bus *bus, eb_post_header *post, const void *argument) {
+    const eb_address *range = argument;
+    if (post->address >= range[0] && post->address <= range[1]) {
+        drop(bus, post);
+    }
+}
+
+static void drop_by_name(eb_bus *bus, eb_post_header *post, const void *name) {
+    if (strcmp(post->type->name, name) == 0) {
+        drop(bus, post);
+    }
+}
+
+// A post points at its sender's descriptor, which may be in a plugin that is about to go.
+static void use_own_descriptor(eb_bus *bus, eb_post_header *post, const void *argument) {
+    eb_channel *channel = NULL;
+    (void)argument;
+    const eb_status status = eb_channel_open(bus, post->address, post->type, EB_ALWAYS, &channel);
+    if (status == EB_ERR_LAYOUT && is_waiting(word_of(post))) {
+        drop(bus, post);
+    } else if (status == EB_OK && (channel->declared || !eb_has_hooks(post->type))) {
+        post->type = channel->type;
+    }
+}
+
+static void despawn(void *state, eb_address entity) {
+    inboxes *self = state;
+    for (eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
+        const uint64_t end = claimed(inbox);
+        if (end != inbox->read && (inbox->marks.map.index.count > inbox->size / EB_POST_HEADER ||
+                                   !eb_marks_set(self->bus, &inbox->marks, entity, end))) {
+            each_post(self, drop_in_range, (const eb_address[]){entity, entity});
+            return;
+        }
+    }
+}
+
+static void drop_owned(void *state, eb_address owner) {
+    (void)owner;
+    each_post(state, use_own_descriptor, NULL);
+}
+
+static void clear(void *state, bool entities_only) {
+    each_post(state, drop_in_range,
+              (const eb_address[]){entities_only ? EB_WORLD + 1 : EB_WORLD, EB_ANY});
+}
+
+static void forget(void *state, const char *name) {
+    each_post(state, drop_by_name, name);
+}
+
+static void free_inbox(eb_bus *bus, eb_inbox *inbox) {
+    eb_map_free(bus, &inbox->marks.map);
+    eb_release(bus, inbox, sizeof *inbox + inbox->size, _Alignof(eb_inbox));
+}
+
+static void close_inboxes(void *state) {
+    inboxes *self = state;
+    clear(self, false);
+    while (self->first != NULL) {
+        eb_inbox *inbox = self->first;
+        self->first = inbox->next;
+        free_inbox(self->bus, inbox);
+    }
+    eb_block_give(self->bus, self, sizeof *self);
+}
+
+static const eb_layer layer = {.despawn = despawn,
+                               .drop_owned = drop_owned,
+                               .clear = clear,
+                               .forget = forget,
+                               .close = close_inboxes};
+
+static void init(eb_bus *bus, void *state) {
+    ((inboxes *)state)->bus = bus;
+}
+
+eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
+    if (bus == NULL || capacity == 0 || capacity > EB_MAX_INBOX_SIZE) {
+        eb_log(bus, capacity > EB_MAX_INBOX_SIZE ? EB_ERR_LIMIT : EB_ERR_ARGUMENT, NULL, EB_WORLD,
+               "an inbox needs a bus and a capacity from 1 byte to 1 GiB");
+        return NULL;
+    }
+    if (eb_admit(bus, NULL, EB_WORLD, EB_WORLD) != EB_OK) {
+        return NULL;
+    }
+    const size_t size = capacity > SMALLEST_RING ? eb_block_size(capacity) : SMALLEST_RING;
+    inboxes *self = eb_layer_state(bus, &layer, sizeof *self, init);
+    eb_inbox *inbox =
+        self != NULL ? eb_allocate_zeroed(bus, sizeof *inbox + size, _Alignof(eb_inbox)) : NULL;
+    if (inbox == NULL) {
+        eb_log_no_memory(bus, NULL, EB_WORLD, "an inbox");
+        return NULL;
+    }
+    inbox->bytes = (unsigned char *)(inbox + 1);
+    inbox->size = size;
+    inbox->bus = bus;
+    eb_marks_init(&inbox->marks);
+    eb_inbox **link = &self->first;
+    while (*link != NULL) {
+        link = &(*link)->next;
+    }
+    *link = inbox;
+    return inbox;
+}
+
+void eb_inbox_set_wake(eb_inbox *inbox, void (*wake)(void *user), void *user) {
+    if (inbox != NULL) {
+        inbox->wake = wake;
+        inbox->wake_user = user;
+    }
+}
+
+// Moves a post to the queue, or drops it if it never can be. After EB_ERR_MEMORY it still waits.
+static eb_status forward(eb_bus *bus, eb_post_header *post) {
+    eb_channel *channel = NULL;
+    eb_status status =
+        eb_queue_admit(bus, post->address, post->type, eb_post_event(post), &channel);
+    if (!is_waiting(word_of(post))) {
+        return EB_OK;
+    }
+    if (status == EB_OK) {
+        status = eb_queue_store(bus, channel, post->address, eb_hooks_of(channel, post->type),
+                                eb_post_event(post), EB_RELOCATE);
+    }
+    if (status == EB_OK) {
+        finish(post, post->type->move != NULL);
+    } else if (status != EB_ERR_MEMORY) {
+        drop(bus, post);
+    }
+    return status;
+}
+
+// Hands what has been read back to the producers.
+static void free_read(eb_inbox *inbox) {
+    const uint64_t freed = atomic_load_explicit(&inbox->freed, memory_order_relaxed);
+    const size_t length = (size_t)(inbox->read - freed);
+    const size_t left = inbox->size - (size_t)(freed & (inbox->size - 1));
+    if (length != 0) {
+        memset((void *)eb_post_at(inbox, freed), 0, length < left ? length : left);
+        memset(inbox->bytes, 0, length < left ? 0 : length - left);
+        atomic_store_explicit(&inbox->freed, inbox->read, memory_order_release);
+    }
+    eb_marks_pass(&inbox->marks, inbox->read);
+}
+
+static eb_status move_posts(eb_bus *bus, eb_inbox *inbox) {
+    eb_status first = EB_OK;
+    for (const uint64_t end = claimed(inbox); inbox->read != end;) {
+        eb_post_header *post = eb_post_at(inbox, inbox->read);
+        const uint32_t word = word_of(post);
+        if ((word & EB_POST_READY) == 0) {
+            break;
+        }
+        if (is_waiting(word) && eb_marks_cover(&inbox->marks, post->address, inbox->read)) {
+            drop(bus, post);
+        } else if (is_waiting(word)) {
+            const eb_status status = forward(bus, post);
+            first = eb_first_error(first, status);
+            if (status == EB_ERR_MEMORY) {
+                break;
+            }
+        }
+        inbox->read += eb_post_size(word);
+    }
+    free_read(inbox);
+    return first;
+}
+
+static void log_refusals(eb_bus *bus, eb_inbox *inbox) {
+    static const struct {
+        eb_status status;
+        const char *text;
+    } causes[EB_POST_CAUSES] = {
+        [EB_POST_FULL] = {EB_ERR_FULL, "the inbox was full"},
+        [EB_POST_TOO_LARGE] = {EB_ERR_LIMIT, "the event is larger than half the inbox"},
+        [EB_POST_INVALID] = {EB_ERR_ARGUMENT, "the type, the event or the address was not valid"},
+        [EB_POST_NOT_COPIED] = {EB_ERR_MEMORY, "the copy hook failed"},
+    };
+    for (size_t cause = 0; cause < EB_POST_CAUSES; cause++) {
+        eb_refusals *refusals = &inbox->refusals[cause];
+        if (atomic_load(&refusals->count) == 0) {
+            continue;
+        }
+        const unsigned long count = atomic_exchange(&refusals->count, 0);
+        const bool sampled = atomic_load(&refusals->sample) == EB_SAMPLE_READY;
+        eb_log(bus, causes[cause].status, sampled ? refusals->name : NULL,
+               sampled ? refusals->address : EB_WORLD, "%lu %s refused: %s", count,
+               count == 1 ? "post was" : "posts were", causes[cause].text);
+        if (sampled) {
+            atomic_store(&refusals->sample, EB_SAMPLE_EMPTY);
+        }
+    }
+}
+
+// Drains every inbox, or only the destroyed ones, and frees those of them that are now empty.
+static eb_status drain(inboxes *self, bool all) {
+    if (self == NULL || !begin_reading(self)) {
+        return EB_OK;
+    }
+    eb_status status = EB_OK;
+    for (eb_inbox **link = &self->first; *link != NULL;) {
+        eb_inbox *inbox = *link;
+        if (all || inbox->destroyed) {
+            // An exchange, so that this drain sees every post that found the flag still set.
+            if (inbox->wake != NULL) {
+                atomic_exchange(&inbox->woken, false);
+            }
+            status = eb_first_error(status, move_posts(self->bus, inbox));
+            log_refusals(self->bus, inbox);
+        }
+        if (inbox->destroyed && inbox->read == claimed(inbox)) {
+            *link = inbox->next;
+            free_inbox(self->bus, inbox);
+        } else {
+            link = &inbox->next;
+        }
+    }
+    end_reading(self->bus, &self->flight);
+    return status;
+}
+
+eb_status eb_drain_inboxes(eb_bus *bus) {
+    return eb_require_bus(bus) ? drain(eb_attached(bus, &layer), true) : EB_ERR_ARGUMENT;
+}
+
+void eb_inbox_destroy(eb_inbox *inbox) {
+    if (inbox != NULL) {
+        inbox->destroyed = true;
+        drain(eb_attached(inbox->bus, &layer), false);
+    }
+}

@@ -1,0 +1,75 @@
+// The producers' side of an inbox. Nothing here touches the bus.
+#include "core/payload.h"
+#include "frame/ring.h"
+
+_Static_assert(sizeof(eb_post_header) <= EB_POST_HEADER, "the header outgrew its room");
+
+EB_COLD static eb_status refuse(eb_inbox *inbox, eb_refusal_cause cause, eb_address address,
+                                const eb_type *type, eb_status status) {
+    eb_refusals *refusals = &inbox->refusals[cause];
+    enum eb_sample empty = EB_SAMPLE_EMPTY;
+    if (atomic_load_explicit(&refusals->sample, memory_order_relaxed) == empty &&
+        atomic_compare_exchange_strong(&refusals->sample, &empty, EB_SAMPLE_WRITING)) {
+        const char *name = eb_type_name(type);
+        strncpy(refusals->name, name != NULL ? name : "", sizeof refusals->name - 1);
+        refusals->address = address;
+        atomic_store(&refusals->sample, EB_SAMPLE_READY);
+    }
+    atomic_fetch_add(&refusals->count, 1);
+    return status;
+}
+
+// Claims `size` bytes in one piece, or returns NULL. What is left at the ring's end is skipped.
+static eb_post_header *claim(eb_inbox *inbox, uint32_t size) {
+    uint64_t start = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
+    uint32_t skip = 0;
+    do {
+        const uint32_t left = (uint32_t)(inbox->size - (start & (inbox->size - 1)));
+        skip = left < size ? left : 0;
+        if (start + skip + size >
+            atomic_load_explicit(&inbox->freed, memory_order_acquire) + inbox->size) {
+            return NULL;
+        }
+    } while (!atomic_compare_exchange_weak_explicit(&inbox->claimed, &start, start + skip + size,
+                                                    memory_order_relaxed, memory_order_relaxed));
+    if (skip != 0) {
+        atomic_store_explicit(&eb_post_at(inbox, start)->word, skip | EB_POST_READY | EB_POST_SKIP,
+                              memory_order_release);
+    }
+    // The size goes in at once, so that a clear can step over a post that is slow to build.
+    eb_post_header *post = eb_post_at(inbox, start + skip);
+    atomic_store_explicit(&post->word, size, memory_order_relaxed);
+    return post;
+}
+
+eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, const void *event) {
+    if (inbox == NULL) {
+        return EB_ERR_ARGUMENT;
+    }
+    if (eb_type_key(type) == 0 || event == NULL || address == EB_ANY ||
+        !eb_can_transfer(type, EB_COPY)) {
+        return refuse(inbox, EB_POST_INVALID, address, type, EB_ERR_ARGUMENT);
+    }
+    const size_t stored = eb_stored_size(type, event);
+    const size_t padding = eb_align_up(type->alignment, EB_POST_ALIGNMENT) - EB_POST_ALIGNMENT;
+    const size_t size = eb_align_up(EB_POST_HEADER + padding + stored, EB_POST_ALIGNMENT);
+    if (stored > EB_MAX_EVENT_SIZE || size > inbox->size / 2) {
+        return refuse(inbox, EB_POST_TOO_LARGE, address, type, EB_ERR_LIMIT);
+    }
+    eb_post_header *post = claim(inbox, (uint32_t)size);
+    if (post == NULL) {
+        return refuse(inbox, EB_POST_FULL, address, type, EB_ERR_FULL);
+    }
+    post->offset =
+        EB_POST_HEADER + (uint32_t)(-((uintptr_t)post + EB_POST_HEADER) & (type->alignment - 1));
+    post->address = address;
+    post->type = type;
+    const bool built = eb_store(type, eb_post_event(post), event, EB_COPY);
+    atomic_store_explicit(&post->word, (uint32_t)size | EB_POST_READY | (built ? 0U : EB_POST_SKIP),
+                          memory_order_release);
+    // A failed post wakes too: a drain may have stopped at it, with others waiting behind.
+    if (inbox->wake != NULL && !atomic_exchange(&inbox->woken, true)) {
+        inbox->wake(inbox->wake_user);
+    }
+    return built ? EB_OK : refuse(inbox, EB_POST_NOT_COPIED, address, type, EB_ERR_MEMORY);
+}

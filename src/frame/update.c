@@ -1,0 +1,15 @@
+#include "frame/timers.h"
+
+#include <eventbus/eventbus.h>
+
+eb_status eb_update(eb_bus *bus, double seconds) {
+    eb_status status = eb_check_seconds(bus, NULL, EB_WORLD, seconds);
+    if (status != EB_OK) {
+        return status;
+    }
+    status = eb_first_error(status, eb_drain_inboxes(bus));
+    status = eb_first_error(status, eb_advance_timers(bus, seconds));
+    status = eb_first_error(status, eb_poll_watchers(bus));
+    status = eb_first_error(status, eb_layers_update(bus, seconds));
+    return eb_first_error(status, eb_dispatch_queued(bus));
+}
