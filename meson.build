@@ -19,12 +19,14 @@ pkgconfig = import('pkgconfig')
 soversion = 0
 
 subdir('src')
-install_subdir('include/eventbus', install_dir: get_option('includedir'))
 
 # A parent project gets the libraries alone, unless it asks for more.
 examples = get_option('examples').disable_auto_if(meson.is_subproject())
 tests = get_option('tests').disable_auto_if(meson.is_subproject())
-have_cpp = (examples.allowed() or tests.allowed()) and add_languages('cpp', required: false, native: false)
+have_cpp = false
+if examples.allowed() or tests.allowed()
+  have_cpp = add_languages('cpp', required: false, native: false)
+endif
 
 if examples.allowed()
   subdir('examples')

@@ -36,3 +36,21 @@ subdir('json')
 subdir('enet')
 subdir('lua')
 subdir('sdl3')
+
+# An adapter's header is installed only with its library, so that a user can test for it.
+libraries = [libeventbus]
+absent_headers = []
+foreach adapter : ['json', 'enet', 'lua', 'sdl3']
+  built = is_variable('libeventbus_' + adapter)
+  if built
+    libraries += get_variable('libeventbus_' + adapter)
+  else
+    absent_headers += adapter + '.h'
+  endif
+  summary(adapter, built, bool_yn: true, section: 'Adapters')
+endforeach
+install_subdir(
+  '../include/eventbus',
+  install_dir: get_option('includedir'),
+  exclude_files: absent_headers,
+)
