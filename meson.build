@@ -35,3 +35,6 @@ cmocka = dependency('cmocka', required: tests)
 if cmocka.found()
   subdir('tests')
 endif
+if not meson.is_subproject()
+  subdir('docs')
+endif
