@@ -4,7 +4,7 @@
 
 #include "core/memory.h"
 
-// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression): items are of any type.
+// NOLINTBEGIN(bugprone-*): items are of any type, and growing is an expression that assigns.
 #define EB_ARRAY(type)                                                                             \
     struct {                                                                                       \
         type *items;                                                                               \
@@ -27,7 +27,7 @@
 #define eb_array_free(bus, array)                                                                  \
     (eb_block_give(bus, (array)->items, (array)->capacity * sizeof *(array)->items),               \
      (array)->items = NULL, (array)->count = 0, (array)->capacity = 0, (void)0)
-// NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
+// NOLINTEND(bugprone-*)
 
 // Returns the moved items. If there is no memory it returns the old ones, and `capacity` stays.
 void *eb_array_grow(eb_bus *bus, void *items, size_t *capacity, size_t total, size_t item_size);

@@ -31,16 +31,16 @@ eb_bus *eb_bus_create(const eb_bus_desc *desc) {
         eb_log_to(filled.log, EB_ERR_ARGUMENT, "an allocator needs both of its hooks");
         return NULL;
     }
-    if (filled.allocator.allocate == NULL) {
-        filled.allocator = eb_libc_allocator();
-    }
-    eb_bus *bus = filled.allocator.allocate(filled.allocator.context, sizeof *bus, BUS_ALIGNMENT);
+    const eb_allocator allocator =
+        filled.allocator.allocate != NULL ? filled.allocator : eb_libc_allocator();
+    filled.allocator = allocator;
+    eb_bus *bus = allocator.allocate(allocator.context, sizeof *bus, BUS_ALIGNMENT);
     if (bus != NULL) {
         init(bus, &filled);
         if (eb_deliveries_reserve(bus, 1)) {
             return bus;
         }
-        filled.allocator.release(filled.allocator.context, bus, sizeof *bus, BUS_ALIGNMENT);
+        allocator.release(allocator.context, bus, sizeof *bus, BUS_ALIGNMENT);
     }
     eb_log_to(filled.log, EB_ERR_MEMORY, "out of memory for a bus");
     return NULL;

@@ -110,8 +110,8 @@ static bool same_field(const eb_field *a, const eb_field *b) {
            a->size == b->size;
 }
 
-static eb_status refuse_layout(eb_bus *bus, eb_address address, const eb_type *old,
-                               const eb_type *type, const char *user) {
+static void log_mismatch(eb_bus *bus, eb_address address, const eb_type *old, const eb_type *type,
+                         const char *user) {
     size_t i = 0;
     while (i < old->field_count && i < type->field_count &&
            same_field(&old->fields[i], &type->fields[i])) {
@@ -124,7 +124,6 @@ static eb_status refuse_layout(eb_bus *bus, eb_address address, const eb_type *o
     }
     eb_log(bus, EB_ERR_LAYOUT, type->name, address,
            "%s uses this name with another layout, which differs in %s", user, difference);
-    return EB_ERR_LAYOUT;
 }
 
 static eb_status refuse_descriptor(eb_bus *bus, eb_address address, const eb_type *type) {
@@ -150,7 +149,8 @@ eb_status eb_channel_bind(eb_bus *bus, eb_address address, const eb_type *type, 
         eb_settle(bus);
         const char *user = user_of_layout(bus, named);
         if (user != NULL) {
-            return refuse_layout(bus, address, named->type, type, user);
+            log_mismatch(bus, address, named->type, type, user);
+            return EB_ERR_LAYOUT;
         }
     }
     if (need == EB_IF_OBSERVED && (named == NULL || named->lane.heads.count == 0)) {

@@ -50,14 +50,13 @@ eb_status eb_delivery_open(eb_bus *bus, eb_channel *channel, eb_address address,
                            eb_delivery **delivery);
 
 // Adds an address to go on to. If there is no memory, this closes the delivery and logs that.
-eb_status eb_delivery_add_hop(eb_bus *bus, eb_delivery *delivery, eb_address address,
-                              uint32_t head);
+eb_status eb_delivery_add_hop(eb_bus *bus, eb_delivery *self, eb_address address, uint32_t head);
 
 // Calls the observers, and closes the delivery.
-eb_status eb_delivery_run(eb_bus *bus, eb_delivery *delivery, void *event);
+eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event);
 
 // Releases all that the delivery holds. This may doom, and does not reap.
-void eb_delivery_close(eb_bus *bus, eb_delivery *delivery);
+void eb_delivery_close(eb_bus *bus, eb_delivery *self);
 
 // Makes an ordinary delivery of the inline one that is running.
 void eb_delivery_adopt(eb_bus *bus);

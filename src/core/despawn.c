@@ -19,7 +19,7 @@ void eb_despawns_init(eb_bus *bus) {
 }
 
 static notice *notice_at(const eb_bus *bus, uint32_t number) {
-    return eb_map_at(&bus->notices, number);
+    return eb_slots_at(&bus->notices.slots, number);
 }
 
 // The number of a new notice, or zero.

@@ -165,17 +165,19 @@ void eb_bus_recover(eb_bus *bus) {
     }
     eb_settle(bus);
     for (uint32_t number = 0; number < bus->fibers.slots.end; number++) {
-        if (fiber_at(bus, number) != NULL) {
-            abandon_since(bus, fiber_at(bus, number), (eb_mark){0});
+        eb_fiber *fiber = fiber_at(bus, number);
+        if (fiber != NULL) {
+            abandon_since(bus, fiber, (eb_mark){0});
         }
     }
     eb_reap(bus, 0);
 }
 
 void eb_bus_recover_fiber(eb_bus *bus, uint64_t fiber) {
-    if (eb_require_bus(bus) && find(bus, fiber) != NULL) {
+    eb_fiber *known = eb_require_bus(bus) ? find(bus, fiber) : NULL;
+    if (known != NULL) {
         eb_settle(bus);
-        abandon_since(bus, find(bus, fiber), (eb_mark){0});
+        abandon_since(bus, known, (eb_mark){0});
         eb_reap(bus, 0);
     }
 }

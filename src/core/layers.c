@@ -19,7 +19,8 @@ static void refresh(eb_bus *bus) {
 static bool attach(eb_bus *bus, const eb_layer *layer, void *state) {
     // An inline delivery is older than the layer, so it gets its serial first.
     eb_settle(bus);
-    if (!eb_array_push(bus, &bus->layers, (eb_attachment){layer, state, ++bus->serial})) {
+    const eb_attachment attachment = {layer, state, ++bus->serial};
+    if (!eb_array_push(bus, &bus->layers, attachment)) {
         return false;
     }
     refresh(bus);

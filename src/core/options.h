@@ -18,7 +18,8 @@ EB_DETAIL_INLINE eb_options *eb_options_of(const eb_bus *bus, const eb_record *r
 }
 
 EB_DETAIL_INLINE int eb_priority_of(const eb_bus *bus, const eb_record *record) {
-    return record->options != 0 ? eb_options_of(bus, record)->priority : 0;
+    const eb_options *options = eb_options_of(bus, record);
+    return options != NULL ? options->priority : 0;
 }
 
 EB_DETAIL_INLINE eb_chain eb_id_chain(const eb_bus *bus) {

@@ -2,6 +2,8 @@
 
 #include <eventbus/entity.h>
 
+#include <assert.h>
+
 // The tenures that are bound to one address form a ring.
 typedef struct ring {
     eb_slot slot;
@@ -57,6 +59,7 @@ static void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
         return;
     }
     ring *bound = eb_map_find(&bus->bonds[role], tenure->bonds[role].address);
+    assert(bound != NULL);
     eb_tenure *before = tenure->bonds[role].before;
     eb_tenure *after = tenure->bonds[role].after;
     before->bonds[role].after = after;

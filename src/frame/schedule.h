@@ -16,13 +16,13 @@ typedef struct eb_schedule {
 } eb_schedule;
 
 // Makes room to add timer number `timer`.
-bool eb_schedule_reserve(eb_bus *bus, eb_schedule *schedule, uint32_t timer);
-void eb_schedule_add(eb_schedule *schedule, eb_due due);
-void eb_schedule_remove(eb_schedule *schedule, uint32_t timer);
+bool eb_schedule_reserve(eb_bus *bus, eb_schedule *self, uint32_t timer);
+void eb_schedule_add(eb_schedule *self, eb_due due);
+void eb_schedule_remove(eb_schedule *self, uint32_t timer);
 
 // Gives the soonest timer a later tick.
-void eb_schedule_postpone(eb_schedule *schedule, uint64_t tick);
+void eb_schedule_postpone(eb_schedule *self, uint64_t tick);
 
-void eb_schedule_free(eb_bus *bus, eb_schedule *schedule);
+void eb_schedule_free(eb_bus *bus, eb_schedule *self);
 
 #endif

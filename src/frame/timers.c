@@ -158,15 +158,16 @@ static eb_status add(eb_timers *self, eb_channel *channel, const eb_type *type, 
 eb_timer eb_enqueue_after_raw(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
                               const void *event, const eb_timer_options *options) {
     const eb_timer_options given = options != NULL ? *options : (eb_timer_options){0};
+    const char *name = eb_type_name(type);
     eb_timer handle = {0};
     eb_channel *channel = NULL;
-    if (eb_check_seconds(bus, eb_type_name(type), address, seconds) != EB_OK ||
-        eb_admit(bus, eb_type_name(type), address, given.owner) != EB_OK ||
+    if (eb_check_seconds(bus, name, address, seconds) != EB_OK ||
+        eb_admit(bus, name, address, given.owner) != EB_OK ||
         eb_queue_admit(bus, address, type, event, &channel) != EB_OK) {
         return handle;
     }
     if (given.repeat && seconds < SHORTEST_PERIOD) {
-        eb_log(bus, EB_ERR_ARGUMENT, type->name, address,
+        eb_log(bus, EB_ERR_ARGUMENT, name, address,
                "a repeating timer needs a period of at least a nanosecond");
         return handle;
     }
@@ -179,7 +180,7 @@ eb_timer eb_enqueue_after_raw(eb_bus *bus, double seconds, eb_address address, c
         self != NULL ? add(self, channel, eb_hooks_of(channel, type), event, timer, &given, &handle)
                      : EB_ERR_MEMORY;
     if (status != EB_OK) {
-        eb_parcel_refuse(bus, type->name, address, status);
+        eb_parcel_refuse(bus, name, address, status);
     }
     return handle;
 }
