@@ -40,12 +40,14 @@ subdir('sdl3')
 # An adapter's header is installed only with its library, so that a user can test for it.
 libraries = [libeventbus]
 absent_headers = []
+absent_folders = []
 foreach adapter : ['json', 'enet', 'lua', 'sdl3']
   built = is_variable('libeventbus_' + adapter)
   if built
     libraries += get_variable('libeventbus_' + adapter)
   else
     absent_headers += adapter + '.h'
+    absent_folders += adapter
   endif
   summary(adapter, built, bool_yn: true, section: 'Adapters')
 endforeach
@@ -53,4 +55,5 @@ install_subdir(
   '../include/eventbus',
   install_dir: get_option('includedir'),
   exclude_files: absent_headers,
+  exclude_directories: absent_folders,
 )
