@@ -1,0 +1,1 @@
+example_trace = executable('example-trace', 'trace.c', dependencies: eventbus_dep)

@@ -1,0 +1,46 @@
+capture = static_library('capture', 'capture.c', dependencies: support_dep)
+test(
+  'trace',
+  executable(
+    'test-trace',
+    ['counts.c', 'dump.c', 'main.c', 'zones.c'],
+    dependencies: support_dep,
+    link_with: capture,
+  ),
+  suite: 'trace',
+)
+
+# The JSON is read back by a parser that shares no code with its writer.
+jansson_reader = dependency('jansson', required: get_option('json'))
+if not jansson_reader.found()
+  subdir_done()
+endif
+
+outline = static_library('outline', 'outline.c', dependencies: [support_dep, jansson_reader])
+chrome = executable(
+  'test-trace-chrome',
+  'chrome.c',
+  dependencies: [support_dep, jansson_reader],
+  link_with: [capture, outline],
+)
+test('trace-chrome', chrome, workdir: meson.current_build_dir(), suite: 'trace')
+
+if examples.allowed() and meson.can_run_host_binaries()
+  example_json = custom_target(
+    'trace-example',
+    output: ['example.json'],
+    command: [example_trace, '@OUTPUT@'],
+    build_by_default: false,
+  )
+  test(
+    'trace-example',
+    executable(
+      'test-trace-example',
+      'example.c',
+      dependencies: [support_dep, jansson_reader],
+      link_with: outline,
+    ),
+    args: example_json,
+    suite: ['trace', 'examples'],
+  )
+endif

@@ -1,0 +1,106 @@
+#include "trace/inspect.h"
+
+#include "core/options.h"
+#include "frame/timers.h"
+#include "frame/watchers.h"
+
+static eb_item item_at(const eb_channel *channel, eb_address address) {
+    return (eb_item){.name = channel->name, .type = channel->type, .address = address};
+}
+
+// An item for whatever holds the tenure, which may be NULL.
+static eb_item item_of(const eb_tenure *tenure, eb_address address) {
+    eb_item item = {0};
+    if (tenure != NULL && tenure->parcel != NULL) {
+        item = item_at(tenure->parcel->channel, address);
+        item.event = eb_parcel_event(tenure->parcel);
+    }
+    item.owner = tenure != NULL ? tenure->bonds[EB_OWNER].address : EB_WORLD;
+    return item;
+}
+
+bool eb_inspect_knows(const eb_bus *bus, const char *name) {
+    return eb_channel_named(bus, name) != NULL;
+}
+
+void eb_inspect_types(eb_bus *bus, eb_visitor visitor) {
+    for (uint32_t number = 1; number < bus->front.lanes.slots.end; number++) {
+        const eb_item item = item_at(eb_channel_at(bus, number), EB_WORLD);
+        visitor.visit(visitor.context, &item);
+    }
+}
+
+static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
+    eb_snapshot members;
+    eb_snapshot_take(bus, head, &members);
+    for (const eb_member *member; (member = eb_snapshot_peek(bus, &members)) != NULL;) {
+        const eb_record *record = eb_detail_record(bus, member->record);
+        const eb_options *options = eb_options_of(bus, record);
+        eb_item item = item_at(eb_channel_at(bus, record->channel), record->slot.key);
+        item.function = (uintptr_t)record->callback;
+        item.once = record->tag == EB_TAG_ONCE;
+        item.order = members.at++;
+        if (options != NULL) {
+            item.id = options->id;
+            item.priority = options->priority;
+            item.owner = item_of(options->tenure, EB_WORLD).owner;
+        }
+        visitor.visit(visitor.context, &item);
+    }
+    eb_snapshot_release(bus, &members);
+}
+
+void eb_inspect_observers(eb_bus *bus, eb_visitor visitor) {
+    eb_settle(bus); // Releasing a snapshot may tidy a list that an inline delivery is reading.
+    for (uint32_t number = 1; number < bus->front.records.end; number++) {
+        const eb_record *record = eb_slots_live(&bus->front.records, number);
+        if (record != NULL && !record->is_member) {
+            inspect_head(bus, number, visitor);
+        }
+    }
+}
+
+void eb_inspect_queue(eb_bus *bus, eb_visitor visitor) {
+    for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {
+        if (eb_queue_fate(bus, &at) != EB_FATE_WAITING) {
+            continue;
+        }
+        eb_item item = item_at((const eb_channel *)at.entry->lane, at.entry->address);
+        item.order = eb_position(at.page, at.entry);
+        item.event = eb_entry_payload(at.entry);
+        if (at.entry->state == EB_ENTRY_REFERENCE) {
+            const eb_reference *reference = item.event;
+            item.event = eb_parcel_event(reference->source->peek(bus, reference->handle));
+        }
+        visitor.visit(visitor.context, &item);
+    }
+}
+
+void eb_inspect_timers(eb_bus *bus, eb_visitor visitor) {
+    const eb_timers *timers = eb_timers_of(bus);
+    for (size_t i = 0; timers != NULL && i < timers->schedule.heap.count; i++) {
+        const eb_due *due = &timers->schedule.heap.items[i];
+        const eb_timer_record *timer = eb_slots_at(&timers->records, due->timer);
+        const double elapsed = (double)(timers->now - timer->start);
+        eb_item item = item_of(timer->tenure, timer->slot.key);
+        item.order = due->age;
+        item.due = (timer->delay * (double)timer->round - elapsed) / EB_TICKS_PER_SECOND;
+        item.period = timer->repeat ? timer->delay / EB_TICKS_PER_SECOND : 0;
+        visitor.visit(visitor.context, &item);
+    }
+}
+
+void eb_inspect_watchers(eb_bus *bus, eb_visitor visitor) {
+    const eb_watchers *watchers = eb_watchers_of(bus);
+    for (size_t i = 0; watchers != NULL && i < watchers->conditions.count; i++) {
+        const eb_condition *condition = &watchers->conditions.items[i];
+        if (condition->watcher != 0) {
+            const eb_watcher_record *watcher = eb_slots_at(&watchers->records, condition->watcher);
+            eb_item item = item_of(watcher->tenure, watcher->address);
+            item.function = (uintptr_t)condition->predicate;
+            item.order = i;
+            item.once = !watcher->repeat;
+            visitor.visit(visitor.context, &item);
+        }
+    }
+}
