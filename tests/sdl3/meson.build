@@ -1,0 +1,11 @@
+if not eventbus_sdl3_dep.found()
+  subdir_done()
+endif
+
+headless = {'SDL_VIDEO_DRIVER': 'dummy', 'SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS': '1'}
+test(
+  'sdl3',
+  executable('test-sdl3', 'adapter.c', dependencies: [support_dep, eventbus_sdl3_dep]),
+  env: headless,
+  suite: 'sdl3',
+)
