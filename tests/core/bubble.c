@@ -1,0 +1,231 @@
+// Events that climb the host's hierarchy.
+#include "support/stage.h"
+
+// Makes 3 a child of 2 and 2 a child of 1, and observes them all and the world.
+static void build_chain(eb_bus *bus) {
+    static char *const labels[] = {"world", "root", "middle", "leaf"};
+    stage.parents[3] = 2;
+    stage.parents[2] = 1;
+    for (eb_address at = 0; at < 4; at++) {
+        eb_observe(bus, at, Hit, hear, .user = labels[at]);
+    }
+}
+
+static eb_status bubble(eb_bus *bus, eb_address target) {
+    return eb_bubble(bus, target, Hit, &(Hit){0});
+}
+
+static void it_visits_the_target_each_ancestor_and_the_world(eb_bus *bus) {
+    stage.parents[4] = 3;
+    stage.parents[3] = 2;
+    stage.parents[2] = 1;
+    eb_observe(bus, EB_WORLD, Hit, hear_where, .user = "w", .priority = 9);
+    eb_observe(bus, 1, Hit, hear_where, .user = "a", .priority = 5);
+    eb_observe(bus, 3, Hit, hear_where, .user = "b");
+    eb_observe(bus, 4, Hit, hear_where, .user = "c");
+    eb_observe(bus, 4, Hit, hear_where, .user = "d", .priority = 1);
+    eb_observe(bus, 5, Hit, hear_where, .user = "stranger");
+    assert_ok(bubble(bus, 4));
+    assert_journal("d@4/4 c@4/4 b@3/4 a@1/4 w@0/4");
+    assert_ok(bubble(bus, 2));
+    assert_journal("a@1/2 w@0/2");
+}
+
+static void the_world_as_target_hears_it_once(eb_bus *bus) {
+    build_chain(bus);
+    stage.parents[EB_WORLD] = 3;
+    assert_ok(bubble(bus, EB_WORLD));
+    assert_journal("world");
+}
+
+static void an_unobserved_bubble_succeeds(eb_bus *bus) {
+    stage.parents[3] = 2;
+    assert_ok(bubble(bus, 3));
+}
+
+static void add_one(Hit *event, eb_context *ctx) {
+    (void)ctx;
+    event->amount++;
+}
+
+static void writes_travel_up_and_back_to_the_caller(eb_bus *bus) {
+    build_chain(bus);
+    eb_observe(bus, 3, Hit, add_one);
+    eb_observe(bus, 1, Hit, add_one);
+    Hit event = {1};
+    eb_bubble(bus, 3, Hit, &event);
+    assert_journal("leaf1 middle2 root2 world3");
+    assert_int_equal(event.amount, 3);
+}
+
+static void any_hears_it_once_at_the_target(eb_bus *bus) {
+    build_chain(bus);
+    eb_observe(bus, EB_ANY, Hit, hear_where, .user = "any");
+    bubble(bus, 3);
+    assert_journal("leaf any@3/3 middle root world");
+    bubble(bus, 9);
+    assert_journal("any@9/9 world");
+}
+
+static void stop(Hit *event, eb_context *ctx) {
+    (void)event;
+    eb_stop(ctx);
+}
+
+static void stop_bubbling(Hit *event, eb_context *ctx) {
+    (void)event;
+    eb_stop_bubbling(ctx);
+}
+
+static void stop_skips_the_rest_of_the_address_too(eb_bus *bus) {
+    build_chain(bus);
+    eb_observe(bus, 2, Hit, stop, .priority = 1);
+    assert_status(bubble(bus, 3), EB_STOPPED);
+    assert_journal("leaf");
+}
+
+static void stop_bubbling_lets_the_address_finish(eb_bus *bus) {
+    build_chain(bus);
+    eb_observe(bus, 2, Hit, stop_bubbling, .priority = 1);
+    assert_status(bubble(bus, 3), EB_STOPPED);
+    assert_journal("leaf middle");
+    eb_observe(bus, EB_ANY, Hit, hear, .user = "any");
+    assert_status(bubble(bus, 2), EB_STOPPED);
+    assert_journal("middle any");
+}
+
+static void stop_bubbling_at_the_world_is_still_reported(eb_bus *bus) {
+    eb_observe(bus, EB_WORLD, Hit, stop_bubbling);
+    assert_status(bubble(bus, 3), EB_STOPPED);
+}
+
+static void reparent(Hit *event, eb_context *ctx) {
+    (void)event;
+    stage.parents[2] = 5;
+    eb_observe(ctx->bus, 1, Hit, hear, .user = "late");
+    eb_observe(ctx->bus, EB_WORLD, Hit, hear, .user = "late");
+}
+
+static void path_and_observers_are_fixed_before_the_first_hop(eb_bus *bus) {
+    build_chain(bus);
+    eb_observe(bus, 5, Hit, hear, .user = "stepfather");
+    eb_observe(bus, 3, Hit, reparent, .once = true);
+    bubble(bus, 3);
+    assert_journal("leaf middle root world");
+    bubble(bus, 3);
+    assert_journal("leaf middle stepfather world late");
+}
+
+static void replace_middle(Hit *event, eb_context *ctx) {
+    (void)event;
+    eb_despawn(ctx->bus, 2);
+    eb_observe(ctx->bus, 2, Hit, hear, .user = "successor");
+}
+
+static void an_ancestor_despawned_meanwhile_is_skipped(eb_bus *bus) {
+    build_chain(bus);
+    eb_observe(bus, 3, Hit, replace_middle);
+    assert_ok(bubble(bus, 3));
+    assert_journal("leaf root world");
+}
+
+static void despawn_here(Hit *event, eb_context *ctx) {
+    (void)event;
+    eb_despawn(ctx->bus, ctx->address);
+}
+
+static void it_goes_on_after_its_target_despawns(eb_bus *bus) {
+    build_chain(bus);
+    eb_observe(bus, 3, Hit, despawn_here, .priority = 1);
+    assert_ok(bubble(bus, 3));
+    assert_journal("middle root world");
+}
+
+static void bubble_elsewhere(Hit *event, eb_context *ctx) {
+    (void)event;
+    eb_bubble(ctx->bus, 6, Hit, &(Hit){7});
+}
+
+static void a_nested_bubble_has_its_own_path(eb_bus *bus) {
+    build_chain(bus);
+    stage.parents[6] = 1;
+    eb_observe(bus, 3, Hit, bubble_elsewhere);
+    bubble(bus, 3);
+    assert_journal("leaf root7 world7 middle root world");
+}
+
+static void a_cycle_is_an_error_and_nothing_is_delivered(eb_bus *bus) {
+    build_chain(bus);
+    for (eb_address parent = 1; parent <= 3; parent++) {
+        stage.parents[1] = parent;
+        assert_refused(bubble(bus, 3), EB_ERR_CYCLE, "test.Hit");
+        assert_journal("");
+    }
+    stage.parents[1] = 0;
+    assert_ok(bubble(bus, 3));
+    assert_journal("leaf middle root world");
+}
+
+static void a_parent_of_any_does_not_deliver_twice(eb_bus *bus) {
+    stage.parents[3] = EB_ANY;
+    eb_observe(bus, EB_ANY, Hit, hear, .user = "any");
+    if (bubble(bus, 3) == EB_OK) {
+        assert_journal("any");
+    } else {
+        assert_complaint(EB_ERR_ARGUMENT, "test.Hit");
+    }
+}
+
+static void without_a_hierarchy_the_parent_is_the_world(eb_bus *bus) {
+    (void)bus;
+    fixture flat;
+    fixture_open(&flat, NULL);
+    build_chain(flat.bus);
+    assert_ok(bubble(flat.bus, 3));
+    assert_journal("leaf world");
+    fixture_close(&flat);
+}
+
+static eb_address one_less(void *user, eb_address entity) {
+    assert_ptr_equal(user, &stage);
+    return entity - 1;
+}
+
+static void a_deep_hierarchy_is_not_nesting(eb_bus *bus) {
+    (void)bus;
+    fixture deep;
+    fixture_open(&deep, &(eb_bus_desc){.user = &stage, .parent_of = one_less, .max_depth = 2});
+    for (eb_address at = 0; at <= 3000; at++) {
+        eb_observe(deep.bus, at, Hit, add_one);
+    }
+    Hit event = {0};
+    assert_ok(eb_bubble(deep.bus, 3000, Hit, &event));
+    assert_int_equal(event.amount, 3001);
+    if (stage.path == STAGE_COLD) {
+        assert_ok(bubble(deep.bus, EB_MAX_ANCESTORS + 1));
+        assert_status(bubble(deep.bus, EB_MAX_ANCESTORS + 2), EB_ERR_LIMIT);
+        assert_logged(&deep, "test.Hit");
+    }
+    fixture_close(&deep);
+}
+
+static const stage_case tests[] = {
+    stage_test(it_visits_the_target_each_ancestor_and_the_world),
+    stage_test(the_world_as_target_hears_it_once),
+    stage_test(an_unobserved_bubble_succeeds),
+    stage_test(writes_travel_up_and_back_to_the_caller),
+    stage_test(any_hears_it_once_at_the_target),
+    stage_test(stop_skips_the_rest_of_the_address_too),
+    stage_test(stop_bubbling_lets_the_address_finish),
+    stage_test(stop_bubbling_at_the_world_is_still_reported),
+    stage_test(path_and_observers_are_fixed_before_the_first_hop),
+    stage_test(an_ancestor_despawned_meanwhile_is_skipped),
+    stage_test(it_goes_on_after_its_target_despawns),
+    stage_test(a_nested_bubble_has_its_own_path),
+    stage_test(a_cycle_is_an_error_and_nothing_is_delivered),
+    stage_test(a_parent_of_any_does_not_deliver_twice),
+    stage_test(without_a_hierarchy_the_parent_is_the_world),
+    stage_test(a_deep_hierarchy_is_not_nesting),
+};
+
+STAGE_SUITE(bubble, tests, NULL, STAGE_ALL);
