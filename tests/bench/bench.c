@@ -27,6 +27,26 @@ double bench_median(double *values, size_t count) {
     return values[count / 2];
 }
 
+double bench_time(void (*round)(void *state), void *state, size_t rounds) {
+    double times[UINT8_MAX];
+    rounds = rounds < UINT8_MAX ? rounds : UINT8_MAX;
+    round(state);
+    for (size_t i = 0; i < rounds; i++) {
+        const double start = bench_now();
+        round(state);
+        times[i] = bench_now() - start;
+    }
+    return bench_median(times, rounds);
+}
+
+void *bench_array(size_t count, size_t size) {
+    void *array = calloc(count, size);
+    if (array == NULL) {
+        abort();
+    }
+    return array;
+}
+
 // A fresh exec gives each sample its own heap and address layout.
 static bool sample(const char *program, size_t row, size_t side, size_t seed, bench_result *out) {
     int ends[2];

@@ -37,6 +37,13 @@ double bench_now(void);
 // The median. This sorts the values.
 double bench_median(double *values, size_t count);
 
+// Calls `round` once to warm up and then `rounds` times, up to 255, and gives the median time of
+// one.
+double bench_time(void (*round)(void *state), void *state, size_t rounds);
+
+// Zeroed memory. A benchmark that cannot get it exits.
+void *bench_array(size_t count, size_t size);
+
 // Prints a Markdown table. `PROGRAM [--samples N] [TEXT]` runs the rows whose name holds TEXT, and
 // `PROGRAM --sample ROW SIDE SEED` runs one sample in this process, which suits a profiler.
 int bench_main(int argc, char **argv, const bench_row *rows, size_t count);

@@ -1,0 +1,32 @@
+// The events and observers of our side.
+#ifndef BENCH_OURS_H
+#define BENCH_OURS_H
+
+#include "sides.h"
+
+#include <eventbus/eventbus.h>
+
+#define DECLARE_HIT(n)                                                                             \
+    EB_EVENT(Hit##n, "bench.Hit" #n, (uint32_t, amount), (uint32_t, kind), (uint64_t, source));    \
+    static inline void on_hit##n(Hit##n *hit, eb_context *ctx) {                                   \
+        (void)ctx;                                                                                 \
+        sum += hit->amount;                                                                        \
+    }
+EACH_TYPE(DECLARE_HIT)
+
+typedef struct scene {
+    eb_bus *bus;
+    size_t count;
+    eb_address *targets;
+    uint32_t *order;
+    eb_observer *observers;
+} scene;
+
+// A bus with an observer of Hit0 at each address, and random ones of them as targets. Without
+// `addresses`, they count from 1.
+scene populate(size_t entities, const uint64_t *addresses, uint64_t seed);
+
+// Emits a Hit0 at each of a scene's targets.
+void emit_at_targets(void *state);
+
+#endif

@@ -1,0 +1,154 @@
+// The basic calls of libeventbus, one at a time.
+#include "ours.h"
+
+scene populate(size_t entities, const uint64_t *addresses, uint64_t seed) {
+    scene self = {.bus = eb_bus_create(NULL), .count = calls_among(entities)};
+    self.order = picks(self.count, entities, seed);
+    self.targets = bench_array(self.count, sizeof *self.targets);
+    for (size_t i = 0; i < entities; i++) {
+        eb_observe(self.bus, addresses != NULL ? addresses[i] : i + 1, Hit0, on_hit0);
+    }
+    for (size_t i = 0; i < self.count; i++) {
+        self.targets[i] = addresses != NULL ? addresses[self.order[i]] : self.order[i] + 1;
+    }
+    return self;
+}
+
+void emit_at_targets(void *state) {
+    const scene self = *(scene *)state;
+    for (size_t i = 0; i < self.count; i++) {
+        eb_emit(self.bus, self.targets[i], Hit0, .amount = 3, .kind = 1, .source = i);
+    }
+}
+
+bench_result ours_entities(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    return per_operation(emit_at_targets, &self, self.count);
+}
+
+static void emit_each(void *state) {
+    const scene *self = state;
+    eb_emit_each(self->bus, self->targets, self->count, Hit0, .amount = 3, .kind = 1);
+}
+
+bench_result ours_each(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    return per_operation(emit_each, &self, self.count);
+}
+
+static void emit_at_world(void *bus) {
+    for (uint32_t i = 0; i < CALLS; i++) {
+        eb_emit(bus, EB_WORLD, Hit0, .amount = i, .kind = 1, .source = i);
+    }
+}
+
+bench_result ours_world(size_t size, uint64_t seed) {
+    (void)seed;
+    eb_bus *bus = eb_bus_create(NULL);
+    for (size_t i = 0; i < size; i++) {
+        eb_observe(bus, EB_WORLD, Hit0, on_hit0);
+    }
+    return per_operation(emit_at_world, bus, CALLS);
+}
+
+// The bus knows the type, as it does in a game where something else observes it.
+bench_result ours_unobserved(size_t size, uint64_t seed) {
+    (void)size, (void)seed;
+    eb_bus *bus = eb_bus_create(NULL);
+    eb_unobserve(bus, eb_observe(bus, EB_WORLD, Hit0, on_hit0));
+    return per_operation(emit_at_world, bus, CALLS);
+}
+
+static void enqueue_and_dispatch(void *bus) {
+    for (uint32_t pass = 0; pass < CALLS / QUEUED; pass++) {
+        for (uint32_t i = 0; i < QUEUED; i += 4) {
+            eb_enqueue(bus, EB_WORLD, Hit0, .amount = i, .kind = 1, .source = i);
+            eb_enqueue(bus, EB_WORLD, Hit1, .amount = i, .kind = 1, .source = i);
+            eb_enqueue(bus, EB_WORLD, Hit2, .amount = i, .kind = 1, .source = i);
+            eb_enqueue(bus, EB_WORLD, Hit3, .amount = i, .kind = 1, .source = i);
+        }
+        eb_dispatch_queued(bus);
+    }
+}
+
+bench_result ours_queue(size_t size, uint64_t seed) {
+    (void)size, (void)seed;
+    eb_bus *bus = eb_bus_create(NULL);
+    eb_observe(bus, EB_WORLD, Hit0, on_hit0);
+    eb_observe(bus, EB_WORLD, Hit1, on_hit1);
+    eb_observe(bus, EB_WORLD, Hit2, on_hit2);
+    eb_observe(bus, EB_WORLD, Hit3, on_hit3);
+    return per_operation(enqueue_and_dispatch, bus, (size_t)(CALLS / QUEUED) * QUEUED);
+}
+
+static void subscribe_and_leave(void *state) {
+    const scene self = *(scene *)state;
+    for (size_t i = 0; i < self.count; i++) {
+        self.observers[i] = eb_observe(self.bus, EB_WORLD, Hit0, on_hit0, .user = &self.order[i]);
+    }
+    eb_emit(self.bus, EB_WORLD, Hit0, .amount = 1);
+    for (size_t i = 0; i < self.count; i++) {
+        eb_unobserve(self.bus, self.observers[self.order[i]]);
+    }
+}
+
+bench_result ours_subscribe(size_t size, uint64_t seed) {
+    scene self = {.bus = eb_bus_create(NULL),
+                  .count = size,
+                  .order = shuffled(size, seed),
+                  .observers = bench_array(size, sizeof(eb_observer))};
+    return per_operation(subscribe_and_leave, &self, size);
+}
+
+static void spawn_and_despawn(void *state) {
+    const scene self = *(scene *)state;
+    for (eb_address entity = 1; entity <= self.count; entity++) {
+        eb_observe(self.bus, entity, Hit0, on_hit0);
+        eb_observe(self.bus, entity, Hit1, on_hit1);
+        eb_observe(self.bus, entity, Hit2, on_hit2);
+    }
+    eb_emit(self.bus, 1, Hit2, .amount = 1);
+    for (size_t i = 0; i < self.count; i++) {
+        eb_despawn(self.bus, self.order[i] + 1);
+    }
+}
+
+bench_result ours_spawn(size_t size, uint64_t seed) {
+    scene self = {.bus = eb_bus_create(NULL), .count = size, .order = shuffled(size, seed)};
+    return per_operation(spawn_and_despawn, &self, size);
+}
+
+static void on_despawn(eb_on_despawn *event, eb_context *ctx) {
+    (void)event, (void)ctx;
+    sum++;
+}
+
+bench_result ours_announced(size_t size, uint64_t seed) {
+    scene self = {.bus = eb_bus_create(NULL), .count = size, .order = shuffled(size, seed)};
+    eb_observe(self.bus, EB_WORLD, eb_on_despawn, on_despawn);
+    return per_operation(spawn_and_despawn, &self, size);
+}
+
+bench_result ours_bytes(size_t size, uint64_t seed) {
+    (void)seed;
+    const size_t before = heap_bytes();
+    eb_bus *bus = eb_bus_create(NULL);
+    for (eb_address entity = 1; entity <= size; entity++) {
+        eb_observe(bus, entity, Hit0, on_hit0);
+    }
+    eb_emit(bus, size, Hit0, .amount = 1);
+    return (bench_result){(double)(heap_bytes() - before) / (double)size, sum};
+}
+
+static void call_hook(void *state) {
+    void (*volatile * hook)(Hit0 *, eb_context *) = (void (*volatile *)(Hit0 *, eb_context *))state;
+    for (uint32_t i = 0; i < CALLS; i++) {
+        (*hook)(&(Hit0){i, 1, i}, NULL);
+    }
+}
+
+bench_result indirect_call(size_t size, uint64_t seed) {
+    (void)size, (void)seed;
+    void (*hook)(Hit0 *, eb_context *) = on_hit0;
+    return per_operation(call_hook, (void *)&hook, CALLS);
+}
