@@ -264,9 +264,8 @@ static bool scan(eb_poll *poll, uint64_t first, uint64_t last, bool *answer) {
     const eb_condition *conditions = self->conditions.items;
     for (size_t i = place_of(self, first); i < end; i++) {
         poll->running = conditions[i].serial;
-        const bool held = conditions[i].held;
         const bool holds = conditions[i].predicate(conditions[i].user);
-        if (EB_UNLIKELY(holds != held || self->changes != changes)) {
+        if (EB_UNLIKELY(self->changes != changes || holds != conditions[i].held)) {
             *answer = holds;
             return true;
         }
