@@ -56,10 +56,19 @@ eb_parcel *eb_parcel_send(eb_bus *bus, eb_tenure *tenure, bool last) {
     return sent;
 }
 
+static void end_dropping(eb_bus *bus, eb_flight *flight) {
+    eb_parcel *parcel = EB_CONTAINER(flight, eb_parcel, dropping);
+    eb_flight_end(flight);
+    eb_block_give(bus, parcel, parcel->bytes);
+}
+
 static void drop(eb_bus *bus, eb_cleanup *cleanup) {
     eb_parcel *parcel = EB_CONTAINER(cleanup, eb_parcel, cleanup);
-    parcel->drop(eb_parcel_event(parcel));
-    eb_block_give(bus, parcel, parcel->bytes);
+    void (*hook)(void *event) = parcel->drop;
+    eb_settle(bus);
+    eb_flight_begin(bus, &parcel->dropping, end_dropping);
+    hook(eb_parcel_event(parcel));
+    end_dropping(bus, &parcel->dropping);
 }
 
 void eb_parcel_release(eb_bus *bus, eb_parcel *parcel) {

@@ -3,15 +3,21 @@
 #define EB_CORE_PARCEL_H
 
 #include "core/channel.h"
+#include "core/flight.h"
 #include "core/payload.h"
 #include "core/tenure.h"
 
 typedef struct eb_parcel {
-    eb_cleanup cleanup;
-    eb_channel *channel;
-    bool (*copy)(void *to, const void *from);
-    void (*drop)(void *event);
-    eb_tenure *sender; // Counts this parcel as a running call.
+    union {
+        struct {
+            eb_cleanup cleanup;
+            eb_channel *channel;
+            bool (*copy)(void *to, const void *from);
+            void (*drop)(void *event);
+            eb_tenure *sender; // Counts this parcel as a running call.
+        };
+        eb_flight dropping; // While its drop hook runs, which may never return.
+    };
     uint32_t bytes;
     uint32_t offset; // Of the event.
 } eb_parcel;
