@@ -11,3 +11,5 @@ test(
   executable('test-core', suite_files, c_args: '-DSUITES=' + suite_list, dependencies: stage_dep),
   suite: 'core',
 )
+
+subdir('model')

@@ -1,4 +1,4 @@
-// Fibers on ucontext. An assertion that fails jumps to the main stack, so a fiber makes none.
+// Fibers. An assertion that fails jumps to the main stack, so a fiber makes none.
 #ifndef SUPPORT_COROUTINE_H
 #define SUPPORT_COROUTINE_H
 

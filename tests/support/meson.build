@@ -11,13 +11,14 @@ stage_dep = declare_dependency(
   dependencies: support_dep,
 )
 
-# Tests that need fibers are skipped where there is no ucontext.
+# Tests that need fibers are skipped on a system that has neither kind.
 coroutine_dep = disabler()
-if cc.has_function('makecontext', prefix: '#include <ucontext.h>')
+windows = host_machine.system() == 'windows'
+if windows or cc.has_function('makecontext', prefix: '#include <ucontext.h>')
   coroutine_dep = declare_dependency(
     link_with: static_library(
       'coroutine',
-      'coroutine.c',
+      windows ? 'coroutine_win32.c' : 'coroutine_ucontext.c',
       c_args: get_option('b_sanitize').contains('address') ? ['-DCOROUTINE_ASAN'] : [],
     ),
   )

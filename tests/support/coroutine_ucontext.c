@@ -1,3 +1,4 @@
+// Fibers on ucontext, with the annotations that let ASan follow them.
 #include "coroutine.h"
 
 #include <stdint.h>

@@ -1,0 +1,34 @@
+// Usage: test-model [OPERATIONS [FIRST-SEED]]
+#include "model.h"
+
+#include <stdlib.h>
+
+static uint64_t operations = 300000;
+static uint64_t first_seed = 1;
+
+static void play_episodes(int (*play)(uint64_t seed)) {
+    uint64_t played = 0;
+    for (uint64_t seed = first_seed; played < operations; seed++) {
+        played += (uint64_t)play(seed);
+    }
+}
+
+static void the_bus_does_what_the_reference_does(void **state) {
+    (void)state;
+    play_episodes(script_compare);
+}
+
+static void nothing_is_lost_in_a_riot(void **state) {
+    (void)state;
+    play_episodes(script_riot);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_bus_does_what_the_reference_does),
+        cmocka_unit_test(nothing_is_lost_in_a_riot),
+    };
+    operations = argc > 1 ? strtoull(argv[1], NULL, 10) : operations;
+    first_seed = argc > 2 ? strtoull(argv[2], NULL, 10) : first_seed;
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
