@@ -118,13 +118,35 @@ void eb_print_count(eb_printer *out, uint64_t number) {
     print_integer(out, false, number);
 }
 
+// Most of a game's numbers have a few decimals, which are far quicker to find than to ask printf
+// for. Both sides of the division are exact, so it rounds as a reader of the digits will.
+static bool print_decimals(eb_printer *out, double number, bool is_float) {
+    const double magnitude = number < 0 ? -number : number;
+    uint64_t scale = 1;
+    for (int decimals = 0; decimals <= 12 && magnitude * (double)scale < 1e15; decimals++) {
+        const double rounded = magnitude * (double)scale + 0.5;
+        const uint64_t digits = (uint64_t)rounded;
+        const double read = (double)digits / (double)scale;
+        if (is_float ? (float)read == (float)magnitude : read == magnitude) {
+            eb_print_bytes(out, "-", number < 0);
+            eb_print_digits(out, digits / scale, 1);
+            if (decimals != 0) {
+                eb_print(out, ".");
+                eb_print_digits(out, digits % scale, decimals);
+            }
+            return true;
+        }
+        scale *= 10;
+    }
+    return false;
+}
+
 void eb_print_real(eb_printer *out, double number, bool is_float) {
     if (!(number >= -DBL_MAX && number <= DBL_MAX)) {
         print_word(out, number > 0 ? "Infinity" : number < 0 ? "-Infinity" : "NaN");
         return;
     }
-    if (number > -1e6 && number < 1e6 && number == (double)(int32_t)number) {
-        eb_print_signed(out, (int32_t)number);
+    if (print_decimals(out, number, is_float)) {
         return;
     }
     // As few digits as give the number back. Both calls follow the locale, so they agree.

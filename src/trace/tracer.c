@@ -22,6 +22,15 @@ static eb_tally *add_tally(eb_tracer *self, const char *name) {
     return tally;
 }
 
+// Steps come in runs of one type, so the last tally is tried before the name is hashed.
+static eb_tally *tally_of(eb_tracer *self, const char *name) {
+    if (self->latest == NULL || strcmp(self->latest->name, name) != 0) {
+        eb_tally *known = find_tally(self, name);
+        self->latest = known != NULL ? known : add_tally(self, name);
+    }
+    return self->latest;
+}
+
 static void follow(void *state, const eb_trace *step) {
     eb_tracer *self = state;
     const eb_trace_kind kind = step->kind;
@@ -29,8 +38,7 @@ static void follow(void *state, const eb_trace *step) {
         eb_timeline_step(&self->timeline, step, NULL);
         return;
     }
-    eb_tally *tally = find_tally(self, step->type->name);
-    tally = tally != NULL ? tally : add_tally(self, step->type->name);
+    eb_tally *tally = tally_of(self, step->type->name);
     if (tally == NULL) {
         self->timeline.incomplete = true;
         return;

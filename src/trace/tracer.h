@@ -14,6 +14,7 @@ typedef struct eb_tally {
 typedef struct eb_tracer {
     eb_bus *bus;
     eb_map tallies;
+    eb_tally *latest; // Or NULL. Whatever moves the tallies also sets this.
     eb_timeline timeline;
     FILE *file; // The one that was opened for `path`, or NULL.
     eb_chrome chrome;

@@ -169,30 +169,31 @@ static void reals_come_back_exactly(void **state) {
         assert_true((float)json_number_value(field_of("real", "single")) == single);
         assert_true(json_number_value(field_of("real", "twice")) == values[i]);
     }
+    uint64_t seed = 3;
+    for (int i = 0; i < 500; i++) {
+        const double value = (double)(random_next(&seed) >> (i % 64)) / (i % 2 ? -1e9 : 4096);
+        trace_reals(bus, (float)value, value);
+        parse();
+        assert_true((float)json_number_value(field_of("real", "single")) == (float)value);
+        assert_true(json_number_value(field_of("real", "twice")) == value);
+    }
     trace_reals(bus, NAN, -INFINITY);
     parse();
     assert_string_equal(json_string_value(field_of("real", "single")), "NaN");
     assert_string_equal(json_string_value(field_of("real", "twice")), "-Infinity");
 }
 
-// The first has a decimal comma, and the second a separator of two bytes.
+// This locale's decimal point is not even one byte.
 static void the_locale_changes_no_number(void **state) {
     eb_bus *bus = ((fixture *)*state)->bus;
-    const char *const locales[] = {"de_DE.UTF-8", "ps_AF.UTF-8"};
-    size_t tried = 0;
     listen_to(bus, 1, "real", NULL);
-    for (size_t i = 0; i < 2; i++) {
-        if (setlocale(LC_NUMERIC, locales[i]) != NULL) {
-            trace_reals(bus, 0.1F, -2.5e-9);
-            setlocale(LC_NUMERIC, "C");
-            parse();
-            assert_non_null(strstr(captured(), "{\"single\": 0.1, \"twice\": -2.5e-09}"));
-            tried++;
-        }
-    }
-    if (tried == 0) {
+    if (setlocale(LC_NUMERIC, "ps_AF.UTF-8") == NULL) {
         skip();
     }
+    trace_reals(bus, 0.1F, -2.5e-19);
+    setlocale(LC_NUMERIC, "C");
+    parse();
+    assert_non_null(strstr(captured(), "{\"single\": 0.1, \"twice\": -2.5e-19}"));
 }
 
 static const char *traced_text(eb_bus *bus, const char *text) {

@@ -23,7 +23,24 @@ chrome = executable(
   dependencies: [support_dep, jansson_reader],
   link_with: [capture, outline],
 )
-test('trace-chrome', chrome, workdir: meson.current_build_dir(), suite: 'trace')
+
+# Few machines have the locale that one test needs, so it is built here if its source is at hand.
+localedef = find_program('localedef', required: false)
+odd_locale = []
+if localedef.found() and import('fs').exists('/usr/share/i18n/locales/ps_AF')
+  odd_locale = custom_target(
+    output: 'ps_AF.UTF-8',
+    command: [localedef, '-i', 'ps_AF', '-f', 'UTF-8', '@OUTPUT@'],
+  )
+endif
+test(
+  'trace-chrome',
+  chrome,
+  depends: odd_locale,
+  env: {'LOCPATH': meson.current_build_dir()},
+  workdir: meson.current_build_dir(),
+  suite: 'trace',
+)
 
 if examples.allowed() and meson.can_run_host_binaries()
   example_json = custom_target(
