@@ -52,20 +52,21 @@ static void name_tracks(eb_chrome *self, uint32_t count) {
     }
 }
 
+// A bare array, because Perfetto opens that form even if a crash has left it without its end.
 void eb_chrome_open(eb_chrome *self, const eb_trace_desc *desc) {
     self->now = desc->now != NULL ? desc->now : steady_clock;
     self->context = desc->context;
     self->origin = self->now(self->context);
     self->out.output = desc->output;
     self->out.json = true;
-    eb_print(&self->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+    eb_print(&self->out, "[\n"
                          "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"tid\":1,\"ts\":0,"
                          "\"args\":{\"name\":\"eventbus\"}}");
     name_tracks(self, 1);
 }
 
 void eb_chrome_close(eb_chrome *self) {
-    eb_print(&self->out, "\n]}\n");
+    eb_print(&self->out, "\n]\n");
     eb_print_flush(&self->out);
 }
 

@@ -264,12 +264,14 @@ static void time_is_the_hosts_and_never_goes_back(void **state) {
     assert_non_null(strstr(captured(), "\"ts\":1234.058}"));
 }
 
-static void each_update_flushes(void **state) {
+static void a_crash_after_an_update_costs_only_the_closing_bracket(void **state) {
     eb_bus *bus = ((fixture *)*state)->bus;
-    start(bus);
+    const eb_output output = capture();
+    eb_trace_start(bus, &(eb_trace_desc){.output = output});
     eb_emit(bus, 1, Pong);
     eb_update(bus, 0);
-    assert_non_null(strstr(captured(), "unheard pong"));
+    output.write(output.context, "]", 1);
+    assert_string_equal(parse(), "unheard pong@1()");
 }
 
 static void a_path_is_written_or_the_cause_is_named(void **state) {
@@ -346,7 +348,7 @@ int main(void) {
         fixture_test(any_bytes_give_valid_json),
         fixture_test(names_ids_and_labels_stay_text_too),
         fixture_test(time_is_the_hosts_and_never_goes_back),
-        fixture_test(each_update_flushes),
+        fixture_test(a_crash_after_an_update_costs_only_the_closing_bracket),
         fixture_test(a_path_is_written_or_the_cause_is_named),
         fixture_test(a_failed_write_is_reported_and_fails_no_emit),
         cmocka_unit_test(every_allocation_may_fail),

@@ -49,15 +49,14 @@ static void append_arrow(const json_t *record, const json_t **tails) {
 }
 
 const char *outline_of(const json_t *trace) {
-    const json_t *records = json_object_get(trace, "traceEvents");
     const json_t *tails[ARROWS] = {0};
     int depths[TRACKS] = {0};
     bool named[TRACKS] = {0};
     double latest = 0;
-    assert_true(json_is_array(records));
+    assert_true(json_is_array(trace));
     outline[0] = '\0';
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
+    for (size_t i = 0; i < json_array_size(trace); i++) {
+        const json_t *record = json_array_get(trace, i);
         const char phase = text_of(record, "ph")[0];
         const double time = json_number_value(json_object_get(record, "ts"));
         const int track = integer_of(record, "tid");
@@ -85,10 +84,9 @@ const char *outline_of(const json_t *trace) {
 }
 
 json_t *args_of(const json_t *trace, const char *name) {
-    const json_t *records = json_object_get(trace, "traceEvents");
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        if (strcmp(text_of(json_array_get(records, i), "name"), name) == 0) {
-            return json_object_get(json_array_get(records, i), "args");
+    for (size_t i = 0; i < json_array_size(trace); i++) {
+        if (strcmp(text_of(json_array_get(trace, i), "name"), name) == 0) {
+            return json_object_get(json_array_get(trace, i), "args");
         }
     }
     fail_msg("the trace has no slice named \"%s\"", name);
