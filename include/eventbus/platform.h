@@ -12,7 +12,7 @@
 // clang-format off
 /// Where a key is, whatever the layout: its usage id on the USB keyboard page. The names are those
 /// of a US keyboard. A key that has no name here still arrives, under its number.
-enum eb_key {
+enum eb_key { // NOLINT(cert-int09-c): the numbers come in runs.
     EB_KEY_UNKNOWN = 0,
     EB_KEY_A = 4, EB_KEY_B, EB_KEY_C, EB_KEY_D, EB_KEY_E, EB_KEY_F, EB_KEY_G, EB_KEY_H, EB_KEY_I,
     EB_KEY_J, EB_KEY_K, EB_KEY_L, EB_KEY_M, EB_KEY_N, EB_KEY_O, EB_KEY_P, EB_KEY_Q, EB_KEY_R,

@@ -92,7 +92,7 @@ static void end_call(eb_timeline *self, span *open, bool unfinished) {
 }
 
 static void pop(eb_timeline *self, track *lane, bool unfinished) {
-    span *top = eb_map_at(&self->spans, lane->top);
+    span *top = eb_slots_at(&self->spans.slots, lane->top);
     end_call(self, top, true);
     end_zone(self, top->track, &top->delivery, top->delivery_token, unfinished);
     top->track = 0;
@@ -101,7 +101,7 @@ static void pop(eb_timeline *self, track *lane, bool unfinished) {
 
 // Ends the zones of the deliveries above an open one.
 static track *surface(eb_timeline *self, const span *open) {
-    track *lane = eb_map_at(&self->tracks, open->track);
+    track *lane = eb_slots_at(&self->tracks.slots, open->track);
     while (eb_map_at(&self->spans, lane->top) != open) {
         pop(self, lane, true);
     }
