@@ -261,6 +261,14 @@ EB_DETAIL_INLINE eb_status eb_detail_run(eb_bus *bus, eb_address address, uint32
     return EB_OK;
 }
 
+// eb_swap_catcher(), for just before and just after eb_detail_run().
+EB_DETAIL_INLINE struct eb_catcher *eb_detail_swap_catcher(eb_bus *bus,
+                                                           struct eb_catcher *catcher) {
+    struct eb_catcher *old = eb_detail_front(bus)->catcher;
+    eb_detail_front(bus)->catcher = catcher;
+    return old;
+}
+
 // eb_deliver(), for a typed emitter or, with a NULL invoker, for any.
 EB_DETAIL_INLINE eb_status eb_detail_lend(eb_bus *bus, eb_address address, const eb_type *type,
                                           void *event, eb_invoker invoke, eb_list_runner run_list) {
