@@ -48,6 +48,7 @@ if examples.allowed() and meson.can_run_host_binaries()
     output: ['example.json'],
     command: [example_trace, '@OUTPUT@'],
     build_by_default: false,
+    build_always_stale: true, # A change in the shared library does not relink the example.
   )
   test(
     'trace-example',
