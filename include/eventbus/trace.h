@@ -78,7 +78,7 @@ typedef struct eb_trace_counts {
     uint64_t unheard;        ///< Of those, the ones that found no observer.
     uint64_t queued;         ///< Put in the queue.
     uint64_t dropped;        ///< Taken from the queue undelivered.
-    uint64_t too_deep;       ///< Refused at the depth cap.
+    uint64_t too_deep;       ///< Refused at the depth cap: one for each runaway.
     eb_address last_unheard; ///< Where the latest unheard one was sent.
 } eb_trace_counts;
 

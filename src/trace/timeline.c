@@ -16,7 +16,6 @@ typedef struct span {
     uint64_t call_token;
     uint32_t track; // Zero while the delivery's zone is not open.
     uint32_t below;
-    bool blamed; // It is in the chain behind a depth error.
 } span;
 
 typedef struct arrow {
@@ -174,16 +173,12 @@ static void clear_chain(eb_timeline *self) {
     }
 }
 
-// The bus goes on refusing while a chain unwinds. Only the first refusal sees all of it.
+// The bus reports only a runaway's first refusal, at which the whole chain is still open.
 static void take_chain(eb_timeline *self, const eb_trace *step, const char *name) {
     const track *lane = eb_map_find(&self->tracks, step->fiber);
-    span *top = eb_map_at(&self->spans, lane != NULL ? lane->top : 0);
-    if (top != NULL && top->blamed) {
-        return;
-    }
+    const span *top = eb_map_at(&self->spans, lane != NULL ? lane->top : 0);
     size_t count = 1;
-    for (span *at = top; at != NULL; at = eb_map_at(&self->spans, at->below)) {
-        at->blamed = true;
+    for (const span *at = top; at != NULL; at = eb_map_at(&self->spans, at->below)) {
         count++;
     }
     clear_chain(self);
