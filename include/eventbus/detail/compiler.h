@@ -21,8 +21,25 @@
 #define EB_API
 #endif
 
-#if defined(__GNUC__)
+#if defined(_WIN32) || defined(__SANITIZE_ADDRESS__)
+#define EB_DETAIL_TIGHT_STACK
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define EB_DETAIL_TIGHT_STACK
+#endif
+#endif
+
+// Without optimisation, inlined calls share no stack slots and frames grow threefold. Where stacks
+// are small or frames are padded, a runaway chain would overflow before it met the depth cap.
+#if !defined(__GNUC__)
+#define EB_DETAIL_INLINE static inline
+#elif defined(EB_DETAIL_TIGHT_STACK) && !defined(__OPTIMIZE__)
+#define EB_DETAIL_INLINE static inline __attribute__((unused))
+#else
 #define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+#if defined(__GNUC__)
 #define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
 #define EB_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -32,7 +49,6 @@
 #define EB_DETAIL_CLEANUP(function) __attribute__((cleanup(function), unused))
 #define EB_DETAIL_TYPE(type) __typeof__(type)
 #else
-#define EB_DETAIL_INLINE static inline
 #define EB_DETAIL_OUTLINE static inline
 #define EB_DETAIL_LIKELY(condition) (condition)
 #define EB_DETAIL_UNLIKELY(condition) (condition)
