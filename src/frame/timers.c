@@ -3,6 +3,7 @@
 #include <eventbus/timer.h>
 
 #include <float.h>
+#include <float.h>
 #include <math.h>
 
 #define SHORTEST_PERIOD 1e-9
@@ -114,7 +115,7 @@ eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, d
     if (!eb_require_bus(bus)) {
         return EB_ERR_ARGUMENT;
     }
-    if (!isfinite(seconds) || seconds < 0) {
+    if (!(seconds >= 0 && seconds <= DBL_MAX)) {
         return eb_log(bus, EB_ERR_ARGUMENT, event, address,
                       "a time must be finite and not negative, and this is %g", seconds);
     }
