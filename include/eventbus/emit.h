@@ -30,6 +30,9 @@ EB_API void eb_stop(eb_context *ctx);
 /// Ends the delivery after the observers at the current address. The emitter gets EB_STOPPED.
 EB_API void eb_stop_bubbling(eb_context *ctx);
 
+/// Whether eb_stop() has ended the delivery. An observer that runs a list of its own asks this.
+EB_API bool eb_is_stopped(eb_context *ctx);
+
 /// The bus's copy of the type that is being delivered. It lives as long as the bus.
 EB_API const eb_type *eb_event_type(eb_context *ctx);
 

@@ -43,6 +43,11 @@ static uint32_t inline_observer(const eb_context *ctx) {
     return ctx != NULL ? ctx->bus->front.gate & (EB_GATE_BORROWED - 1) : 0;
 }
 
+bool eb_is_stopped(eb_context *ctx) {
+    const eb_delivery *delivery = inline_observer(ctx) == 0 ? delivery_of(ctx) : NULL;
+    return delivery != NULL && delivery->stop == EB_STOP_NOW;
+}
+
 const eb_type *eb_event_type(eb_context *ctx) {
     const uint32_t running = inline_observer(ctx);
     if (running != 0) {
