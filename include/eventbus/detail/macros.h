@@ -210,8 +210,8 @@
     static const eb_field eb_fields_##T[] = {                                                      \
         EB_DETAIL_EACH(EB_DETAIL_DESCRIBE, T, __VA_ARGS__) {NULL, EB_KIND_BYTES, 0, 0}};           \
     static eb_type_cache eb_cache_##T;                                                             \
-    static inline void eb_invoke_##T(eb_callback eb_call, void *eb_event, eb_context *eb_ctx) {    \
-        ((void (*)(T *, eb_context *))eb_call)((T *)eb_event, eb_ctx);                             \
+    static inline void eb_invoke_##T(eb_callback eb_fn, void *eb_event, eb_context *eb_ctx) {      \
+        ((void (*)(T *, eb_context *))eb_fn)((T *)eb_event, eb_ctx);                               \
     }                                                                                              \
     static const eb_type eb_type_##T = {                                                           \
         .name = EB_DETAIL_FIRST(__VA_ARGS__, ~), .size = sizeof(T), .alignment = _Alignof(T),      \
