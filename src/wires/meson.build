@@ -1,0 +1,18 @@
+sources += files(
+  'agent.c',
+  'blackboard.c',
+  'builtins.c',
+  'events.c',
+  'fire.c',
+  'host.c',
+  'input.c',
+  'machine.c',
+  'nearest.c',
+  'pair.c',
+  'registry.c',
+  'rows.c',
+  'symbol.c',
+  'text.c',
+  'tree.c',
+  'warn.c',
+)

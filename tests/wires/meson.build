@@ -1,0 +1,28 @@
+# localedef exits with 1 for the categories that this locale leaves out.
+localedef = find_program('localedef', required: false)
+if localedef.found() and not meson.is_cross_build()
+  run_command(
+    localedef, '--force', '--charmap=UTF-8', '--inputfile', files('arabic-point.locale'),
+    meson.current_build_dir() / 'arabic-point',
+    check: false,
+  )
+endif
+wires_env = {'LOCPATH': meson.current_build_dir()}
+
+test(
+  'wires',
+  executable(
+    'test-wires',
+    'builtins.c',
+    'events.c',
+    'inputs.c',
+    'machines.c',
+    'memory.c',
+    'rows.c',
+    'targets.c',
+    'world.c',
+    dependencies: support_dep,
+  ),
+  env: wires_env,
+  suite: 'wires',
+)

@@ -1,0 +1,126 @@
+// All blackboards share one map. An entry lasts while it has a value or is a pending trigger.
+#include "wires/runtime.h"
+
+static uint64_t key_of(uint32_t node, const eb_symbol *name) {
+    return (uint64_t)name->number << 32 | node;
+}
+
+static uint32_t node_of(eb_blackboard board) {
+    return board.wires != NULL ? eb_slots_resolve(&board.wires->nodes.slots, board.id) : 0;
+}
+
+const eb_note *eb_note_find(const eb_wires *wires, uint32_t node, const eb_symbol *name) {
+    return node != 0 && name != NULL ? eb_map_find(&wires->notes, key_of(node, name)) : NULL;
+}
+
+static eb_note *find(eb_blackboard board, const char *name) {
+    return (eb_note *)eb_note_find(board.wires, node_of(board), eb_symbol_find(board.wires, name));
+}
+
+static void erase(eb_wires *wires, eb_note *note) {
+    eb_note *before = eb_map_at(&wires->notes, note->before);
+    eb_note *after = eb_map_at(&wires->notes, note->after);
+    eb_node *node = eb_node_at(wires, (uint32_t)note->slot.key);
+    *(before != NULL ? &before->after : &node->notes) = note->after;
+    if (after != NULL) {
+        after->before = note->before;
+    }
+    eb_let_go_value(wires, note->value);
+    eb_let_go(wires, note->name->text);
+    eb_map_remove(&wires->notes, note);
+}
+
+static void erase_if_blank(eb_wires *wires, eb_note *note) {
+    if (!note->fired && note->value.kind == EB_VALUE_NONE) {
+        erase(wires, note);
+    }
+}
+
+void eb_notes_drop(eb_wires *wires, uint32_t node) {
+    while (eb_node_at(wires, node)->notes != 0) {
+        erase(wires, eb_map_at(&wires->notes, eb_node_at(wires, node)->notes));
+    }
+}
+
+static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
+    *note = find(board, name);
+    if (*note != NULL) {
+        return EB_OK;
+    }
+    eb_wires *wires = board.wires;
+    if (wires == NULL || name == NULL) {
+        return eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD, "a key or a trigger needs a name");
+    }
+    const uint32_t number = node_of(board);
+    if (number == 0) {
+        return EB_DEAD;
+    }
+    eb_node *node = eb_node_at(wires, number);
+    bool failed = false;
+    const char *held = eb_hold(wires, name, &failed);
+    *note = held != NULL ? eb_map_add(wires->bus, &wires->notes, key_of(number, eb_symbol_of(held)))
+                         : NULL;
+    if (*note == NULL) {
+        eb_let_go(wires, held);
+        return eb_wires_starved(wires, node->slot.key);
+    }
+    eb_note *after = eb_map_at(&wires->notes, node->notes);
+    (*note)->name = eb_symbol_of(held);
+    (*note)->after = node->notes;
+    node->notes = eb_map_number(&wires->notes, *note);
+    if (after != NULL) {
+        after->before = node->notes;
+    }
+    return EB_OK;
+}
+
+eb_blackboard eb_blackboard_of(eb_wires *wires, eb_address entity) {
+    uint32_t node = 0;
+    return eb_node_obtain(wires, entity, &node) == EB_OK ? eb_node_blackboard(wires, node)
+                                                         : (eb_blackboard){wires, 0};
+}
+
+eb_value eb_blackboard_get(eb_blackboard board, const char *key) {
+    const eb_note *note = find(board, key);
+    return note != NULL ? note->value : (eb_value){0};
+}
+
+eb_status eb_blackboard_set(eb_blackboard board, const char *key, eb_value value) {
+    eb_note *note = NULL;
+    const eb_status status = obtain(board, key, &note);
+    if (note == NULL) {
+        return status;
+    }
+    bool failed = false;
+    value = eb_hold_value(board.wires, value, &failed);
+    if (!failed) {
+        eb_let_go_value(board.wires, note->value);
+        note->value = value;
+    }
+    erase_if_blank(board.wires, note);
+    return failed ? eb_wires_starved(board.wires, EB_WORLD) : EB_OK;
+}
+
+eb_status eb_blackboard_fire(eb_blackboard board, const char *trigger) {
+    eb_note *note = NULL;
+    const eb_status status = obtain(board, trigger, &note);
+    if (note != NULL) {
+        note->fired = true;
+    }
+    return status;
+}
+
+bool eb_blackboard_is_fired(eb_blackboard board, const char *trigger) {
+    const eb_note *note = find(board, trigger);
+    return note != NULL && note->fired;
+}
+
+bool eb_blackboard_consume(eb_blackboard board, const char *trigger) {
+    eb_note *note = find(board, trigger);
+    if (note == NULL || !note->fired) {
+        return false;
+    }
+    note->fired = false;
+    erase_if_blank(board.wires, note);
+    return true;
+}

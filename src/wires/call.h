@@ -1,0 +1,77 @@
+// One use of an action or a condition: in a row, a state's hook or a transition.
+#ifndef EB_WIRES_CALL_H
+#define EB_WIRES_CALL_H
+
+#include "wires/runtime.h"
+
+// A call's input in both spellings, as one action takes it. All of its text is held.
+typedef struct eb_input {
+    const eb_action *action;
+    const char *fault; // Why the action cannot take it, or NULL.
+    const char *arg;
+    struct eb_input *older; // For an action that was replaced, and may still be running.
+    eb_value values[];
+} eb_input;
+
+enum {
+    EB_FAULT_EFFECT = 16, // An eb_wire_fault for what an action itself reports.
+    EB_FAULT_SIZE = 320,  // Room for one fault in words.
+};
+
+typedef struct eb_call {
+    eb_symbol *name;
+    eb_input *input;
+    eb_hook given;     // Its text is held.
+    const char *place; // Where it is in a state machine, or NULL in a row.
+    unsigned warned;   // The faults that have been logged.
+} eb_call;
+
+// Copies `given` into a zeroed call. Whether or not that fails, eb_call_free() undoes it.
+void eb_call_init(eb_wires *wires, eb_call *call, const eb_hook *given, bool *failed);
+void eb_call_free(eb_wires *wires, eb_call *call);
+
+// Fits the input to the action that has the name now, if any. False means no memory.
+bool eb_call_bind(eb_wires *wires, eb_call *call);
+
+// Puts a fault in words. `name` is what was not found; an unfit input needs none.
+void eb_call_explain(eb_wires *wires, const eb_call *call, eb_wire_fault fault,
+                     const eb_symbol *name, char *message, size_t size);
+
+// Logs a fault, unless this call has done so before.
+EB_COLD void eb_call_warn(eb_wires *wires, eb_call *call, eb_address source, eb_wire_fault fault,
+                          const eb_symbol *name);
+
+// The slow half of eb_call_ready().
+EB_COLD bool eb_call_prepare(eb_wires *wires, eb_call *call, eb_address source);
+
+// Whether the action can run. If it cannot, this warns.
+static inline bool eb_call_ready(eb_wires *wires, eb_call *call, eb_address source) {
+    const eb_input *input = call->input;
+    return EB_LIKELY(input != NULL && input->action == call->name->action &&
+                     input->fault == NULL) ||
+           eb_call_prepare(wires, call, source);
+}
+
+// Runs a call that is ready.
+static inline void eb_call_run(const eb_call *call, eb_action_context *ctx) {
+    const eb_input *input = call->input;
+    ctx->user = input->action->user;
+    ctx->arg = input->arg;
+    ctx->params = input->values;
+    if (EB_UNLIKELY(ctx->wires->desc.on_action != NULL)) {
+        ctx->wires->desc.on_action(ctx, input->action->name);
+    }
+    input->action->run(ctx);
+}
+
+// Asks the condition that has this name. An unknown one warns, and is false.
+static inline bool eb_call_test(const eb_symbol *name, eb_action_context *ctx) {
+    if (EB_UNLIKELY(name->condition == NULL)) {
+        eb_call_warn(ctx->wires, ctx->call, ctx->source, EB_FAULT_GUARD, name);
+        return false;
+    }
+    ctx->user = name->condition->user;
+    return name->condition->test(ctx);
+}
+
+#endif

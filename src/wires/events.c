@@ -1,0 +1,175 @@
+// The standard events, and emitting by name.
+#include "wires/runtime.h"
+#include "wires/text.h"
+
+#include <string.h>
+
+static const eb_type *const standard[] = {
+    eb_type_of(eb_on_click),          eb_type_of(eb_on_press),
+    eb_type_of(eb_on_release),        eb_type_of(eb_on_hover_enter),
+    eb_type_of(eb_on_hover_exit),     eb_type_of(eb_on_focus),
+    eb_type_of(eb_on_blur),           eb_type_of(eb_on_change),
+    eb_type_of(eb_on_submit),         eb_type_of(eb_on_drag_start),
+    eb_type_of(eb_on_drag_move),      eb_type_of(eb_on_drag_end),
+    eb_type_of(eb_on_scroll),         eb_type_of(eb_on_select),
+    eb_type_of(eb_on_deselect),       eb_type_of(eb_on_collision_enter),
+    eb_type_of(eb_on_collision_exit), eb_type_of(eb_on_collision_hit),
+    eb_type_of(eb_on_trigger_enter),  eb_type_of(eb_on_trigger_exit),
+};
+
+enum {
+    STANDARD_COUNT = sizeof standard / sizeof standard[0],
+    BUBBLING_COUNT = 15, // They come first.
+    SMALL_EVENT = 256,
+};
+
+// No struct can have a member of this name, so it tells eb_pairs from any declared type.
+static const eb_field pairs_field = {"(pairs)", EB_KIND_BYTES, 0, sizeof(eb_pairs)};
+
+// A host that has its own type for one of the names keeps it.
+bool eb_declare_standard_events(eb_bus *bus) {
+    for (size_t i = 0; i < STANDARD_COUNT; i++) {
+        if (eb_find_type(bus, standard[i]->name) == NULL && eb_declare(bus, standard[i]) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static eb_status tell_both(eb_bus *bus, const eb_type *type, eb_address a, void *about_b,
+                           eb_address b, void *about_a) {
+    if (bus == NULL) {
+        return EB_ERR_ARGUMENT;
+    }
+    if (a == EB_ANY || b == EB_ANY) {
+        return eb_log(bus, EB_ERR_ARGUMENT, type->name, EB_ANY, "a contact needs two entities");
+    }
+    const eb_status first = eb_deliver_raw(bus, a, type, about_b);
+    const eb_bus_desc *host = eb_bus_describe(bus);
+    const bool gone = host->is_alive != NULL && b != EB_WORLD && !host->is_alive(host->user, b);
+    const eb_status second = gone ? EB_OK : eb_deliver_raw(bus, b, type, about_a);
+    return first < 0 || (first != EB_OK && second >= 0) ? first : second;
+}
+
+eb_status eb_emit_collision_enter(eb_bus *bus, eb_address a, eb_address b) {
+    eb_on_collision_enter events[] = {{b}, {a}};
+    return tell_both(bus, eb_type_of(eb_on_collision_enter), a, &events[0], b, &events[1]);
+}
+
+eb_status eb_emit_collision_exit(eb_bus *bus, eb_address a, eb_address b) {
+    eb_on_collision_exit events[] = {{b}, {a}};
+    return tell_both(bus, eb_type_of(eb_on_collision_exit), a, &events[0], b, &events[1]);
+}
+
+eb_status eb_emit_collision_hit(eb_bus *bus, eb_address a, eb_address b, float speed) {
+    eb_on_collision_hit events[] = {{b, speed}, {a, speed}};
+    return tell_both(bus, eb_type_of(eb_on_collision_hit), a, &events[0], b, &events[1]);
+}
+
+eb_status eb_emit_trigger_enter(eb_bus *bus, eb_address sensor, eb_address visitor) {
+    eb_on_trigger_enter events[] = {{visitor, true}, {sensor, false}};
+    return tell_both(bus, eb_type_of(eb_on_trigger_enter), sensor, &events[0], visitor, &events[1]);
+}
+
+eb_status eb_emit_trigger_exit(eb_bus *bus, eb_address sensor, eb_address visitor) {
+    eb_on_trigger_exit events[] = {{visitor, true}, {sensor, false}};
+    return tell_both(bus, eb_type_of(eb_on_trigger_exit), sensor, &events[0], visitor, &events[1]);
+}
+
+static bool is_pairs(const eb_type *type) {
+    return type->field_count == 1 && strcmp(type->fields[0].name, pairs_field.name) == 0;
+}
+
+static eb_status send(eb_bus *bus, eb_address address, const eb_type *type, void *event) {
+    for (size_t i = 0; i < BUBBLING_COUNT; i++) {
+        if (strcmp(standard[i]->name, type->name) == 0) {
+            return eb_bubble_raw(bus, address, type, event);
+        }
+    }
+    return eb_deliver_raw(bus, address, type, event);
+}
+
+static EB_COLD eb_status refuse_value(eb_bus *bus, eb_address address, const eb_type *type,
+                                      const eb_pair *pair) {
+    const eb_field *field = eb_find_field(type, pair->name);
+    if (field != NULL) {
+        eb_spelling room;
+        return eb_log(bus, EB_ERR_ARGUMENT, type->name, address,
+                      "\"%s\" does not fit the %s field \"%s\"",
+                      pair->composite != NULL ? pair->composite : eb_spell(pair->value, &room),
+                      eb_kind_name(field->kind), pair->name);
+    }
+    eb_guess guess = {.wanted = pair->name};
+    for (size_t i = 0; i < type->field_count; i++) {
+        eb_guess_offer(&guess, type->fields[i].name);
+    }
+    char why[256];
+    eb_guess_tell(&guess, "field", why, sizeof why);
+    return eb_log(bus, EB_ERR_ARGUMENT, type->name, address, "%s", why);
+}
+
+static eb_status fill_and_send(eb_bus *bus, eb_address address, const eb_type *type, void *event,
+                               eb_pairs values) {
+    eb_make_raw(type, event);
+    for (size_t i = 0; i < values.count; i++) {
+        const eb_pair *pair = &values.items[i];
+        const eb_field *field = eb_find_field(type, pair->name);
+        if (field == NULL || pair->composite != NULL || !eb_field_set(field, event, pair->value)) {
+            return refuse_value(bus, address, type, pair);
+        }
+    }
+    return send(bus, address, type, event);
+}
+
+eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const eb_pair *values,
+                        size_t count) {
+    if (bus == NULL) {
+        return EB_ERR_ARGUMENT;
+    }
+    if (eb_unless_empty(name) == NULL || !eb_pairs_are_named(values, count)) {
+        return eb_log(bus, EB_ERR_ARGUMENT, name, address, "the event and each value need a name");
+    }
+    eb_pairs pairs = {values, count};
+    const eb_type *type = eb_find_type(bus, name);
+    if (type == NULL) {
+        const eb_type generic = {.name = name,
+                                 .size = sizeof pairs,
+                                 .alignment = _Alignof(eb_pairs),
+                                 .fields = &pairs_field,
+                                 .field_count = 1};
+        return send(bus, address, &generic, &pairs);
+    }
+    if (is_pairs(type)) {
+        return send(bus, address, type, &pairs);
+    }
+    if (type->size <= SMALL_EVENT) {
+        _Alignas(EB_MAX_ALIGNMENT) unsigned char event[SMALL_EVENT];
+        return fill_and_send(bus, address, type, event, pairs);
+    }
+    void *event = eb_block_take(bus, type->size);
+    if (event == NULL) {
+        return eb_log(bus, EB_ERR_MEMORY, name, address, "there is no memory for the event");
+    }
+    const eb_status status = fill_and_send(bus, address, type, event, pairs);
+    eb_block_give(bus, event, type->size);
+    return status;
+}
+
+const eb_pairs *eb_event_pairs(eb_context *ctx, const void *event) {
+    return ctx != NULL && is_pairs(eb_event_type(ctx)) ? event : NULL;
+}
+
+eb_value eb_event_value(eb_context *ctx, const void *event, const char *name) {
+    if (ctx == NULL || event == NULL || name == NULL) {
+        return (eb_value){0};
+    }
+    const eb_pairs *pairs = eb_event_pairs(ctx, event);
+    // The last of a name counts, as it would when filling a type.
+    for (size_t i = pairs != NULL ? pairs->count : 0; i-- != 0;) {
+        if (strcmp(pairs->items[i].name, name) == 0) {
+            return pairs->items[i].value;
+        }
+    }
+    const eb_field *field = eb_find_field(eb_event_type(ctx), name);
+    return field != NULL ? eb_field_get(field, event) : (eb_value){0};
+}

@@ -1,0 +1,229 @@
+// Turns either spelling of an input into both.
+#include "wires/call.h"
+#include "wires/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// Both spellings pass through the same form: the values as text, joined by the separator.
+typedef struct binder {
+    eb_wires *wires;
+    const eb_action *action;
+    EB_ARRAY(char) text;
+    size_t ends[EB_MAX_PARAMS];
+    eb_value given[EB_MAX_PARAMS]; // Of a string, only the kind counts.
+    char fault[EB_FAULT_SIZE];
+    bool failed;
+} binder;
+
+static void append(binder *self, size_t index, const char *text, size_t length) {
+    if (!eb_array_reserve(self->wires->bus, &self->text, self->text.count + length + 1)) {
+        self->failed = true;
+        return;
+    }
+    memcpy(self->text.items + self->text.count, text, length);
+    self->text.count += length;
+    self->ends[index] = self->text.count;
+    self->text.items[self->text.count++] = self->action->separator;
+}
+
+static void take_arg(binder *self, const char *arg) {
+    const size_t count = self->action->param_count;
+    for (size_t i = 0; i < count; i++) {
+        const char *end = i + 1 < count ? strchr(arg, self->action->separator) : NULL;
+        const size_t length = end != NULL ? (size_t)(end - arg) : strlen(arg);
+        self->given[i] = eb_string(length != 0 ? arg : NULL);
+        append(self, i, arg, length);
+        arg += length + (end != NULL);
+    }
+}
+
+static void take_pair(binder *self, const eb_pair *pair) {
+    const eb_action *action = self->action;
+    size_t i = 0;
+    while (i < action->param_count && strcmp(action->params[i].name, pair->name) != 0) {
+        i++;
+    }
+    if (i == action->param_count) {
+        eb_guess guess = {.wanted = pair->name};
+        for (i = 0; i < action->param_count; i++) {
+            eb_guess_offer(&guess, action->params[i].name);
+        }
+        eb_guess_tell(&guess, "parameter", self->fault, sizeof self->fault);
+    } else if (pair->composite != NULL) {
+        snprintf(self->fault, sizeof self->fault, "\"%.100s\" takes one value, not %.100s",
+                 pair->name, pair->composite);
+    } else if (self->given[i].kind != EB_VALUE_NONE) {
+        snprintf(self->fault, sizeof self->fault, "\"%.100s\" is given twice", pair->name);
+    } else {
+        self->given[i] = pair->value;
+    }
+}
+
+static void take_params(binder *self, const eb_hook *hook) {
+    for (size_t i = 0; i < hook->param_count && self->fault[0] == '\0'; i++) {
+        take_pair(self, &hook->params[i]);
+    }
+    for (size_t i = 0; i < self->action->param_count; i++) {
+        eb_spelling room;
+        const char *text = eb_spell(self->given[i], &room);
+        append(self, i, text, strlen(text));
+    }
+}
+
+static eb_value misfit(binder *self, const eb_param *param, const char *type, const char *text) {
+    snprintf(self->fault, sizeof self->fault, "\"%.100s\" takes %s, not \"%.100s\"", param->name,
+             type, text);
+    return (eb_value){0};
+}
+
+static eb_value choose(binder *self, const eb_param *param, const char *text) {
+    eb_guess guess = {.wanted = text};
+    for (size_t i = 0; i < param->option_count; i++) {
+        if (strcmp(param->options[i].value, text) == 0) {
+            return eb_string(text);
+        }
+    }
+    for (size_t i = 0; i < param->option_count; i++) {
+        eb_guess_offer(&guess, param->options[i].value);
+    }
+    char what[80];
+    snprintf(what, sizeof what, "\"%.60s\" option", param->name);
+    eb_guess_tell(&guess, what, self->fault, sizeof self->fault);
+    return (eb_value){0};
+}
+
+static eb_value convert(binder *self, const eb_param *param, eb_value given, char *text) {
+    if (given.kind == EB_VALUE_NONE) {
+        if (param->required) {
+            snprintf(self->fault, sizeof self->fault, "\"%.100s\" needs a value", param->name);
+        }
+        return given;
+    }
+    text = param->type != EB_PARAM_STRING || param->trimmed ? eb_trim(text) : text;
+    double number = 0;
+    switch (param->type) {
+    case EB_PARAM_NUMBER:
+        return eb_read_number(text, &number) ? eb_number(number)
+                                             : misfit(self, param, "a number", text);
+    case EB_PARAM_BOOL:
+        if (strcmp(text, "true") == 0 || strcmp(text, "1") == 0) {
+            return eb_bool(true);
+        }
+        return strcmp(text, "false") == 0 || strcmp(text, "0") == 0
+                   ? eb_bool(false)
+                   : misfit(self, param, "true or false", text);
+    case EB_PARAM_ENUM:
+        return choose(self, param, text);
+    case EB_PARAM_VALUE:
+        return given.kind == EB_VALUE_STRING ? eb_read_value(text) : given;
+    default:
+        return eb_string(text);
+    }
+}
+
+static size_t start_of(const binder *self, size_t index) {
+    return index != 0 ? self->ends[index - 1] + 1 : 0;
+}
+
+static void fill(binder *self, eb_input *input) {
+    size_t used = self->action->param_count;
+    while (used != 0 && start_of(self, used - 1) == self->ends[used - 1]) {
+        used--;
+    }
+    char *text = self->text.items;
+    if (used != 0) {
+        text[self->ends[used - 1]] = '\0';
+        input->arg = eb_hold(self->wires, text, &self->failed);
+    }
+    for (size_t i = 0; i < self->action->param_count && self->fault[0] == '\0'; i++) {
+        text[self->ends[i]] = '\0';
+        const eb_value value =
+            convert(self, &self->action->params[i], self->given[i], text + start_of(self, i));
+        input->values[i] = eb_hold_value(self->wires, value, &self->failed);
+    }
+}
+
+static size_t input_size(const eb_action *action) {
+    return sizeof(eb_input) + action->param_count * sizeof(eb_value);
+}
+
+static void free_inputs(eb_wires *wires, eb_input *input) {
+    while (input != NULL) {
+        eb_input *older = input->older;
+        for (size_t i = 0; i < input->action->param_count; i++) {
+            eb_let_go_value(wires, input->values[i]);
+        }
+        eb_let_go(wires, input->arg);
+        eb_let_go(wires, input->fault);
+        eb_block_give(wires->bus, input, input_size(input->action));
+        input = older;
+    }
+}
+
+bool eb_call_bind(eb_wires *wires, eb_call *call) {
+    const eb_action *action = call->name->action;
+    if (action == NULL || (call->input != NULL && call->input->action == action)) {
+        return true;
+    }
+    eb_input *input = eb_zeroed_block(wires->bus, input_size(action));
+    if (input == NULL) {
+        return false;
+    }
+    input->action = action;
+    binder self = {.wires = wires, .action = action};
+    if (call->given.param_count != 0) {
+        take_params(&self, &call->given);
+    } else if (action->param_count != 0) {
+        take_arg(&self, call->given.arg != NULL ? call->given.arg : "");
+    } else {
+        input->arg = eb_hold(wires, call->given.arg, &self.failed);
+    }
+    if (!self.failed) {
+        fill(&self, input);
+    }
+    input->fault = eb_hold(wires, eb_unless_empty(self.fault), &self.failed);
+    eb_array_free(wires->bus, &self.text);
+    if (self.failed) {
+        free_inputs(wires, input);
+        return false;
+    }
+    input->older = call->input;
+    call->input = input;
+    call->warned &= ~(unsigned)EB_FAULT_INPUT;
+    return true;
+}
+
+void eb_call_init(eb_wires *wires, eb_call *call, const eb_hook *given, bool *failed) {
+    call->given.action = eb_hold(wires, given->action, failed);
+    call->given.arg = eb_hold(wires, given->arg, failed);
+    call->name = eb_symbol_of(call->given.action);
+    if (given->param_count != 0) {
+        eb_pair *pairs = eb_block_take(wires->bus, given->param_count * sizeof *pairs);
+        if (pairs == NULL) {
+            *failed = true;
+            return;
+        }
+        for (size_t i = 0; i < given->param_count; i++) {
+            pairs[i].name = eb_hold(wires, given->params[i].name, failed);
+            pairs[i].value = eb_hold_value(wires, given->params[i].value, failed);
+            pairs[i].composite = eb_hold(wires, given->params[i].composite, failed);
+        }
+        call->given.params = pairs;
+        call->given.param_count = given->param_count;
+    }
+    *failed = *failed || (call->name != NULL && !eb_call_bind(wires, call));
+}
+
+void eb_call_free(eb_wires *wires, eb_call *call) {
+    const eb_hook *given = &call->given;
+    free_inputs(wires, call->input);
+    for (size_t i = 0; i < given->param_count; i++) {
+        eb_let_go(wires, given->params[i].name);
+        eb_let_go_value(wires, given->params[i].value);
+        eb_let_go(wires, given->params[i].composite);
+    }
+    eb_block_give(wires->bus, (void *)given->params, given->param_count * sizeof(eb_pair));
+    eb_let_go(wires, given->arg);
+    eb_let_go(wires, given->action);
+}

@@ -1,0 +1,35 @@
+// A state machine's definition, with its names resolved. All of its text is held.
+#ifndef EB_WIRES_MACHINE_H
+#define EB_WIRES_MACHINE_H
+
+#include "wires/call.h"
+
+typedef struct eb_edge {
+    struct eb_stage *to;
+    const char *trigger;
+    eb_comparison *guards;
+    size_t guard_count;
+    eb_call condition;
+} eb_edge;
+
+enum { EB_ON_ENTER, EB_ON_UPDATE, EB_ON_EXIT, EB_HOOK_COUNT };
+
+typedef struct eb_stage {
+    const char *name;
+    eb_edge *edges;
+    size_t edge_count;
+    eb_call hooks[EB_HOOK_COUNT];
+} eb_stage;
+
+struct eb_machine {
+    eb_wires *wires;
+    size_t holds; // Its maker's, and one for each agent.
+    eb_stage *initial;
+    eb_stage *stages;
+    size_t stage_count;
+    eb_keep keep;
+    eb_machine **link; // What points to it in the wires' list.
+    eb_machine *next;
+};
+
+#endif

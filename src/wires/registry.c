@@ -1,0 +1,204 @@
+// Actions and conditions by name. A copy that is replaced is kept, since it may be running.
+#include "wires/runtime.h"
+
+#include <string.h>
+
+// The index of the first name that sorts after `name`.
+static size_t index_after(const eb_wires *wires, const char *name) {
+    size_t low = 0;
+    size_t high = wires->registry.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(wires->registry.items[middle]->text, name) <= 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+// Lists the name once a copy is whole. Without memory it frees the copy, which began at `mark`.
+static eb_symbol *enrol(eb_wires *wires, const char *name, size_t mark) {
+    eb_symbol *symbol = eb_symbol_of(eb_keep_text(wires, &wires->registered, name));
+    if (symbol == NULL ||
+        !eb_array_reserve(wires->bus, &wires->registry, wires->registry.count + 1)) {
+        eb_keep_only(wires, &wires->registered, mark);
+        return NULL;
+    }
+    if (!symbol->registered) {
+        const size_t index = index_after(wires, name);
+        eb_symbol **place = wires->registry.items + index;
+        memmove(place + 1, place, (wires->registry.count++ - index) * sizeof(eb_symbol *));
+        *place = symbol;
+        symbol->registered = true;
+    }
+    return symbol;
+}
+
+static const char *param_flaw(const eb_param *params, size_t index) {
+    const eb_param *param = &params[index];
+    if (eb_unless_empty(param->name) == NULL) {
+        return "has no name";
+    }
+    for (size_t i = 0; i < index; i++) {
+        if (strcmp(params[i].name, param->name) == 0) {
+            return "has the name of an earlier one";
+        }
+    }
+    if (param->type == EB_PARAM_ENTITY) {
+        return "cannot be an entity: name it in the row's target";
+    }
+    if (param->type == EB_PARAM_ASSET) {
+        return "cannot be an asset: keep the reference in a component";
+    }
+    if ((unsigned)param->type > EB_PARAM_VALUE) {
+        return "has an unknown type";
+    }
+    if (param->type == EB_PARAM_ENUM && param->option_count == 0) {
+        return "is an enum with no options";
+    }
+    for (size_t i = 0; i < param->option_count; i++) {
+        if (param->options == NULL || param->options[i].value == NULL) {
+            return "has an option with no value";
+        }
+    }
+    return NULL;
+}
+
+static eb_status check(eb_wires *wires, const eb_action *action) {
+    if (wires == NULL || action == NULL || eb_unless_empty(action->name) == NULL ||
+        action->run == NULL || (action->params == NULL && action->param_count != 0)) {
+        return eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD,
+                               "an action needs a name, a function and the parameters it counts");
+    }
+    if (action->param_count > EB_MAX_PARAMS) {
+        return eb_log(wires->bus, EB_ERR_LIMIT, NULL, EB_WORLD,
+                      "action \"%s\" has more than %d parameters", action->name, EB_MAX_PARAMS);
+    }
+    for (size_t i = 0; i < action->param_count; i++) {
+        const char *flaw = param_flaw(action->params, i);
+        if (flaw != NULL) {
+            return eb_log(wires->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
+                          "parameter %u of action \"%s\" %s", (unsigned)i, action->name, flaw);
+        }
+    }
+    return EB_OK;
+}
+
+static eb_param copy_param(eb_wires *wires, eb_keep *keep, eb_param param) {
+    eb_option *options = eb_keep_items(wires, keep, param.option_count, sizeof *options);
+    for (size_t i = 0; options != NULL && i < param.option_count; i++) {
+        const eb_option *option = &param.options[i];
+        options[i].value = eb_keep_text(wires, keep, option->value);
+        options[i].label =
+            option->label != NULL ? eb_keep_text(wires, keep, option->label) : options[i].value;
+    }
+    param.name = eb_keep_text(wires, keep, param.name);
+    param.options = options;
+    return param;
+}
+
+static const char *copy_description(eb_wires *wires, const char *description) {
+    return eb_keep_text(wires, &wires->registered, description != NULL ? description : "");
+}
+
+eb_status eb_register_action(eb_wires *wires, const eb_action *action) {
+    const eb_status status = check(wires, action);
+    if (status != EB_OK) {
+        return status;
+    }
+    eb_keep *keep = &wires->registered;
+    const size_t mark = keep->parts.count;
+    eb_action *copy = eb_keep_items(wires, keep, 1, sizeof *copy);
+    eb_param *params = eb_keep_items(wires, keep, action->param_count, sizeof *params);
+    for (size_t i = 0; params != NULL && i < action->param_count; i++) {
+        params[i] = copy_param(wires, keep, action->params[i]);
+    }
+    const char *description = copy_description(wires, action->description);
+    eb_symbol *symbol = enrol(wires, action->name, mark);
+    if (symbol == NULL) {
+        return eb_wires_starved(wires, EB_WORLD);
+    }
+    *copy = *action;
+    copy->name = symbol->text;
+    copy->description = description;
+    copy->params = params;
+    copy->separator = (char)(action->separator != '\0' ? action->separator : ':');
+    symbol->action = copy;
+    return EB_OK;
+}
+
+eb_status eb_register_condition(eb_wires *wires, const eb_condition *condition) {
+    if (wires == NULL || condition == NULL || eb_unless_empty(condition->name) == NULL ||
+        condition->test == NULL) {
+        return eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD,
+                               "a condition needs a name and a function");
+    }
+    const size_t mark = wires->registered.parts.count;
+    eb_condition *copy = eb_keep_items(wires, &wires->registered, 1, sizeof *copy);
+    const char *description = copy_description(wires, condition->description);
+    eb_symbol *symbol = enrol(wires, condition->name, mark);
+    if (symbol == NULL) {
+        return eb_wires_starved(wires, EB_WORLD);
+    }
+    *copy = (eb_condition){symbol->text, description, condition->test, condition->user};
+    symbol->condition = copy;
+    return EB_OK;
+}
+
+const eb_action *eb_find_action(const eb_wires *wires, const char *name) {
+    const eb_symbol *symbol = eb_symbol_find(wires, name);
+    return symbol != NULL ? symbol->action : NULL;
+}
+
+const eb_condition *eb_find_condition(const eb_wires *wires, const char *name) {
+    const eb_symbol *symbol = eb_symbol_find(wires, name);
+    return symbol != NULL ? symbol->condition : NULL;
+}
+
+bool eb_unregister_action(eb_wires *wires, const char *name) {
+    const eb_action *action = eb_find_action(wires, name);
+    if (action != NULL) {
+        eb_symbol_of(action->name)->action = NULL;
+    }
+    return action != NULL;
+}
+
+bool eb_unregister_condition(eb_wires *wires, const char *name) {
+    const eb_condition *condition = eb_find_condition(wires, name);
+    if (condition != NULL) {
+        eb_symbol_of(condition->name)->condition = NULL;
+    }
+    return condition != NULL;
+}
+
+static bool is_in(const char *name, const char *space) {
+    if (eb_unless_empty(space) == NULL) {
+        return space == NULL || strchr(name, '.') == NULL;
+    }
+    return strncmp(name, space, strlen(space)) == 0 && name[strlen(space)] == '.';
+}
+
+static const eb_symbol *next(const eb_wires *wires, const char *space, const char *after,
+                             bool is_action) {
+    static const eb_symbol end;
+    for (size_t i = wires != NULL ? index_after(wires, after) : 0;
+         wires != NULL && i < wires->registry.count; i++) {
+        const eb_symbol *symbol = wires->registry.items[i];
+        if ((is_action ? symbol->action != NULL : symbol->condition != NULL) &&
+            is_in(symbol->text, space)) {
+            return symbol;
+        }
+    }
+    return &end;
+}
+
+const eb_action *eb_next_action(const eb_wires *wires, const char *space, const eb_action *after) {
+    return next(wires, space, after != NULL ? after->name : "", true)->action;
+}
+
+const eb_condition *eb_next_condition(const eb_wires *wires, const char *space,
+                                      const eb_condition *after) {
+    return next(wires, space, after != NULL ? after->name : "", false)->condition;
+}

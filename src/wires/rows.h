@@ -1,0 +1,50 @@
+// Rows, and the observers that run them.
+#ifndef EB_WIRES_ROWS_H
+#define EB_WIRES_ROWS_H
+
+#include "wires/call.h"
+
+// What firing reads comes first, and fills one cache line.
+typedef struct eb_wired_row {
+    const eb_symbol *guard;
+    eb_symbol *target_name; // NULL for the row's own entity.
+    uint64_t found_at;      // When the target was last looked up. Zero asks for another look.
+    eb_address target;
+    uint64_t target_id; // The handle of its node, or zero if there is none.
+    uint32_t scope;
+    bool plain; // It is enabled, and has no guard and no `once`.
+    bool removed;
+    eb_call call;
+    uint64_t spent_in; // The play session in which it last ran.
+    struct eb_listener *listener;
+    struct eb_wired_row *next_removed;
+    eb_wire wire; // Its text is held.
+} eb_wired_row;
+
+// The observer for all of one entity's rows on one event. An observer for each row would have to
+// be registered anew to change their order, and a delivery in flight would then miss it.
+typedef struct eb_listener {
+    eb_wires *wires;
+    eb_wired_row *sole; // Its row, if it has just one.
+    uint32_t running;
+    bool untidy;           // Its rows changed while it was running.
+    uint32_t node;         // Zero once the entity has let go of it.
+    eb_wired_row *removed; // Rows that wait until nothing is running.
+    // The rows in order are those from `first` on. While it runs, a new order is appended and a
+    // removed row leaves NULL, so that the indices of a delivery in flight stay good.
+    eb_wired_rows lineup;
+    size_t first;
+    size_t row_count;
+    bool reordered;
+    const char *event; // Held.
+    eb_observer observer;
+    struct eb_listener *next;
+} eb_listener;
+
+// fire.c: the listener's callback.
+void eb_listener_hear(void *event, eb_context *ctx);
+
+// rows.c: frees removed rows and old orders, once nothing is running.
+void eb_listener_sweep(eb_listener *listener);
+
+#endif

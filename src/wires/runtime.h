@@ -1,0 +1,126 @@
+// The state of a bus's wires, and their mirror of the host's hierarchy.
+#ifndef EB_WIRES_RUNTIME_H
+#define EB_WIRES_RUNTIME_H
+
+#include "core/map.h"
+#include "wires/symbol.h"
+
+#include <eventbus/wires.h>
+
+typedef EB_ARRAY(struct eb_wired_row *) eb_wired_rows;
+
+// A tracked entity, by its address. Nodes move, so links between them are numbers.
+typedef struct eb_node {
+    eb_slot slot;
+    eb_symbol *name;
+    uint32_t parent;
+    uint32_t child; // The children are in no order: their ranks have it.
+    uint32_t sibling_before;
+    uint32_t sibling_after;
+    uint32_t namesake_before;
+    uint32_t namesake_after;
+    uint64_t rank; // Lower is earlier among siblings.
+    uint64_t born; // Zero while it only stands in for the parent of a tracked entity.
+    eb_wired_rows rows;
+    struct eb_listener *listeners;
+    struct eb_agent *agent;
+    uint32_t notes; // The first entry of its blackboard.
+} eb_node;
+
+// Says that a node's subtree holds a name. See nearest.c.
+typedef struct eb_trail {
+    eb_slot slot;
+    uint64_t changed; // When the name last came, went or moved in the subtree.
+    uint64_t rank;
+    uint32_t node;
+    uint32_t up;   // The trail in whose heap it is.
+    uint32_t heap; // The trail below that has the lowest rank.
+    uint32_t child;
+    uint32_t before; // In the heap: the elder sibling, or for the eldest the parent.
+    uint32_t after;
+} eb_trail;
+
+// One name on one blackboard. It may be both a key and a trigger.
+typedef struct eb_note {
+    eb_slot slot;
+    eb_value value;
+    eb_symbol *name;
+    uint32_t before;
+    uint32_t after;
+    bool fired;
+} eb_note;
+
+struct eb_wires {
+    eb_bus *bus;
+    eb_wires_desc desc;
+    bool playing;
+    uint64_t session; // Counts the times that play mode was entered, from 1.
+    uint64_t now;     // Counts changes to the hierarchy, from 1.
+    eb_map trails;
+    eb_map nodes;
+    eb_map notes;
+    eb_map symbols;
+    EB_ARRAY(eb_symbol *) registry; // By name.
+    eb_keep registered;
+    eb_machine *machines;
+    size_t patience; // How many names the search for suggestions may still try.
+};
+
+static inline eb_node *eb_node_at(const eb_wires *wires, uint32_t number) {
+    return (eb_node *)wires->nodes.slots.records + number;
+}
+
+static inline eb_trail *eb_trail_at(const eb_wires *wires, uint32_t number) {
+    return (eb_trail *)wires->trails.slots.records + number;
+}
+
+// The number of the entity's node, or zero.
+static inline uint32_t eb_node_find(const eb_wires *wires, eb_address entity) {
+    return wires != NULL ? eb_index_find(&wires->nodes.index, eb_map_chain(&wires->nodes), entity)
+                         : 0;
+}
+
+static inline eb_blackboard eb_node_blackboard(eb_wires *wires, uint32_t number) {
+    return (eb_blackboard){wires, eb_slots_handle(&wires->nodes.slots, number)};
+}
+
+// host.c: logs an error about an entity, or EB_WORLD. `wires` may be NULL.
+eb_status eb_wires_refuse(const eb_wires *wires, eb_status status, eb_address entity,
+                          const char *why);
+eb_status eb_wires_starved(const eb_wires *wires, eb_address entity);
+
+// tree.c: finds the entity's node, and tracks the entity first if it is new.
+eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number);
+void eb_nodes_clear(eb_wires *wires);
+
+// nearest.c: the node that `name` means from `from`, or zero. Either node may be zero. The answer
+// holds until the name changes and so does `*scope`, a trail, if there is one.
+uint32_t eb_nearest(eb_wires *wires, uint32_t from, eb_symbol *name, uint32_t *scope);
+// Says that rows look for this name, so that no search has to wait for its index.
+void eb_nearest_expect(eb_wires *wires, eb_symbol *name);
+// Gives a node a name, or NULL. The caller does the holding.
+void eb_nearest_name(eb_wires *wires, uint32_t node, eb_symbol *name);
+// For each name in the subtree of `top`: before it leaves its parent, and once it has a new one.
+void eb_nearest_leave(eb_wires *wires, uint32_t top, eb_symbol *name);
+void eb_nearest_arrive(eb_wires *wires, uint32_t top, eb_symbol *name);
+
+// rows.c
+void eb_rows_drop(eb_wires *wires, uint32_t node);
+void eb_rows_retarget(const eb_node *node);
+
+// blackboard.c: the entry, or NULL.
+const eb_note *eb_note_find(const eb_wires *wires, uint32_t node, const eb_symbol *name);
+void eb_notes_drop(eb_wires *wires, uint32_t node);
+
+// machine.c and agent.c
+void eb_machines_free(eb_wires *wires);
+void eb_agent_drop(eb_wires *wires, uint32_t node);
+
+// pair.c
+bool eb_pairs_are_named(const eb_pair *pairs, size_t count);
+
+// builtins.c and events.c
+bool eb_register_builtins(eb_wires *wires);
+bool eb_declare_standard_events(eb_bus *bus);
+
+#endif
