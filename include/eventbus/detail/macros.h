@@ -166,11 +166,13 @@
 #define EB_DETAIL_INSTANCE(T, ...) _Generic((__VA_ARGS__), T *: (__VA_ARGS__))
 #define EB_DETAIL_VALUE(T, ...) _Generic((__VA_ARGS__), T *: (__VA_ARGS__), const T *: (__VA_ARGS__))
 
-// An array decays, so it does not match its own type. `name[3]` shows in the probe's size.
+// An array decays, so it does not match its own type, and its address does not match a pointer's.
+// `name[3]` shows in the probe's size.
 #define EB_DETAIL_CHECK(T, slot, type, field, ...)                                                 \
     struct eb_probe_##T##_##slot { EB_DETAIL_TYPE(type) field; };                                  \
     _Static_assert(sizeof(struct eb_probe_##T##_##slot) == sizeof(type) &&                         \
-                   _Generic(((T *)0)->field, type: 1, default: 0),                                 \
+                   _Generic(((T *)0)->field, type: 1, default: 0) &&                               \
+                   _Generic(&((T *)0)->field, EB_DETAIL_TYPE(type) *: 1, default: 0),              \
                    #T "." #field " must be a plain " #type ": wrap a bare array in a struct, "     \
                    "and leave out a top-level const");
 // clang-format on
