@@ -4,6 +4,13 @@
 
 #include <stdbool.h>
 
+// Whether crowded fibers really share a stack, so that there can be very many.
+#ifdef _WIN32
+#define COROUTINES_CROWD false
+#else
+#define COROUTINES_CROWD true
+#endif
+
 typedef struct coroutine coroutine;
 
 // Makes a fiber that has not run yet. Fibers that are `crowded` take turns on one stack, and keep

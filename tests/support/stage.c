@@ -57,6 +57,14 @@ void stage_assert_complaint(eb_status status, const char *text, const char *file
     stage.fixture.logged = 0;
 }
 
+void stage_assert_undone(const fixture *host, eb_stats before, const char *file, int line) {
+    const eb_stats after = eb_bus_stats(host->bus);
+    _assert_true(host->logged == 1 && host->last_status == EB_ERR_MEMORY, host->log, file, line);
+    _assert_true(after.observers == before.observers && after.queued == before.queued &&
+                     after.in_flight == before.in_flight && after.dropped == before.dropped,
+                 "a call that failed changed the bus", file, line);
+}
+
 eb_status hit(eb_bus *bus, eb_address address, int amount) {
     return stage.path == STAGE_RAW ? eb_emit_raw(bus, address, eb_type_of(Hit), &(Hit){amount})
                                    : eb_emit(bus, address, Hit, amount);
@@ -92,6 +100,19 @@ void hear_parcel(Parcel *event, eb_context *ctx) {
 void hear_raw(void *event, eb_context *ctx) {
     (void)event;
     note("%s:%s", (const char *)ctx->user, eb_event_type(ctx)->name);
+}
+
+void fire(void *label) {
+    note("%s", (const char *)label);
+}
+
+bool always(void *user) {
+    (void)user;
+    return true;
+}
+
+bool never(void *user) {
+    return !always(user);
 }
 
 void gone(void *label) {

@@ -84,6 +84,13 @@ void stage_assert_complaint(eb_status status, const char *text, const char *file
 #define assert_refused(call, status, text)                                                         \
     (assert_status(call, status), assert_complaint(status, text))
 
+// For a scenario of fixture_sweep(): repeats a call that ran out of memory, after checking that it
+// said so and changed nothing. The scenario can then expect the same outcome in every run.
+#define insist(host, succeeds)                                                                     \
+    for (const eb_stats before = eb_bus_stats((host)->bus); !(succeeds);)                          \
+    stage_assert_undone(host, before, __FILE__, __LINE__)
+void stage_assert_undone(const fixture *host, eb_stats before, const char *file, int line);
+
 // eb_emit() and eb_enqueue(), compiled once rather than at every call.
 eb_status hit(eb_bus *bus, eb_address address, int amount);
 eb_status queue_hit(eb_bus *bus, eb_address address, int amount);
@@ -95,6 +102,11 @@ void hear_ping(Ping *event, eb_context *ctx);     // "a"
 void hear_say(Say *event, eb_context *ctx);       // "a:text"
 void hear_parcel(Parcel *event, eb_context *ctx); // "a:label"
 void hear_raw(void *event, eb_context *ctx);      // "a:test.Hit"
+void fire(void *label);                           // "a"
 void gone(void *label);                           // "~a"
+
+// Predicates for watchers.
+bool always(void *user);
+bool never(void *user);
 
 #endif
