@@ -49,6 +49,8 @@ typedef struct eb_layer {
     /// Sees each step of the bus's work, and must not change the bus. While no layer has this
     /// hook, tracing costs nothing.
     void (*trace)(void *state, const eb_trace *trace);
+    /// An entity has been removed, and the hooks of what it had have run. The host is told next.
+    void (*despawned)(void *state, eb_address entity);
 } eb_layer;
 
 /// Attaches a layer. `layer` is not copied. An observer may call this.

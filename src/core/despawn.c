@@ -52,6 +52,9 @@ static void remove_entity(eb_bus *bus, eb_address entity) {
     }
     unlink_entity(bus, entity);
     eb_reap(bus, mark);
+    if (bus->despawns_followed) {
+        eb_layers_despawned(bus, entity);
+    }
     eb_queue_despawn(bus, entity);
 }
 

@@ -6,7 +6,8 @@ static void refresh(eb_bus *bus) {
     for (size_t i = 0; i < bus->layers.count; i++) {
         const eb_layer *layer = bus->layers.items[i].layer;
         traced |= layer->trace != NULL;
-        bus->despawns_followed |= layer->despawn != NULL || layer->trace != NULL;
+        bus->despawns_followed |=
+            layer->despawn != NULL || layer->despawned != NULL || layer->trace != NULL;
     }
     if (traced != bus->front.traced) {
         eb_settle(bus);
@@ -104,6 +105,14 @@ void eb_layers_despawn(eb_bus *bus, eb_address entity) {
     for (walk each = begin(bus); step(bus, &each);) {
         if (each.at.layer->despawn != NULL) {
             each.at.layer->despawn(each.at.state, entity);
+        }
+    }
+}
+
+void eb_layers_despawned(eb_bus *bus, eb_address entity) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->despawned != NULL) {
+            each.at.layer->despawned(each.at.state, entity);
         }
     }
 }

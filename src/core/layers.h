@@ -18,6 +18,7 @@ void *eb_layer_state(eb_bus *bus, const eb_layer *layer, size_t size,
                      void (*init)(eb_bus *bus, void *state));
 
 void eb_layers_despawn(eb_bus *bus, eb_address entity);
+void eb_layers_despawned(eb_bus *bus, eb_address entity);
 void eb_layers_drop_owned(eb_bus *bus, eb_address owner);
 void eb_layers_clear(eb_bus *bus, bool entities_only);
 void eb_layers_forget(eb_bus *bus, const char *name);

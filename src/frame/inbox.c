@@ -97,7 +97,8 @@ static void use_own_descriptor(eb_bus *bus, eb_post_header *post, const void *ar
     }
 }
 
-static void despawn(void *state, eb_address entity) {
+// After the destroy hooks, since one may join a thread whose last act is a post to the entity.
+static void despawned(void *state, eb_address entity) {
     inboxes *self = state;
     for (eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
         const uint64_t end = claimed(inbox);
@@ -139,7 +140,7 @@ static void close_inboxes(void *state) {
     eb_block_give(self->bus, self, sizeof *self);
 }
 
-static const eb_layer layer = {.despawn = despawn,
+static const eb_layer layer = {.despawned = despawned,
                                .drop_owned = drop_owned,
                                .clear = clear,
                                .forget = forget,

@@ -5,6 +5,10 @@ static void on_despawn(void *label, eb_address entity) {
     note("%s:despawn%d", (const char *)label, (int)entity);
 }
 
+static void on_despawned(void *label, eb_address entity) {
+    note("%s:gone%d", (const char *)label, (int)entity);
+}
+
 static void on_drop_owned(void *label, eb_address owner) {
     note("%s:owned%d", (const char *)label, (int)owner);
 }
@@ -17,24 +21,25 @@ static void on_forget(void *label, const char *name) {
     note("%s:%s", (const char *)label, name);
 }
 
-static const eb_layer follower = {on_despawn, on_drop_owned, on_clear, on_forget, .close = gone};
+static const eb_layer follower = {on_despawn, on_drop_owned, on_clear,
+                                  on_forget,  .close = gone, .despawned = on_despawned};
 static char first[] = "a";
 static char second[] = "b";
 
-static void a_layer_is_told_of_each_removal_before_it_happens(eb_bus *bus) {
+static void a_layer_is_told_of_each_removal(eb_bus *bus) {
     assert_null(eb_attached(bus, &follower));
     assert_ok(eb_attach(bus, &follower, first));
     assert_ptr_equal(eb_attached(bus, &follower), first);
     eb_observe_raw(bus, 1, eb_type_of(eb_on_despawn), hear_raw,
                    &(eb_observer_options){.user = "x", .destroy = gone});
     eb_despawn(bus, 1);
-    assert_journal("x:eb.on_despawn a:despawn1 ~x");
+    assert_journal("x:eb.on_despawn a:despawn1 ~x a:gone1");
     eb_despawn(bus, 2);
     eb_drop_owned(bus, 3);
     eb_clear_entities(bus);
     eb_bus_clear(bus);
     eb_forget_type(bus, "test.Hit");
-    assert_journal("a:despawn2 a:owned3 a:entities a:all a:test.Hit");
+    assert_journal("a:despawn2 a:gone2 a:owned3 a:entities a:all a:test.Hit");
     eb_detach(bus, &follower, second);
     assert_non_null(eb_attached(bus, &follower));
     eb_detach(bus, &follower, first);
@@ -64,7 +69,7 @@ static void a_hook_may_detach_and_attach_layers(eb_bus *bus) {
     eb_attach(bus, &follower, first);
     eb_despawn(bus, 1);
     eb_despawn(bus, 2);
-    assert_journal("a:despawn1 a:despawn2 b:despawn2");
+    assert_journal("a:despawn1 a:gone1 b:gone1 a:despawn2 b:despawn2 a:gone2 b:gone2");
     eb_detach(bus, &follower, first);
     eb_detach(bus, &follower, second);
 }
@@ -148,7 +153,7 @@ static void a_layers_memory_is_the_buss(eb_bus *bus) {
 }
 
 static const stage_case tests[] = {
-    stage_test(a_layer_is_told_of_each_removal_before_it_happens),
+    stage_test(a_layer_is_told_of_each_removal),
     stage_test(layers_close_newest_first_after_the_last_clear),
     stage_test(a_hook_may_detach_and_attach_layers),
     stage_test(a_tracer_sees_each_step),
