@@ -376,7 +376,9 @@ static void the_context_outlasts_a_nested_emit(eb_bus *bus) {
 }
 
 static void stop(Hit *event, eb_context *ctx) {
+    assert_false(eb_is_stopped(ctx));
     eb_stop(ctx);
+    assert_true(eb_is_stopped(ctx));
     hear(event, ctx);
 }
 
@@ -405,6 +407,7 @@ static void a_sole_observer_can_stop(eb_bus *bus) {
 
 static void stop_bubbling(Hit *event, eb_context *ctx) {
     eb_stop_bubbling(ctx);
+    assert_false(eb_is_stopped(ctx));
     hear(event, ctx);
 }
 

@@ -1,0 +1,26 @@
+suites = ['watchers', 'timers', 'inbox', 'batches', 'update']
+
+suite_files = []
+foreach suite : suites
+  suite_files += suite + '.c'
+endforeach
+test(
+  'frame',
+  executable(
+    'test-frame',
+    suite_files,
+    c_args: '-DSUITES=SUITE(@0@)'.format(')SUITE('.join(suites)),
+    dependencies: stage_dep,
+  ),
+  suite: 'frame',
+  timeout: 120,
+)
+
+if not windows
+  test(
+    'threads',
+    executable('test-threads', 'threads.c', dependencies: [support_dep, dependency('threads')]),
+    suite: ['frame', 'threads'],
+    timeout: 120,
+  )
+endif

@@ -42,6 +42,7 @@ static despawns *despawning;
 static int deliveries[TYPE_COUNT];
 static int now;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is the name of a variable.
 #define FOR_LIVE(each)                                                                             \
     for (thing *each = things, *each##_end = things + thing_count; each != each##_end; each++)     \
         if (each->live)
@@ -49,6 +50,7 @@ static int now;
 #define FOR_WAITING(each, from)                                                                    \
     for (event *each = (from).events + (from).head; each != (from).events + (from).end; each++)    \
         if (!each->dropped)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void destroy_if_done(const thing *self) {
     if (!self->live && self->running == 0 && self->made.destroy) {

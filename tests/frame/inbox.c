@@ -1,0 +1,224 @@
+// Inboxes, from the bus's own thread. The test of real producers is a program of its own.
+#include "support/stage.h"
+
+EB_EVENT(FloatHit, "test.Hit", (float, amount));
+
+static void a_post_is_copied_and_waits_for_the_drain(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 1024);
+    char text[] = "text";
+    eb_observe(bus, 1, Say, hear_say, .user = "a");
+    eb_observe(bus, 1, Parcel, hear_parcel, .user = "b");
+    assert_ok(eb_post(inbox, 1, Say, text));
+    assert_ok(eb_post_value(inbox, 1, Parcel, &(Parcel){text}));
+    assert_ok(eb_post(inbox, 1, Say, NULL));
+    text[0] = '?';
+    eb_enqueue(bus, 1, Say, "queued");
+    assert_int_equal(eb_bus_stats(bus).queued, 1);
+    assert_ok(eb_drain_inboxes(bus));
+    assert_journal("");
+    for (int i = 0; i < 40; i++) {
+        eb_post(inbox, 2, Say, "overwritten");
+        eb_drain_inboxes(bus);
+    }
+    eb_dispatch_queued(bus);
+    assert_journal("a:queued a:text b:text a:NULL");
+}
+
+static void check_next(Hit *event, eb_context *ctx) {
+    assert_int_equal(event->amount, (*(int *)ctx->user)++);
+}
+
+static void a_full_inbox_refuses_at_once_and_the_drain_logs_it(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 1000);
+    int sent = 0;
+    int heard = 0;
+    eb_observe(bus, 7, Hit, check_next, .user = &heard);
+    for (int round = 0; round < 3; round++) {
+        const size_t allocations = stage.fixture.allocations;
+        const int before = sent;
+        while (eb_post(inbox, 7, Hit, sent) == EB_OK) {
+            sent++;
+        }
+        assert_in_range(sent - before, 1000 / 32, 2000 / 32);
+        assert_status(eb_post(inbox, 7, Parcel, "x"), EB_ERR_FULL);
+        assert_int_equal(stage.fixture.allocations, allocations);
+        assert_int_equal(stage.fixture.logged, 0);
+        assert_ok(eb_update(bus, 0));
+        assert_complaint(EB_ERR_FULL, "test.Hit at address 7: 2 posts");
+        assert_int_equal(heard, sent);
+    }
+}
+
+static void check_length(Say *event, eb_context *ctx) {
+    *(size_t *)ctx->user = strspn(event->text, "x");
+}
+
+static void a_post_either_fits_an_empty_inbox_wherever_it_stands_or_never_can(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 512);
+    char text[300] = {0};
+    size_t heard = 0;
+    eb_observe(bus, 1, Say, check_length, .user = &heard);
+    for (size_t length = 0; length + 1 + sizeof(Say) + 24 <= 256; length++) {
+        memset(text, 'x', length);
+        assert_ok(eb_post(inbox, 1, Say, text));
+        eb_update(bus, 0);
+        assert_int_equal(heard, length);
+    }
+    memset(text, 'x', sizeof text - 1);
+    assert_status(eb_post(inbox, 1, Say, text), EB_ERR_LIMIT);
+    eb_update(bus, 0);
+    assert_complaint(EB_ERR_LIMIT, "test.Say");
+}
+
+static void a_faulty_post_or_inbox_is_refused(eb_bus *bus) {
+    assert_null(eb_inbox_create(bus, 0));
+    assert_complaint(EB_ERR_ARGUMENT, "capacity");
+    assert_null(eb_inbox_create(bus, EB_MAX_INBOX_SIZE + 1));
+    assert_complaint(EB_ERR_LIMIT, "capacity");
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    assert_status(eb_post_raw(inbox, 1, NULL, &(Hit){0}), EB_ERR_ARGUMENT);
+    assert_status(eb_post_raw(inbox, 1, eb_type_of(Hit), NULL), EB_ERR_ARGUMENT);
+    assert_status(eb_post(inbox, EB_ANY, Hit), EB_ERR_ARGUMENT);
+    eb_update(bus, 0);
+    assert_complaint(EB_ERR_ARGUMENT, "3 posts");
+    eb_observe(bus, 1, Parcel, hear_parcel, .user = "a");
+    stage.out_of_parcels = true;
+    assert_status(eb_post(inbox, 1, Parcel, "lost"), EB_ERR_MEMORY);
+    stage.out_of_parcels = false;
+    eb_post(inbox, 1, Parcel, "next");
+    eb_update(bus, 0);
+    assert_complaint(EB_ERR_MEMORY, "test.Parcel");
+    assert_journal("a:next");
+}
+
+static void a_post_of_another_layout_is_dropped_and_logged(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    eb_post(inbox, 1, FloatHit, 1);
+    eb_post(inbox, 1, Hit, 2);
+    assert_refused(eb_update(bus, 0), EB_ERR_LAYOUT, "test.Hit");
+    assert_journal("a2");
+    assert_int_equal(eb_bus_stats(bus).dropped, 1);
+}
+
+static void a_despawn_or_a_clear_covers_the_posts_before_it(eb_bus *bus) {
+    eb_inbox *inboxes[] = {eb_inbox_create(bus, 256), eb_inbox_create(bus, 256)};
+    eb_observe(bus, EB_ANY, Hit, hear, .user = "a");
+    eb_post(inboxes[0], 1, Hit, 1);
+    eb_post(inboxes[1], 1, Parcel, "x");
+    eb_post(inboxes[0], 2, Hit, 2);
+    eb_despawn(bus, 1);
+    eb_post(inboxes[1], 1, Hit, 3);
+    eb_update(bus, 0);
+    eb_post(inboxes[0], 1, Hit, 4);
+    eb_post(inboxes[0], EB_WORLD, Hit, 5);
+    eb_clear_entities(bus);
+    eb_update(bus, 0);
+    eb_post(inboxes[1], EB_WORLD, Hit, 6);
+    eb_bus_clear(bus);
+    eb_observe(bus, EB_ANY, Hit, hear, .user = "b");
+    eb_post(inboxes[1], EB_WORLD, Hit, 7);
+    eb_update(bus, 0);
+    assert_journal("a2 a3 a5 b7");
+    assert_int_equal(eb_bus_stats(bus).dropped, 4);
+    eb_post(inboxes[0], 1, Parcel, "left to the teardown");
+}
+
+// As a hook does that joins the entity's worker, whose last act is to report.
+static void post_last_words(void *inbox) {
+    assert_ok(eb_post(inbox, 1, Hit, 1));
+}
+
+static void a_post_during_an_entitys_removal_does_not_reach_the_next_occupant(eb_bus *bus) {
+    eb_observe(bus, 1, Hit, hear, .user = eb_inbox_create(bus, 256), .destroy = post_last_words);
+    eb_despawn(bus, 1);
+    eb_observe(bus, 1, Hit, hear, .user = "next");
+    eb_update(bus, 0);
+}
+
+static void a_despawn_covers_posts_without_memory(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_observe(bus, EB_ANY, Hit, hear, .user = "a");
+    eb_post(inbox, 1, Hit, 1);
+    eb_post(inbox, 2, Hit, 2);
+    stage.fixture.starved = true;
+    assert_ok(eb_despawn(bus, 1));
+    stage.fixture.starved = false;
+    eb_update(bus, 0);
+    assert_journal("a2");
+}
+
+static void destroying_an_inbox_moves_its_posts_to_the_queue(eb_bus *bus) {
+    eb_inbox *kept = eb_inbox_create(bus, 1 << 16);
+    eb_inbox *inbox = eb_inbox_create(bus, 1 << 16);
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    eb_post(kept, 1, Hit, 1);
+    eb_post(inbox, 1, Hit, 2);
+    const size_t bytes = stage.fixture.bytes;
+    eb_inbox_destroy(inbox);
+    assert_true(stage.fixture.bytes < bytes);
+    eb_dispatch_queued(bus);
+    assert_journal("a2");
+}
+
+typedef struct Anchor {
+    const struct Anchor *self;
+} Anchor;
+
+static bool copy_anchor(void *to, const void *from) {
+    assert_ptr_equal(((const Anchor *)from)->self, from);
+    ((Anchor *)to)->self = to;
+    stage.parcels++;
+    return true;
+}
+
+static void move_anchor(void *to, void *from) {
+    copy_anchor(to, from);
+}
+
+static void drop_anchor(void *event) {
+    assert_ptr_equal(((Anchor *)event)->self, event);
+    stage.parcels--;
+}
+
+static void a_type_that_cannot_be_copied_as_bytes_moves_through_its_hook(eb_bus *bus) {
+    eb_type type = {"test.Anchor",       sizeof(Anchor),      _Alignof(Anchor),
+                    .copy = copy_anchor, .move = move_anchor, .drop = drop_anchor};
+    const Anchor anchor = {&anchor};
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_observe_name(bus, 1, "test.Anchor", hear_raw, &(eb_observer_options){.user = "a"});
+    assert_ok(eb_post_raw(inbox, 1, &type, &anchor));
+    eb_update(bus, 0);
+    assert_journal("a:test.Anchor");
+    type.copy = NULL;
+    assert_refused(eb_enqueue_raw(bus, 1, &type, &anchor), EB_ERR_ARGUMENT, "no copy hook");
+    assert_status(eb_post_raw(inbox, 1, &type, &anchor), EB_ERR_ARGUMENT);
+}
+
+static void the_first_post_after_each_drain_wakes_the_host(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox_set_wake(inbox, fire, "wake");
+    for (int round = 0; round < 2; round++) {
+        eb_update(bus, 0);
+        assert_journal("");
+        eb_post(inbox, 1, Hit);
+        eb_post(inbox, 1, Hit);
+        assert_journal("wake");
+    }
+}
+
+static const stage_case tests[] = {
+    stage_test(a_post_is_copied_and_waits_for_the_drain),
+    stage_test(a_full_inbox_refuses_at_once_and_the_drain_logs_it),
+    stage_test(a_post_either_fits_an_empty_inbox_wherever_it_stands_or_never_can),
+    stage_test(a_faulty_post_or_inbox_is_refused),
+    stage_test(a_post_of_another_layout_is_dropped_and_logged),
+    stage_test(a_despawn_or_a_clear_covers_the_posts_before_it),
+    stage_test(a_post_during_an_entitys_removal_does_not_reach_the_next_occupant),
+    stage_test(a_despawn_covers_posts_without_memory),
+    stage_test(destroying_an_inbox_moves_its_posts_to_the_queue),
+    stage_test(a_type_that_cannot_be_copied_as_bytes_moves_through_its_hook),
+    stage_test(the_first_post_after_each_drain_wakes_the_host),
+};
+
+STAGE_SUITE(inbox, tests, NULL, STAGE_ALL);
