@@ -5,9 +5,7 @@
 SUITES
 #undef SUITE
 
-static void odd(long *p) { (void)p; }
 int main(int argc, char **argv) {
- void (*volatile w)(int *) = (void (*)(int *))(void (*)(void))odd; w(0);
 #define SUITE(name) &name##_suite,
     static const stage_suite *const suites[] = {SUITES NULL};
     return stage_main(suites, argc, argv);
