@@ -14,18 +14,18 @@ typedef struct builder {
     eb_machine *machine;
     const char *name;
     eb_map stages;
-    bool refused;
+    eb_status refusal;
 } builder;
 
 static bool is_going(const builder *self) {
-    return !self->refused && !self->machine->keep.failed;
+    return self->refusal == EB_OK && !self->machine->keep.failed;
 }
 
 static void refuse(builder *self, eb_status status, const char *path, const char *why) {
     if (is_going(self)) {
         eb_log(self->machine->wires->bus, status, NULL, EB_WORLD, "%s: %s: %s", self->name, path,
                why);
-        self->refused = true;
+        self->refusal = status;
     }
 }
 
@@ -150,15 +150,10 @@ static void free_machine(eb_machine *machine) {
     eb_delete(wires->bus, eb_machine, machine);
 }
 
-eb_machine *eb_machine_create(eb_wires *wires, const eb_machine_desc *desc) {
-    if (wires == NULL || desc == NULL) {
-        eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD, "a state machine needs a definition");
-        return NULL;
-    }
+static eb_status build(eb_wires *wires, const eb_machine_desc *desc, eb_machine **built) {
     eb_machine *machine = eb_new(wires->bus, eb_machine);
     if (machine == NULL) {
-        eb_wires_starved(wires, EB_WORLD);
-        return NULL;
+        return eb_wires_starved(wires, EB_WORLD);
     }
     *machine =
         (eb_machine){.wires = wires, .holds = 1, .link = &wires->machines, .next = wires->machines};
@@ -181,13 +176,27 @@ eb_machine *eb_machine_create(eb_wires *wires, const eb_machine_desc *desc) {
     }
     eb_map_free(wires->bus, &self.stages);
     if (is_going(&self)) {
-        return machine;
+        *built = machine;
+        return EB_OK;
     }
     free_machine(machine);
-    if (!self.refused) {
-        eb_wires_starved(wires, EB_WORLD);
+    return self.refusal != EB_OK ? self.refusal : eb_wires_starved(wires, EB_WORLD);
+}
+
+eb_status eb_machine_build(eb_wires *wires, const eb_machine_desc *desc, eb_machine **machine) {
+    if (machine != NULL) {
+        *machine = NULL;
     }
-    return NULL;
+    return wires != NULL && desc != NULL && machine != NULL
+               ? build(wires, desc, machine)
+               : eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD,
+                                 "a state machine needs a definition");
+}
+
+eb_machine *eb_machine_create(eb_wires *wires, const eb_machine_desc *desc) {
+    eb_machine *machine = NULL;
+    eb_machine_build(wires, desc, &machine);
+    return machine;
 }
 
 void eb_machine_release(eb_machine *machine) {

@@ -69,6 +69,10 @@ typedef struct eb_machine eb_machine;
 /// Copies a definition, or returns NULL. A state that is unknown or named twice is an error.
 EB_API eb_machine *eb_machine_create(eb_wires *wires, const eb_machine_desc *desc);
 
+/// As eb_machine_create(), for a caller that needs the status. On an error `*machine` is NULL.
+EB_API eb_status eb_machine_build(eb_wires *wires, const eb_machine_desc *desc,
+                                  eb_machine **machine);
+
 /// Gives up the caller's hold. The definition goes with its last agent, and with the bus whether
 /// or not it was released. NULL is ignored.
 EB_API void eb_machine_release(eb_machine *machine);
