@@ -26,3 +26,21 @@ test(
   env: wires_env,
   suite: 'wires',
 )
+
+if eventbus_json_dep.found()
+  test(
+    'json',
+    executable(
+      'test-json',
+      'json/entities.c',
+      'json/prefabs.c',
+      'json/reading.c',
+      'json/stage.c',
+      'json/writing.c',
+      dependencies: [support_dep, eventbus_json_dep, jansson],
+    ),
+    env: wires_env + {'SCRATCH_FILE': meson.current_build_dir() / 'saved.esscene'},
+    workdir: meson.current_source_dir(),
+    suite: 'wires',
+  )
+endif

@@ -12,8 +12,14 @@
 
 EB_BEGIN_C
 
+/// The "version" of a saved scene that did not come from a file. Reading takes any.
+#define EB_JSON_FORMAT_VERSION 1
+
 /// The most entities that one file may hold, those of its prefabs included.
 #define EB_JSON_MAX_ENTITIES 1000000
+
+/// The most components on one entity.
+#define EB_JSON_MAX_COMPONENTS 1024
 
 /// The most ancestors that an entity in a file may have.
 #define EB_JSON_MAX_ANCESTORS 1024

@@ -1,0 +1,93 @@
+// JSON text in and out, and messages that say where in it a fault is.
+#ifndef EB_JSON_DOCUMENT_H
+#define EB_JSON_DOCUMENT_H
+
+#include <eventbus/json.h>
+
+#include <jansson.h>
+
+// One reading of one text. The first error sticks, and silences all that would follow it.
+typedef struct eb_reader {
+    eb_wires *wires;
+    const char *name;
+    eb_status status;
+    bool quiet; // The warnings have been given by an earlier reading.
+    struct eb_scratch *scratch;
+} eb_reader;
+
+// A place in a document, and the value there. It points to the spot that it was made from.
+typedef struct eb_spot {
+    eb_reader *reader;
+    json_t *json; // NULL if nothing is there, or null.
+    const struct eb_spot *up;
+    const char *key; // NULL for an item of an array.
+    size_t index;
+} eb_spot;
+
+// document.c
+// A file's bytes, which last until eb_reader_end(), or NULL. An `optional` file that does not exist
+// is no error.
+const char *eb_reader_slurp(eb_reader *reader, const char *path, bool optional, size_t *size);
+// A new reference, or NULL. After an error this does nothing.
+json_t *eb_reader_parse(eb_reader *reader, const char *text, size_t size);
+// Zeroed items that last until eb_reader_end(). NULL for none, or on an error.
+void *eb_reader_items(eb_reader *reader, size_t count, size_t size);
+// The value as text on one line, which lasts as long. NULL on an error.
+const char *eb_reader_spell(eb_reader *reader, const json_t *json);
+// Frees what the reader handed out, and returns its status.
+eb_status eb_reader_end(eb_reader *reader);
+
+// Records the status of a call that has done its own logging, and says whether all is still well.
+bool eb_reader_take(eb_reader *reader, eb_status status);
+// Reports a lack of memory unless `done`, and says whether all is still well.
+bool eb_reader_need(eb_reader *reader, bool done);
+// Sets a member to a new reference, which may be NULL for lack of memory.
+bool eb_reader_put(eb_reader *reader, json_t *object, const char *key, json_t *value);
+
+// Text for eb_json_free(), or NULL. Reals get as few digits as keep all of them exact.
+char *eb_reader_dump(eb_reader *reader, const json_t *json, size_t flags);
+
+// A scalar as a value, which borrows its string. Anything else is EB_VALUE_NONE.
+eb_value eb_json_to_value(const json_t *json);
+// A new reference. NULL means EB_ERR_ARGUMENT if JSON cannot hold the value, else EB_ERR_MEMORY.
+json_t *eb_json_from_value(eb_value value, eb_status *status);
+// The same, with the error logged.
+json_t *eb_reader_value(eb_reader *reader, eb_value value);
+
+// spot.c
+eb_spot eb_spot_top(eb_reader *reader, json_t *json);
+eb_spot eb_spot_member(const eb_spot *object, const char *key);
+eb_spot eb_spot_item(const eb_spot *array, size_t index);
+
+// Logs a message after the file and the path. EB_OK makes it a warning.
+void eb_spot_tell(const eb_spot *spot, eb_status status, const char *format, ...)
+    EB_DETAIL_PRINTF(3, 4);
+// Fails with "expected WHAT", and what is there in its place.
+void eb_spot_expect(const eb_spot *spot, const char *what);
+
+// Each of these fails if the value is of another type, or is required and absent.
+bool eb_spot_object(const eb_spot *spot, bool required);
+size_t eb_spot_length(const eb_spot *spot, bool required);
+const char *eb_spot_text(const eb_spot *object, const char *key, bool required);
+bool eb_spot_flag(const eb_spot *object, const char *key, bool fallback);
+
+// Warns of the keys that are not in `known`, a list that ends in NULL. An `open` object may have
+// keys of its own, so there it warns only of those that differ from a known one in case alone.
+void eb_spot_check_keys(const eb_spot *object, const char *const *known, bool open);
+
+static inline bool eb_spot_ok(const eb_spot *spot) {
+    return spot->reader->status == EB_OK;
+}
+
+// rows.c
+// The `params` of a row or a hook. They borrow from the document and the reader.
+const eb_pair *eb_spot_params(const eb_spot *object, size_t *count);
+// The rows of an EventBinding's data, or of a bare array. They borrow likewise.
+const eb_wire *eb_spot_rows(const eb_spot *data, size_t *count);
+// An entity's rows as a new array, or NULL.
+json_t *eb_reader_rows_of(eb_reader *reader, eb_address entity);
+
+// machine.c: the caller gets the hold.
+eb_machine *eb_reader_machine(eb_reader *reader, const char *text, size_t size);
+
+#endif

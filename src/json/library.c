@@ -1,0 +1,130 @@
+// Follows a file's references to state machines and prefabs.
+#include "scene.h"
+
+#include <string.h>
+
+static bool climbs(const char *path) {
+    for (const char *at = strstr(path, ".."); at != NULL; at = strstr(at + 1, "..")) {
+        if ((at == path || strchr("/\\", at[-1]) != NULL) && strchr("/\\", at[2]) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The text of the file that a reference names, or NULL. `inner` gets the file's name.
+static const char *fetch(const eb_scene *scene, const eb_spot *spot, const char *what,
+                         eb_reader *inner, size_t *size) {
+    const char *reference = json_string_value(spot->json);
+    const char *given =
+        scene->desc.resolve != NULL ? scene->desc.resolve(scene->desc.host, reference) : NULL;
+    if (given == NULL && (reference[0] == '@' || reference[0] == '\0')) {
+        eb_spot_tell(spot, EB_OK, "the %s \"%s\" is skipped: nothing resolves it", what, reference);
+        return NULL;
+    }
+    if (given == NULL && climbs(reference)) {
+        eb_spot_tell(spot, EB_ERR_FORMAT, "\"%s\" leaves the project's root", reference);
+        return NULL;
+    }
+    given = given != NULL ? given : reference;
+    const size_t room = strlen(scene->root) + strlen(given) + 2;
+    char *path = eb_reader_items(spot->reader, room, 1);
+    if (path == NULL) {
+        return NULL;
+    }
+    snprintf(path, room, "%s/%s", scene->root, given);
+    for (char *at = path + strlen(scene->root); (at = strchr(at, '\\')) != NULL;) {
+        *at = '/';
+    }
+    inner->name = path;
+    const char *text = eb_reader_slurp(inner, path, true, size);
+    if (text == NULL && inner->status == EB_OK) {
+        eb_spot_tell(spot, EB_OK, "the %s \"%s\" is skipped: there is no file %s", what, reference,
+                     path);
+    }
+    return text;
+}
+
+static void free_asset(eb_bus *bus, eb_asset asset) {
+    eb_machine_release(asset.machine);
+    if (asset.prefab != NULL) {
+        eb_blueprint_free(bus, asset.prefab);
+        eb_release(bus, asset.prefab, sizeof(eb_blueprint), _Alignof(eb_blueprint));
+    }
+}
+
+static eb_blueprint *read_prefab(eb_reader *reader, eb_library *library, const char *text,
+                                 size_t size) {
+    eb_blueprint *prefab = eb_allocate(library->scene->bus, sizeof *prefab, _Alignof(eb_blueprint));
+    if (prefab == NULL) {
+        eb_reader_need(reader, false);
+        return NULL;
+    }
+    *prefab = (eb_blueprint){0};
+    library->nesting++;
+    eb_blueprint_read(reader, library, prefab, text, size);
+    library->nesting--;
+    if (prefab->root == 0) {
+        eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_FORMAT,
+                     "a prefab needs a \"rootEntityId\"");
+    }
+    return prefab;
+}
+
+static eb_asset obtain(eb_library *library, const eb_spot *spot, bool is_prefab) {
+    eb_reader *reader = spot->reader;
+    const char *reference = json_string_value(spot->json);
+    json_t **known = is_prefab ? &library->prefabs : &library->machines;
+    const json_t *index = json_object_get(*known, reference);
+    if (json_is_integer(index)) {
+        return library->assets[json_integer_value(index)];
+    }
+    if (index != NULL) {
+        eb_spot_tell(spot, EB_ERR_CYCLE, "the prefab \"%s\" contains itself", reference);
+    } else if (is_prefab && library->nesting >= EB_JSON_MAX_NESTING) {
+        eb_spot_tell(spot, EB_ERR_LIMIT, "prefabs are nested more than %d deep",
+                     EB_JSON_MAX_NESTING);
+    }
+    *known = *known != NULL ? *known : json_object();
+    if (!eb_reader_put(reader, *known, reference, json_null())) {
+        return (eb_asset){0};
+    }
+    eb_reader inner = {.wires = reader->wires};
+    eb_asset asset = {0};
+    size_t size = 0;
+    const char *text =
+        fetch(library->scene, spot, is_prefab ? "prefab" : "state machine", &inner, &size);
+    if (text != NULL && is_prefab) {
+        asset.prefab = read_prefab(&inner, library, text, size);
+    } else if (text != NULL) {
+        asset.machine = eb_reader_machine(&inner, text, size);
+    }
+    eb_reader_take(reader, eb_reader_end(&inner));
+    library->assets =
+        eb_reader_grow(reader, library->assets, &library->capacity, library->count, sizeof asset);
+    if (!eb_reader_put(reader, *known, reference, json_integer((json_int_t)library->count))) {
+        json_object_del(*known, reference);
+        free_asset(library->scene->bus, asset);
+        return (eb_asset){0};
+    }
+    library->assets[library->count++] = asset;
+    return asset;
+}
+
+eb_machine *eb_library_machine(eb_library *library, const eb_spot *reference) {
+    return obtain(library, reference, false).machine;
+}
+
+const eb_blueprint *eb_library_prefab(eb_library *library, const eb_spot *reference) {
+    return obtain(library, reference, true).prefab;
+}
+
+void eb_library_free(eb_library *library) {
+    eb_bus *bus = library->scene->bus;
+    for (size_t i = 0; i < library->count; i++) {
+        free_asset(bus, library->assets[i]);
+    }
+    eb_release(bus, library->assets, library->capacity * sizeof(eb_asset), _Alignof(max_align_t));
+    json_decref(library->machines);
+    json_decref(library->prefabs);
+}

@@ -1,0 +1,101 @@
+#include "stage.h"
+
+// clang-format off
+static const char switcher[] = JSON({"rows": [
+    {"event": "click", "action": "property.set", "arg": "EventBinding.rows.1.enabled=false"},
+    {"event": "click", "action": "property.set", "arg": "T.second=1"},
+    {"event": "click", "action": "property.set", "arg": "T.third=1"}]});
+// clang-format on
+
+static void a_write_may_add_a_field_but_not_a_component(void **state) {
+    static const struct {
+        const char *path;
+        eb_status status;
+    } cases[] = {
+        {"T.list.1.a", EB_OK},
+        {"T.new.deep", EB_OK},
+        {"T.list.0", EB_OK},
+        {"Other.a", EB_ERR_NOT_FOUND},
+        {"T.list.2", EB_ERR_NOT_FOUND},
+        {"T.none.0", EB_ERR_NOT_FOUND},
+        {"T.n.x", EB_ERR_NOT_FOUND},
+        {"T..a", EB_ERR_NOT_FOUND},
+        {"T.list", EB_ERR_ARGUMENT},
+        {"T", EB_ERR_ARGUMENT},
+        {"T.\xe9", EB_ERR_ARGUMENT},
+    };
+    (void)state;
+    const eb_address entity = eb_scene_spawn(the.scene, "A", 0);
+    assert_ok(eb_scene_set_component(the.scene, entity, "T", "{\"list\": [0, {}], \"n\": 1}"));
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_int_equal(eb_set_property(the.wires, entity, cases[i].path, eb_integer(7)),
+                         cases[i].status);
+    }
+    assert_json(entity, "T", "{\"list\":[7,{\"a\":7}],\"n\":1,\"new\":{\"deep\":7}}");
+    assert_ok(eb_scene_set_component(the.scene, entity, "T", NULL));
+    assert_json(entity, "T", "absent");
+}
+
+static void the_two_components_of_the_wires_are_live(void **state) {
+    (void)state;
+    const eb_address entity = eb_scene_spawn(the.scene, "A", 0);
+    assert_ok(eb_scene_set_component(the.scene, entity, "T", "{}"));
+    assert_ok(eb_scene_set_component(the.scene, entity, "EventBinding", switcher));
+    eb_emit_ui(the.bus, entity, eb_on_click);
+    assert_json(entity, "T", "{\"third\":1}");
+    assert_ok(eb_scene_set_component(the.scene, entity, "EventBinding", NULL));
+    assert_int_equal(eb_count_wires(the.wires, entity), 0);
+    assert_ok(eb_scene_set_component(the.scene, entity, "StateMachineAgent", "{}"));
+    assert_ok(
+        eb_set_property(the.wires, entity, "StateMachineAgent.fsm", eb_string(".\\lamp.esfsm")));
+    assert_string_equal(eb_state_of(the.wires, entity), "Off");
+}
+
+static void targets_follow_renames_and_moves(void **state) {
+    (void)state;
+    const eb_address top = eb_scene_spawn(the.scene, "Top", 0);
+    const eb_address first = eb_scene_spawn(the.scene, "X", top);
+    const eb_address second = eb_scene_spawn(the.scene, "Y", top);
+    assert_ok(eb_scene_rename(the.scene, second, "X"));
+    assert_int_equal(eb_wires_find(the.wires, top, "X"), first);
+    assert_ok(eb_scene_reparent(the.scene, first, top));
+    assert_int_equal(eb_wires_find(the.wires, top, "X"), second);
+    assert_ok(eb_scene_reparent(the.scene, second, 0));
+    assert_int_equal(eb_wires_find(the.wires, top, "X"), first);
+    assert_int_equal(eb_scene_reparent(the.scene, top, first), EB_ERR_CYCLE);
+}
+
+static void note_name(eb_on_despawn *event, eb_context *ctx) {
+    char *names = ctx->user;
+    names[strlen(names)] = eb_scene_name(the.scene, event->entity)[0];
+}
+
+static void a_subtree_despawns_children_first_and_its_addresses_are_not_reused(void **state) {
+    (void)state;
+    const eb_address top = eb_scene_spawn(the.scene, "T", 0);
+    eb_scene_spawn(the.scene, "b", eb_scene_spawn(the.scene, "A", top));
+    eb_scene_spawn(the.scene, "C", top);
+    char names[8] = "";
+    const eb_observer observer =
+        eb_observe(the.bus, EB_WORLD, eb_on_despawn, note_name, .user = names);
+    assert_ok(eb_scene_despawn(the.scene, top));
+    eb_unobserve(the.bus, observer);
+    assert_string_equal(names, "bACT");
+    const eb_address parent = eb_scene_spawn(the.scene, NULL, 0);
+    const eb_address child = eb_scene_spawn(the.scene, NULL, parent);
+    assert_false(eb_scene_has(the.scene, top));
+    assert_int_equal(eb_scene_spawn(the.scene, NULL, top), 0);
+    eb_despawn(the.bus, parent);
+    assert_int_equal(eb_scene_next(the.scene, 0), child);
+    assert_int_equal(eb_scene_parent(the.scene, child), 0);
+}
+
+int run_entities(void) {
+    const struct CMUnitTest tests[] = {
+        stage_test(a_write_may_add_a_field_but_not_a_component),
+        stage_test(the_two_components_of_the_wires_are_live),
+        stage_test(targets_follow_renames_and_moves),
+        stage_test(a_subtree_despawns_children_first_and_its_addresses_are_not_reused),
+    };
+    return cmocka_run_group_tests_name("entities", tests, NULL, NULL);
+}
