@@ -30,10 +30,10 @@ constexpr eb_kind kind_of() noexcept {
         return kind_of<std::underlying_type_t<F>>();
     } else if constexpr (std::is_same_v<F, bool>) {
         return EB_KIND_BOOL;
-    } else if constexpr (std::is_integral_v<F> && sizeof(F) <= 8) {
+    } else if constexpr (std::is_integral_v<F>) {
         const int narrowest = std::is_signed_v<F> ? EB_KIND_I8 : EB_KIND_U8;
-        return static_cast<eb_kind>(narrowest + (sizeof(F) > 1) + (sizeof(F) > 2) +
-                                    (sizeof(F) > 4));
+        const int doublings = (sizeof(F) > 1) + (sizeof(F) > 2) + (sizeof(F) > 4);
+        return sizeof(F) <= 8 ? static_cast<eb_kind>(narrowest + doublings) : EB_KIND_BYTES;
     } else if constexpr (std::is_same_v<F, float>) {
         return EB_KIND_F32;
     } else if constexpr (std::is_same_v<F, double>) {
