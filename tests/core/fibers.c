@@ -306,7 +306,7 @@ static void wait_then_add(Hit *event, eb_context *ctx) {
 static void a_hundred_thousand_named_fibers_may_wait(eb_bus *bus) {
     enum { MOST = 100000 };
     static task tasks[MOST];
-    const int count = COROUTINES_CROWD && stage.path == STAGE_WARM ? MOST : 200;
+    const int count = COROUTINES_CROWD ? stage_size(MOST) : 200;
     int64_t sum = 0;
     eb_observe(bus, 1, Hit, wait_then_add, .user = &sum);
     for (int i = 0; i < count; i++) {

@@ -71,7 +71,7 @@ static void zero_stale_and_invented_handles_are_harmless(eb_bus *bus) {
     const eb_observer stale = eb_observe(bus, 1, Hit, hear, .user = "old");
     assert_true(eb_is_observing(bus, stale));
     assert_true(eb_unobserve(bus, stale));
-    for (int reuse = 0; reuse < 70000; reuse++) {
+    for (int reuse = 0; reuse < stage_size(70000); reuse++) {
         const eb_observer heir = eb_observe(bus, 1, Hit, hear, .user = "new");
         assert_false(eb_unobserve(bus, stale));
         assert_true(eb_unobserve(bus, heir));

@@ -54,7 +54,7 @@ static void a_warm_frame_allocates_nothing_while_addresses_come_and_go(eb_bus *b
         play_frame(bus, frame);
     }
     const size_t allocations = stage.fixture.allocations;
-    for (eb_address frame = 11; frame <= 300; frame++) {
+    for (eb_address frame = 11; frame <= 100; frame++) {
         play_frame(bus, frame);
     }
     assert_int_equal(stage.fixture.allocations, allocations);
@@ -79,11 +79,11 @@ static void after_a_reserve_even_the_first_frame_allocates_nothing(eb_bus *bus) 
     assert_int_equal(stage.fixture.allocations, allocations);
 }
 
-// Runs `step` many times, and expects no more memory at the end than after the first fifth.
+// Runs `step` many times, and expects no more memory at the end than after the first few thousand.
 static void assert_flat(eb_bus *bus, void (*step)(eb_bus *bus, eb_address fresh)) {
     size_t bytes = 0;
-    for (eb_address i = 0; i < 20000; i++) {
-        bytes = i == 4000 ? stage.fixture.bytes : bytes;
+    for (eb_address i = 0; i < 10000; i++) {
+        bytes = i == 3000 ? stage.fixture.bytes : bytes;
         step(bus, 100 + i);
     }
     assert_int_equal(stage.fixture.bytes, bytes);

@@ -371,7 +371,7 @@ static void check_sequence(Hit *event, eb_context *ctx) {
 
 // A despawn that scanned the queue would take billions of steps here.
 static void many_despawns_beside_a_long_queue_are_cheap(eb_bus *bus) {
-    const int count = stage.path == STAGE_WARM ? 200000 : 2000;
+    const int count = stage_size(200000);
     int next = 1;
     eb_observe(bus, EB_ANY, Hit, check_sequence, .user = &next);
     for (int i = 1; i <= count; i++) {

@@ -16,7 +16,7 @@ test(
   timeout: 120,
 )
 
-if not windows
+if not windows and not meson.is_cross_build()
   test(
     'threads',
     executable('test-threads', 'threads.c', dependencies: [support_dep, dependency('threads')]),

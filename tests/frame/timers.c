@@ -59,7 +59,7 @@ static int updates_until(eb_bus *bus, double delay, double step) {
 static void n_steps_of_one_nth_fire_on_the_nth_also_after_a_year(eb_bus *bus) {
     eb_enqueue_after(bus, EB_MAX_SECONDS, 2, Hit);
     for (int year = 0; year < 2 && stage.path == STAGE_WARM; year++) {
-        for (int n = 1; n < 10000; n += n < 250 ? 1 : n / 2) {
+        for (int n = 1; n < 10000; n += n < stage_size(250) ? 1 : n / 2) {
             assert_int_equal(updates_until(bus, 1, 1.0 / n), n);
             assert_int_equal(updates_until(bus, 1, (float)(1.0 / n)), n);
         }
@@ -104,7 +104,7 @@ static void a_repeating_timer_does_not_drift(eb_bus *bus) {
     int fired = 0;
     eb_observe(bus, 1, Hit, count, .user = &fired);
     every(bus, 0.1, 1);
-    for (int frame = 1; frame <= 20000; frame++) {
+    for (int frame = 1; frame <= stage_size(100000); frame++) {
         eb_update(bus, (float)(1.0 / 144));
         assert_int_equal(fired, frame * 10 / 144);
     }
@@ -241,7 +241,7 @@ static void check_order(Hit *event, eb_context *ctx) {
 // Updates that looked at each timer would take ten billion steps here.
 static void a_million_timers_wait_at_no_cost_and_fire_in_order(eb_bus *bus) {
     enum { MOST = 1000000 };
-    const int total = stage.path == STAGE_WARM ? MOST : 1000;
+    const int total = stage_size(stage.path == STAGE_WARM ? MOST : MOST / 10);
     uint64_t random = 1;
     tally seen = {0};
     int kept = 0;
@@ -251,7 +251,7 @@ static void a_million_timers_wait_at_no_cost_and_fire_in_order(eb_bus *bus) {
         const eb_timer timer = eb_enqueue_after(bus, due / 1000.0, EB_WORLD, Hit, due);
         kept += i % 7 != 0 || !eb_cancel(bus, timer);
     }
-    for (int frame = 0; frame < 10000; frame++) {
+    for (int frame = 0; frame < total / 100; frame++) {
         eb_update(bus, 0.00005);
     }
     assert_int_equal(seen.count, 0);

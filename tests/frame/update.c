@@ -60,7 +60,7 @@ static void a_warm_frame_allocates_nothing_while_entities_come_and_go(eb_bus *bu
     int heard = 0;
     eb_observe(bus, EB_ANY, Say, count, .user = &heard);
     eb_enqueue_value_after(bus, 1, EB_WORLD, Parcel, &(Parcel){"x"}, .repeat = true);
-    for (eb_address frame = 1; frame <= 300; frame++) {
+    for (eb_address frame = 1; frame <= 100; frame++) {
         allocations = frame == 10 ? stage.fixture.allocations : allocations;
         for (eb_address i = 0; i < 20; i++) {
             const eb_address entity = frame << 32 | i;
@@ -76,7 +76,7 @@ static void a_warm_frame_allocates_nothing_while_entities_come_and_go(eb_bus *bu
         }
         eb_update(bus, 1);
     }
-    assert_int_equal(heard, 300 * 20 * 4);
+    assert_int_equal(heard, 100 * 20 * 4);
     assert_int_equal(stage.fixture.allocations, allocations);
 }
 

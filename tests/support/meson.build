@@ -7,7 +7,12 @@ support_dep = declare_dependency(
 
 stage_dep = declare_dependency(
   sources: 'main.c',
-  link_with: static_library('stage', 'stage.c', dependencies: support_dep),
+  link_with: static_library(
+    'stage',
+    'stage.c',
+    c_args: '-DSTAGE_EMULATED=@0@'.format(meson.is_cross_build().to_int()),
+    dependencies: support_dep,
+  ),
   dependencies: support_dep,
 )
 

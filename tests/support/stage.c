@@ -10,6 +10,10 @@ stage_state stage;
 static const eb_bus_desc *suite_desc;
 static stage_path suite_path;
 
+int stage_size(int full) {
+    return stage.path == STAGE_WARM && !STAGE_EMULATED ? full : full / 20;
+}
+
 void note(const char *format, ...) {
     size_t used = strlen(stage.journal);
     if (used != 0 && used + 1 < sizeof stage.journal) {

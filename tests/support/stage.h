@@ -65,6 +65,10 @@ typedef struct stage_suite {
 // The main function of `PROGRAM [SUITE [TEST-PATTERN]]`. The list ends with NULL.
 int stage_main(const stage_suite *const *suites, int argc, char **argv);
 
+// How large to make a test that is slow at its `full` size: that on one path, and a twentieth on
+// the others and under an emulator.
+int stage_size(int full);
+
 // Adds a word to the journal.
 void note(const char *format, ...) EB_DETAIL_PRINTF(1, 2);
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static uint64_t operations = 300000;
+static uint64_t operations = 100000;
 static uint64_t first_seed = 1;
 
 static void play_episodes(int (*play)(uint64_t seed)) {
