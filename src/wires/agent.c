@@ -61,7 +61,7 @@ static bool is_open(const eb_agent *agent, eb_edge *edge, eb_action_context ctx)
         return false;
     }
     ctx.call = &edge->condition;
-    if (ctx.call->name != NULL && !eb_call_test(ctx.call->name, &ctx)) {
+    if (ctx.call->recipe != NULL && !eb_call_test(ctx.call->recipe->name, &ctx)) {
         return false;
     }
     for (size_t i = 0; i < edge->guard_count; i++) {
@@ -74,9 +74,9 @@ static bool is_open(const eb_agent *agent, eb_edge *edge, eb_action_context ctx)
 }
 
 static void run(eb_call *hook, eb_action_context ctx) {
-    if (hook->name != NULL && eb_call_ready(ctx.wires, hook, ctx.source)) {
+    if (hook->recipe != NULL && eb_call_ready(ctx.wires, hook, ctx.source)) {
         ctx.call = hook;
-        eb_call_run(hook, &ctx);
+        eb_recipe_run(hook->recipe, &ctx);
     }
 }
 

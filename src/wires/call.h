@@ -18,20 +18,30 @@ enum {
     EB_FAULT_SIZE = 320,  // Room for one fault in words.
 };
 
-typedef struct eb_call {
+// A name and the input given to it. Calls that say the same share one, as a prefab's copies do.
+typedef struct eb_recipe {
+    eb_wires *wires;
     eb_symbol *name;
     eb_input *input;
-    eb_hook given;     // Its text is held.
-    const char *place; // Where it is in a state machine, or NULL in a row.
-    unsigned warned;   // The faults that have been logged.
+    eb_hook given; // Its text is held.
+    size_t holds;
+    uint32_t number;
+} eb_recipe;
+
+typedef struct eb_call {
+    eb_recipe *recipe;      // NULL for a hook that does nothing.
+    const char *place;      // Where it is in a state machine, or NULL in a row.
+    const eb_input *blamed; // The last input whose fault was logged.
+    unsigned warned;        // The faults that have been logged.
 } eb_call;
 
-// Copies `given` into a zeroed call. Whether or not that fails, eb_call_free() undoes it.
-void eb_call_init(eb_wires *wires, eb_call *call, const eb_hook *given, bool *failed);
-void eb_call_free(eb_wires *wires, eb_call *call);
+// recipe.c: the one recipe for `given`, until a matching eb_recipe_let_go(). NULL means no memory.
+eb_recipe *eb_recipe_hold(eb_wires *wires, const eb_hook *given);
+void eb_recipe_let_go(eb_recipe *recipe);
 
-// Fits the input to the action that has the name now, if any. False means no memory.
-bool eb_call_bind(eb_wires *wires, eb_call *call);
+// input.c: fits the input to the action that has the name now, if any. False means no memory.
+bool eb_recipe_bind(eb_recipe *recipe);
+void eb_inputs_free(eb_wires *wires, eb_input *input);
 
 // Puts a fault in words. `name` is what was not found; an unfit input needs none.
 void eb_call_explain(eb_wires *wires, const eb_call *call, eb_wire_fault fault,
@@ -44,17 +54,20 @@ EB_COLD void eb_call_warn(eb_wires *wires, eb_call *call, eb_address source, eb_
 // The slow half of eb_call_ready().
 EB_COLD bool eb_call_prepare(eb_wires *wires, eb_call *call, eb_address source);
 
-// Whether the action can run. If it cannot, this warns.
-static inline bool eb_call_ready(eb_wires *wires, eb_call *call, eb_address source) {
-    const eb_input *input = call->input;
-    return EB_LIKELY(input != NULL && input->action == call->name->action &&
-                     input->fault == NULL) ||
-           eb_call_prepare(wires, call, source);
+static inline bool eb_recipe_ready(const eb_recipe *recipe) {
+    const eb_input *input = recipe->input;
+    return EB_LIKELY(input != NULL && input->action == recipe->name->action &&
+                     input->fault == NULL);
 }
 
-// Runs a call that is ready.
-static inline void eb_call_run(const eb_call *call, eb_action_context *ctx) {
-    const eb_input *input = call->input;
+// Whether the action can run. If it cannot, this warns.
+static inline bool eb_call_ready(eb_wires *wires, eb_call *call, eb_address source) {
+    return eb_recipe_ready(call->recipe) || eb_call_prepare(wires, call, source);
+}
+
+// Runs a recipe that is ready.
+static inline void eb_recipe_run(const eb_recipe *recipe, eb_action_context *ctx) {
+    const eb_input *input = recipe->input;
     ctx->user = input->action->user;
     ctx->arg = input->arg;
     ctx->params = input->values;

@@ -30,11 +30,13 @@ static void on_close(void *state) {
     eb_bus *bus = wires->bus;
     eb_machines_free(wires);
     eb_keep_only(wires, &wires->registered, 0);
+    eb_keep_only(wires, &wires->pages, 0);
     eb_array_free(bus, &wires->registry);
     eb_map_free(bus, &wires->trails);
     eb_map_free(bus, &wires->nodes);
     eb_map_free(bus, &wires->notes);
     eb_map_free(bus, &wires->symbols);
+    eb_map_free(bus, &wires->recipes);
     eb_delete(bus, eb_wires, wires);
 }
 
@@ -62,6 +64,7 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     eb_map_init(&wires->nodes, sizeof(eb_node));
     eb_map_init(&wires->notes, sizeof(eb_note));
     eb_map_init(&wires->symbols, sizeof(eb_symbol_record));
+    eb_map_init(&wires->recipes, sizeof(eb_recipe_record));
     if (!eb_register_builtins(wires) || !eb_declare_standard_events(bus) ||
         eb_attach(bus, &layer, wires) != EB_OK) {
         on_close(wires);

@@ -148,7 +148,7 @@ static size_t input_size(const eb_action *action) {
     return sizeof(eb_input) + action->param_count * sizeof(eb_value);
 }
 
-static void free_inputs(eb_wires *wires, eb_input *input) {
+void eb_inputs_free(eb_wires *wires, eb_input *input) {
     while (input != NULL) {
         eb_input *older = input->older;
         for (size_t i = 0; i < input->action->param_count; i++) {
@@ -161,9 +161,10 @@ static void free_inputs(eb_wires *wires, eb_input *input) {
     }
 }
 
-bool eb_call_bind(eb_wires *wires, eb_call *call) {
-    const eb_action *action = call->name->action;
-    if (action == NULL || (call->input != NULL && call->input->action == action)) {
+bool eb_recipe_bind(eb_recipe *recipe) {
+    eb_wires *wires = recipe->wires;
+    const eb_action *action = recipe->name->action;
+    if (action == NULL || (recipe->input != NULL && recipe->input->action == action)) {
         return true;
     }
     eb_input *input = eb_zeroed_block(wires->bus, input_size(action));
@@ -172,12 +173,12 @@ bool eb_call_bind(eb_wires *wires, eb_call *call) {
     }
     input->action = action;
     binder self = {.wires = wires, .action = action};
-    if (call->given.param_count != 0) {
-        take_params(&self, &call->given);
+    if (recipe->given.param_count != 0) {
+        take_params(&self, &recipe->given);
     } else if (action->param_count != 0) {
-        take_arg(&self, call->given.arg != NULL ? call->given.arg : "");
+        take_arg(&self, recipe->given.arg != NULL ? recipe->given.arg : "");
     } else {
-        input->arg = eb_hold(wires, call->given.arg, &self.failed);
+        input->arg = eb_hold(wires, recipe->given.arg, &self.failed);
     }
     if (!self.failed) {
         fill(&self, input);
@@ -185,45 +186,10 @@ bool eb_call_bind(eb_wires *wires, eb_call *call) {
     input->fault = eb_hold(wires, eb_unless_empty(self.fault), &self.failed);
     eb_array_free(wires->bus, &self.text);
     if (self.failed) {
-        free_inputs(wires, input);
+        eb_inputs_free(wires, input);
         return false;
     }
-    input->older = call->input;
-    call->input = input;
-    call->warned &= ~(unsigned)EB_FAULT_INPUT;
+    input->older = recipe->input;
+    recipe->input = input;
     return true;
-}
-
-void eb_call_init(eb_wires *wires, eb_call *call, const eb_hook *given, bool *failed) {
-    call->given.action = eb_hold(wires, given->action, failed);
-    call->given.arg = eb_hold(wires, given->arg, failed);
-    call->name = eb_symbol_of(call->given.action);
-    if (given->param_count != 0) {
-        eb_pair *pairs = eb_block_take(wires->bus, given->param_count * sizeof *pairs);
-        if (pairs == NULL) {
-            *failed = true;
-            return;
-        }
-        for (size_t i = 0; i < given->param_count; i++) {
-            pairs[i].name = eb_hold(wires, given->params[i].name, failed);
-            pairs[i].value = eb_hold_value(wires, given->params[i].value, failed);
-            pairs[i].composite = eb_hold(wires, given->params[i].composite, failed);
-        }
-        call->given.params = pairs;
-        call->given.param_count = given->param_count;
-    }
-    *failed = *failed || (call->name != NULL && !eb_call_bind(wires, call));
-}
-
-void eb_call_free(eb_wires *wires, eb_call *call) {
-    const eb_hook *given = &call->given;
-    free_inputs(wires, call->input);
-    for (size_t i = 0; i < given->param_count; i++) {
-        eb_let_go(wires, given->params[i].name);
-        eb_let_go_value(wires, given->params[i].value);
-        eb_let_go(wires, given->params[i].composite);
-    }
-    eb_block_give(wires->bus, (void *)given->params, given->param_count * sizeof(eb_pair));
-    eb_let_go(wires, given->arg);
-    eb_let_go(wires, given->action);
 }

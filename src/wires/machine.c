@@ -87,7 +87,8 @@ static void build_call(builder *self, const char *path, eb_call *call, const eb_
         char place[EB_FAULT_SIZE];
         snprintf(place, sizeof place, "%.200s: %s", self->name, path);
         call->place = keep_text(self, place);
-        eb_call_init(self->machine->wires, call, hook, &self->machine->keep.failed);
+        call->recipe = eb_recipe_hold(self->machine->wires, hook);
+        self->machine->keep.failed |= call->recipe == NULL;
     }
 }
 
@@ -136,10 +137,10 @@ static void free_machine(eb_machine *machine) {
     for (size_t i = 0; i < machine->stage_count; i++) {
         eb_stage *stage = &machine->stages[i];
         for (size_t j = 0; j < EB_HOOK_COUNT; j++) {
-            eb_call_free(wires, &stage->hooks[j]);
+            eb_recipe_let_go(stage->hooks[j].recipe);
         }
         for (size_t j = 0; j < stage->edge_count; j++) {
-            eb_call_free(wires, &stage->edges[j].condition);
+            eb_recipe_let_go(stage->edges[j].condition.recipe);
         }
     }
     eb_keep_only(wires, &machine->keep, 0);
@@ -218,12 +219,12 @@ size_t eb_machine_check(eb_machine *machine) {
         eb_stage *stage = &machine->stages[i];
         for (size_t j = 0; j < EB_HOOK_COUNT; j++) {
             eb_call *hook = &stage->hooks[j];
-            faults += hook->name != NULL && !eb_call_ready(machine->wires, hook, EB_WORLD);
+            faults += hook->recipe != NULL && !eb_call_ready(machine->wires, hook, EB_WORLD);
         }
         for (size_t j = 0; j < stage->edge_count; j++) {
             eb_call *call = &stage->edges[j].condition;
-            if (call->name != NULL && call->name->condition == NULL) {
-                eb_call_warn(machine->wires, call, EB_WORLD, EB_FAULT_GUARD, call->name);
+            if (call->recipe != NULL && call->recipe->name->condition == NULL) {
+                eb_call_warn(machine->wires, call, EB_WORLD, EB_FAULT_GUARD, call->recipe->name);
                 faults++;
             }
         }

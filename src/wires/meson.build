@@ -9,6 +9,7 @@ sources += files(
   'machine.c',
   'nearest.c',
   'pair.c',
+  'recipe.c',
   'registry.c',
   'rows.c',
   'symbol.c',

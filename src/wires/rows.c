@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { FIRST_PAGE = 1024, DOUBLINGS = 7 };
+
 static void free_row(eb_wires *wires, eb_wired_row *row) {
-    eb_call_free(wires, &row->call);
+    eb_recipe_let_go(row->call.recipe);
     eb_let_go(wires, row->wire.event);
     eb_let_go(wires, row->wire.target);
     eb_let_go(wires, row->wire.guard);
@@ -18,13 +20,10 @@ static eb_wired_row *make_row(eb_wires *wires, const eb_wire *wire) {
     if (row == NULL) {
         return NULL;
     }
-    bool failed = false;
-    const eb_hook hook = {wire->action, wire->arg, wire->params, wire->param_count};
-    eb_call_init(wires, &row->call, &hook, &failed);
+    row->call.recipe =
+        eb_recipe_hold(wires, &(eb_hook){wire->action, wire->arg, wire->params, wire->param_count});
+    bool failed = row->call.recipe == NULL;
     row->wire = *wire;
-    row->wire.action = row->call.given.action;
-    row->wire.arg = row->call.given.arg;
-    row->wire.params = row->call.given.params;
     row->wire.event = eb_hold(wires, wire->event, &failed);
     row->wire.target = eb_hold(wires, wire->target, &failed);
     row->wire.guard = eb_hold(wires, wire->guard, &failed);
@@ -33,8 +32,11 @@ static eb_wired_row *make_row(eb_wires *wires, const eb_wire *wire) {
         free_row(wires, row);
         return NULL;
     }
+    row->wire.action = row->call.recipe->given.action;
+    row->wire.arg = row->call.recipe->given.arg;
+    row->wire.params = row->call.recipe->given.params;
     row->guard = eb_symbol_of(eb_unless_empty(row->wire.guard));
-    row->target_name = eb_symbol_of(eb_unless_empty(row->wire.target));
+    row->aim.name = eb_symbol_of(eb_unless_empty(row->wire.target));
     row->plain = row->guard == NULL && !wire->once && !wire->disabled;
     return row;
 }
@@ -97,7 +99,9 @@ static void arrange(eb_wires *wires, eb_node *node) {
     for (size_t i = 0; i < node->rows.count; i++) {
         eb_wired_row *row = node->rows.items[i];
         eb_listener *listener = row->listener;
-        listener->sole = listener->row_count == 1 ? row : NULL;
+        listener->sole = listener->row_count == 1 && row->plain ? row : NULL;
+        listener->recipe = row->call.recipe;
+        listener->aim = row->aim;
         if (listener->reordered) {
             listener->lineup.items[listener->lineup.count++] = row;
         }
@@ -105,6 +109,31 @@ static void arrange(eb_wires *wires, eb_node *node) {
     for (eb_listener *listener = node->listeners; listener != NULL; listener = listener->next) {
         listener->reordered = false;
     }
+}
+
+// Listeners lie side by side in pages, since firing across a large scene waits mostly for memory.
+static eb_listener *take_listener(eb_wires *wires) {
+    if (wires->spare_listener == NULL) {
+        const size_t pages = wires->pages.parts.count;
+        const size_t count =
+            ((size_t)FIRST_PAGE << (pages < DOUBLINGS ? pages : DOUBLINGS)) / sizeof(eb_listener);
+        eb_listener *page = eb_keep_items(wires, &wires->pages, count, sizeof *page);
+        wires->pages.failed = false;
+        for (size_t i = 1; page != NULL && i < count; i++) {
+            page[i - 1].next = &page[i];
+        }
+        wires->spare_listener = page;
+    }
+    eb_listener *listener = wires->spare_listener;
+    if (listener != NULL) {
+        wires->spare_listener = listener->next;
+    }
+    return listener;
+}
+
+static void give_listener(eb_wires *wires, eb_listener *listener) {
+    *listener = (eb_listener){.next = wires->spare_listener};
+    wires->spare_listener = listener;
 }
 
 static void free_listener(void *user) {
@@ -129,7 +158,7 @@ static void free_listener(void *user) {
     eb_listener_sweep(listener);
     eb_array_free(wires->bus, &listener->lineup);
     eb_let_go(wires, listener->event);
-    eb_block_give(wires->bus, listener, sizeof *listener);
+    give_listener(wires, listener);
 }
 
 static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char *event) {
@@ -140,7 +169,7 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
             return listener;
         }
     }
-    listener = eb_zeroed_block(wires->bus, sizeof *listener);
+    listener = take_listener(wires);
     if (listener == NULL) {
         return NULL;
     }
@@ -148,7 +177,7 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
     listener->observer =
         eb_observe_name(wires->bus, node->slot.key, event, eb_listener_hear, &options);
     if (listener->observer.id == 0) {
-        eb_block_give(wires->bus, listener, sizeof *listener);
+        give_listener(wires, listener);
         return NULL;
     }
     eb_symbol_of(event)->holds++;
@@ -181,11 +210,11 @@ static eb_wired_row *enlist(eb_wires *wires, uint32_t node, const eb_wire *wire)
         retire(row, NULL);
         return NULL;
     }
-    if (row->target_name != NULL) {
-        eb_nearest_expect(wires, row->target_name);
+    if (row->aim.name != NULL) {
+        eb_nearest_expect(wires, row->aim.name);
     } else {
-        row->target = eb_node_at(wires, node)->slot.key;
-        row->target_id = eb_node_blackboard(wires, node).id;
+        row->aim.target = eb_node_at(wires, node)->slot.key;
+        row->aim.target_id = eb_node_blackboard(wires, node).id;
     }
     return row;
 }
@@ -260,7 +289,8 @@ void eb_rows_drop(eb_wires *wires, uint32_t node) {
 
 void eb_rows_retarget(const eb_node *node) {
     for (size_t i = 0; i < node->rows.count; i++) {
-        node->rows.items[i]->found_at = 0;
+        node->rows.items[i]->aim.found_at = 0;
+        node->rows.items[i]->listener->aim.found_at = 0;
     }
 }
 
@@ -383,22 +413,23 @@ eb_status eb_check_wire(eb_wires *wires, eb_address entity, const eb_wire *row,
     if (trial == NULL) {
         return eb_wires_starved(wires, entity);
     }
-    const eb_input *input = trial->call.input;
+    const eb_input *input = trial->call.recipe->input;
+    input = input != NULL && input->action == trial->call.recipe->name->action ? input : NULL;
     const char *arg = input != NULL ? input->arg : row->arg;
     snprintf(report->arg, sizeof report->arg, "%s", arg != NULL ? arg : "");
     if (input == NULL || input->fault != NULL) {
-        add_fault(wires, trial, input == NULL ? EB_FAULT_ACTION : EB_FAULT_INPUT, trial->call.name,
-                  report);
+        add_fault(wires, trial, input == NULL ? EB_FAULT_ACTION : EB_FAULT_INPUT,
+                  trial->call.recipe->name, report);
     }
     if (trial->guard != NULL && trial->guard->condition == NULL) {
         add_fault(wires, trial, EB_FAULT_GUARD, trial->guard, report);
     }
     report->target = eb_wires_find(wires, entity, row->target);
-    if (trial->target_name != NULL && trial->target_name->bearer_count == 0) {
-        add_fault(wires, trial, EB_FAULT_TARGET, trial->target_name, report);
+    if (trial->aim.name != NULL && trial->aim.name->bearer_count == 0) {
+        add_fault(wires, trial, EB_FAULT_TARGET, trial->aim.name, report);
     }
     const bool starved =
-        report->target == 0 && trial->target_name != NULL && trial->target_name->bearer_count != 0;
+        report->target == 0 && trial->aim.name != NULL && trial->aim.name->bearer_count != 0;
     free_row(wires, trial);
     return starved ? EB_ERR_MEMORY : EB_OK;
 }

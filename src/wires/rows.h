@@ -4,14 +4,18 @@
 
 #include "wires/call.h"
 
-// What firing reads comes first, and fills one cache line.
-typedef struct eb_wired_row {
-    const eb_symbol *guard;
-    eb_symbol *target_name; // NULL for the row's own entity.
-    uint64_t found_at;      // When the target was last looked up. Zero asks for another look.
+// What a row's target was when it was last looked up.
+typedef struct eb_aim {
+    eb_symbol *name;   // NULL for the row's own entity.
+    uint64_t found_at; // Zero asks for another look.
     eb_address target;
     uint64_t target_id; // The handle of its node, or zero if there is none.
     uint32_t scope;
+} eb_aim;
+
+typedef struct eb_wired_row {
+    eb_aim aim;
+    const eb_symbol *guard;
     bool plain; // It is enabled, and has no guard and no `once`.
     bool removed;
     eb_call call;
@@ -23,18 +27,22 @@ typedef struct eb_wired_row {
 
 // The observer for all of one entity's rows on one event. An observer for each row would have to
 // be registered anew to change their order, and a delivery in flight would then miss it.
+//
+// Most have one plain row. For that, all that firing reads is repeated in their first cache line.
 typedef struct eb_listener {
-    eb_wires *wires;
-    eb_wired_row *sole; // Its row, if it has just one.
+    _Alignas(EB_MAX_ALIGNMENT) eb_wired_row *sole; // That row, or NULL.
+    const eb_recipe *recipe;
+    eb_aim aim;
     uint32_t running;
-    bool untidy;           // Its rows changed while it was running.
-    uint32_t node;         // Zero once the entity has let go of it.
+    bool untidy; // Its rows changed while it was running.
+    eb_wires *wires;
+    uint32_t node; // Zero once the entity has let go of it.
+    uint32_t row_count;
     eb_wired_row *removed; // Rows that wait until nothing is running.
     // The rows in order are those from `first` on. While it runs, a new order is appended and a
     // removed row leaves NULL, so that the indices of a delivery in flight stay good.
     eb_wired_rows lineup;
     size_t first;
-    size_t row_count;
     bool reordered;
     const char *event; // Held.
     eb_observer observer;

@@ -50,6 +50,11 @@ typedef struct eb_note {
     bool fired;
 } eb_note;
 
+typedef struct eb_recipe_record {
+    eb_slot slot;
+    struct eb_recipe *recipe;
+} eb_recipe_record;
+
 struct eb_wires {
     eb_bus *bus;
     eb_wires_desc desc;
@@ -60,7 +65,10 @@ struct eb_wires {
     eb_map nodes;
     eb_map notes;
     eb_map symbols;
-    EB_ARRAY(eb_symbol *) registry; // By name.
+    eb_map recipes;
+    eb_keep pages;                      // Of listeners. See rows.c.
+    struct eb_listener *spare_listener; // The first that is not in use.
+    EB_ARRAY(eb_symbol *) registry;     // By name.
     eb_keep registered;
     eb_machine *machines;
     size_t patience; // How many names the search for suggestions may still try.

@@ -27,7 +27,7 @@ static void offer_entities(eb_wires *wires, eb_guess *guess) {
 void eb_call_explain(eb_wires *wires, const eb_call *call, eb_wire_fault fault,
                      const eb_symbol *name, char *message, size_t size) {
     if (fault == EB_FAULT_INPUT) {
-        snprintf(message, size, "%.60s: %s", call->name->text, call->input->fault);
+        snprintf(message, size, "%.60s: %s", call->recipe->name->text, call->recipe->input->fault);
         return;
     }
     eb_guess guess = {.wanted = name->text};
@@ -48,6 +48,10 @@ void eb_call_explain(eb_wires *wires, const eb_call *call, eb_wire_fault fault,
 }
 
 static bool is_news(eb_call *call, unsigned fault) {
+    if (fault == EB_FAULT_INPUT && call->blamed != call->recipe->input) {
+        call->blamed = call->recipe->input;
+        call->warned &= ~fault;
+    }
     const bool news = (call->warned & fault) == 0;
     call->warned |= fault;
     return news;
@@ -85,11 +89,11 @@ void eb_call_warn(eb_wires *wires, eb_call *call, eb_address source, eb_wire_fau
 }
 
 bool eb_call_prepare(eb_wires *wires, eb_call *call, eb_address source) {
-    if (call->name->action == NULL) {
-        eb_call_warn(wires, call, source, EB_FAULT_ACTION, call->name);
-    } else if (!eb_call_bind(wires, call)) {
+    if (call->recipe->name->action == NULL) {
+        eb_call_warn(wires, call, source, EB_FAULT_ACTION, call->recipe->name);
+    } else if (!eb_recipe_bind(call->recipe)) {
         eb_wires_starved(wires, source);
-    } else if (call->input->fault != NULL) {
+    } else if (call->recipe->input->fault != NULL) {
         eb_call_warn(wires, call, source, EB_FAULT_INPUT, NULL);
     } else {
         return true;

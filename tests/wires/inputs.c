@@ -166,6 +166,25 @@ static void rows_follow_the_registry(void **state) {
     assert_notes("");
 }
 
+static void rows_that_say_nearly_the_same_keep_their_own_input(void **state) {
+    const eb_pair pairs[] = {{"text", .value = eb_integer(1)},
+                             {"text", .value = eb_bool(true)},
+                             {"text", .value = eb_string("1")},
+                             {"text", .value = eb_string("1")}};
+    const fixture *self = *state;
+    for (size_t i = 0; i < COUNT(pairs); i++) {
+        wire(1, .action = "note", .params = &pairs[i], .param_count = 1);
+        assert_int_equal(eb_get_wire(the.wires, 1, i)->params->value.kind, pairs[i].value.kind);
+    }
+    click(1);
+    click(1);
+    assert_int_equal(self->logged, COUNT(pairs));
+    assert_true(eb_unregister_action(the.wires, "note"));
+    eb_wire_report report;
+    assert_ok(eb_check_wire(the.wires, 1, eb_get_wire(the.wires, 1, 0), &report));
+    assert_int_equal(report.faults, EB_FAULT_ACTION);
+}
+
 static void an_editor_can_list_by_namespace(void **state) {
     (void)state;
     const eb_action *action = eb_next_action(the.wires, "ui", NULL);
@@ -195,6 +214,7 @@ int run_inputs(void) {
         world_test(numbers_ignore_the_locale),
         world_test(entity_and_asset_parameters_are_refused),
         world_test(rows_follow_the_registry),
+        world_test(rows_that_say_nearly_the_same_keep_their_own_input),
         world_test(an_editor_can_list_by_namespace),
     };
     return cmocka_run_group_tests_name("inputs", tests, NULL, NULL);
