@@ -173,7 +173,7 @@ static void inspect_names(eb_bus *bus, eb_visitor visitor) {
     eb_inspect_types(bus, visitor);
     const eb_tracer *tracer = eb_tracer_of(bus);
     for (uint32_t number = 1; tracer != NULL && number < tracer->tallies.slots.end; number++) {
-        const eb_tally *tally = eb_map_at(&tracer->tallies, number);
+        const eb_tally *tally = eb_slots_at(&tracer->tallies.slots, number);
         if (!eb_inspect_knows(bus, tally->name)) {
             visitor.visit(visitor.context, &(eb_item){.name = tally->name});
         }

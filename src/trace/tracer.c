@@ -71,7 +71,7 @@ static eb_status finish(eb_tracer *self) {
     const bool refused = (self->file != NULL && fclose(self->file) != 0) || self->chrome.out.failed;
     const bool incomplete = self->timeline.incomplete;
     for (uint32_t number = 1; number < self->tallies.slots.end; number++) {
-        eb_text_give(bus, ((eb_tally *)eb_map_at(&self->tallies, number))->name);
+        eb_text_give(bus, ((eb_tally *)eb_slots_at(&self->tallies.slots, number))->name);
     }
     eb_map_free(bus, &self->tallies);
     eb_delete(bus, eb_tracer, self);
