@@ -9,3 +9,12 @@ test(
   env: headless,
   suite: 'sdl3',
 )
+
+if examples.allowed() and arcade_dep.found()
+  test(
+    'arcade',
+    executable('test-arcade', 'arcade.c', dependencies: [support_dep, arcade_dep]),
+    env: headless,
+    suite: ['sdl3', 'examples'],
+  )
+endif
