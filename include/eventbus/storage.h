@@ -28,7 +28,8 @@ EB_API eb_status eb_use_arena(eb_bus *bus, const eb_type *type, const eb_storage
 /// Leases each of the type's events from `allocator`, which is copied.
 EB_API eb_status eb_use_allocator(eb_bus *bus, const eb_type *type, const eb_allocator *allocator);
 
-/// Prepares the type for observers at this many addresses, and for its first emit.
+/// Prepares the type for observers at this many addresses, with up to 63 different callbacks, and
+/// for its first emit.
 EB_API eb_status eb_reserve_type(eb_bus *bus, const eb_type *type, size_t addresses);
 
 EB_END_C

@@ -14,8 +14,8 @@ static void init(eb_bus *bus, const eb_bus_desc *desc) {
     if (desc->max_depth == 0) {
         bus->desc.max_depth = EB_DEFAULT_MAX_DEPTH;
     }
-    bus->front.ctx.bus = bus;
-    bus->front.records = EB_SLOTS(eb_record);
+
+    bus->records = EB_SLOTS(eb_record);
     eb_index_init(&bus->addresses);
     eb_index_init(&bus->ids);
     eb_channels_init(bus);
@@ -37,9 +37,11 @@ eb_bus *eb_bus_create(const eb_bus_desc *desc) {
     eb_bus *bus = allocator.allocate(allocator.context, sizeof *bus, BUS_ALIGNMENT);
     if (bus != NULL) {
         init(bus, &filled);
-        if (eb_deliveries_reserve(bus, 1)) {
+        if (eb_frames_init(bus)) {
             return bus;
         }
+        eb_deliveries_free(bus);
+        eb_blocks_free(bus);
         allocator.release(allocator.context, bus, sizeof *bus, BUS_ALIGNMENT);
     }
     eb_log_to(filled.log, EB_ERR_MEMORY, "out of memory for a bus");
@@ -72,7 +74,7 @@ static void free_parts(eb_bus *bus) {
     eb_channels_free(bus);
     eb_deliveries_free(bus);
     eb_fibers_free(bus);
-    eb_slots_free(bus, &bus->front.records);
+    eb_slots_free(bus, &bus->records);
     eb_slots_free(bus, &bus->options);
     eb_index_free(bus, &bus->addresses);
     eb_index_free(bus, &bus->ids);
@@ -126,7 +128,7 @@ eb_status eb_bus_reserve(eb_bus *bus, const eb_reserve_desc *desc) {
     eb_settle(bus);
     // A list needs a record of its own, and has at least two observers.
     const bool reserved =
-        eb_slots_reserve(bus, &bus->front.records, desc->observers + desc->observers / 2) &&
+        eb_slots_reserve(bus, &bus->records, desc->observers + desc->observers / 2) &&
         eb_slots_reserve(bus, &bus->options, desc->observers) &&
         eb_index_reserve(bus, &bus->ids, eb_id_chain(bus), desc->observers) &&
         eb_index_reserve(bus, &bus->addresses, eb_address_chain(bus), desc->addresses) &&
@@ -143,8 +145,8 @@ eb_stats eb_bus_stats(eb_bus *bus) {
         return (eb_stats){0};
     }
     eb_stats stats = {.bytes = bus->memory.bytes, .dropped = bus->queue.dropped};
-    stats.in_flight = bus->front.gate < EB_GATE_CLOSED ? bus->front.gate != 0 : bus->deliveries;
-    for (uint32_t number = 1; number < bus->front.lanes.slots.end; number++) {
+    stats.in_flight = bus->deliveries + eb_frames_running(bus);
+    for (uint32_t number = 0; number < bus->channels.count; number++) {
         const eb_channel *channel = eb_channel_at(bus, number);
         stats.observers += channel->observers[0] + channel->observers[1];
     }

@@ -3,26 +3,29 @@
 #define EB_CORE_BUS_H
 
 #include "core/channel.h"
-#include "core/delivery.h"
+#include "core/frames.h"
 #include "core/layers.h"
 #include "core/log.h"
 #include "core/queue.h"
+#include "core/record.h"
 
 #include <eventbus/bus.h>
 
 struct eb_bus {
     eb_front front;
+    eb_slots records;
+    EB_ARRAY(eb_channel *) channels;
     eb_index addresses; // One head for each address that has any.
     eb_fiber *fiber;    // The one that runs now.
     eb_delivery *spare_deliveries;
-    eb_delivery *adopted; // The delivery that began inline, once it has been adopted.
     size_t deliveries;
-    uint64_t serial;
+    uint64_t serial; // Taken only when the bus is settled, so it changes if a frame is adopted.
     eb_doomed doomed;
     uint32_t restricted;    // Reasons to check a new registration: see eb_admit().
     bool despawns_followed; // A layer has a despawn hook or a trace hook.
     bool closing;
     bool destroyed;
+    eb_frames frames;
     eb_queue queue;
     eb_slots options;
     eb_index ids;           // The options that have an id.
@@ -40,17 +43,23 @@ struct eb_bus {
 // Frees a destroyed bus's struct once no subscription points to it.
 void eb_bus_release(eb_bus *bus);
 
-// Turns an inline delivery, if one is running, into an ordinary one. Everything that changes
+// Turns the inline deliveries that are running into ordinary ones. Everything that changes
 // observers or types, or begins a flight, calls this first.
 EB_DETAIL_INLINE void eb_settle(eb_bus *bus) {
-    if (EB_UNLIKELY(bus->front.gate - 1 < EB_GATE_CLOSED - 1)) {
-        eb_delivery_adopt(bus);
+    if (EB_UNLIKELY(eb_is_running(&bus->front.frame) || bus->frames.nested != 0)) {
+        eb_frames_adopt(bus);
     }
+}
+
+// Where the catcher for the next delivery waits.
+EB_DETAIL_INLINE eb_catcher **eb_next_catcher(eb_bus *bus) {
+    return eb_is_running(&bus->front.frame) ? &bus->frames.catchers[bus->frames.nested]
+                                            : &bus->front.catcher;
 }
 
 // Inline deliveries are allowed while no ordinary one is in flight and nothing traces.
 EB_DETAIL_INLINE void eb_gate_refresh(eb_bus *bus) {
-    bus->front.gate = bus->deliveries != 0 || bus->front.traced ? EB_GATE_CLOSED : 0;
+    bus->front.frame.gate = bus->deliveries != 0 || bus->front.traced ? EB_GATE_CLOSED : 0;
 }
 
 // Begins a flight on the running fiber. The bus must be settled.
@@ -115,7 +124,11 @@ EB_DETAIL_INLINE bool eb_is_alive(eb_bus *bus, eb_address address) {
 }
 
 EB_DETAIL_INLINE eb_channel *eb_channel_at(const eb_bus *bus, uint32_t number) {
-    return (eb_channel *)((const eb_lane_record *)bus->front.lanes.slots.records)[number].lane;
+    return bus->channels.items[number];
+}
+
+EB_DETAIL_INLINE eb_record *eb_record_at(const eb_bus *bus, uint32_t number) {
+    return (eb_record *)bus->records.records + number;
 }
 
 #endif

@@ -5,48 +5,91 @@
 
 #include <stdio.h>
 
+// A type that is not first in its cell costs every emit a branch, so there are many cells.
+enum { CELLS_PER_LANE = 8 };
+
+// The table of a bus without channels. Nothing writes to it.
+static eb_lane *const no_lanes[1];
+
 void eb_channels_init(eb_bus *bus) {
-    eb_map_init(&bus->front.lanes, sizeof(eb_lane_record));
-    // The inline code masks a key's low bits, so this index must never change its hash.
-    bus->front.lanes.index.credit = UINT32_MAX;
+    bus->front.lanes = (eb_lane **)no_lanes;
+}
+
+static void free_table(eb_bus *bus) {
+    if (bus->front.lane_mask != 0) {
+        eb_block_give(bus, (void *)bus->front.lanes,
+                      (bus->front.lane_mask + 1) * sizeof(eb_lane *));
+    }
 }
 
 void eb_channels_free(eb_bus *bus) {
-    for (uint32_t number = 1; number < bus->front.lanes.slots.end; number++) {
+    for (uint32_t number = 0; number < bus->channels.count; number++) {
         eb_channel *channel = eb_channel_at(bus, number);
         eb_storage_retire(bus, channel);
         eb_type_copies_free(bus, channel);
-        eb_index_free(bus, &channel->lane.heads);
+        eb_index_free(bus, &channel->heads);
+        eb_map_free(bus, &channel->callees);
         eb_text_give(bus, channel->name);
         eb_block_give(bus, channel, sizeof *channel);
     }
-    eb_map_free(bus, &bus->front.lanes);
+    eb_array_free(bus, &bus->channels);
+    free_table(bus);
 }
 
 void eb_channel_refresh(const eb_bus *bus, eb_channel *channel) {
     const eb_type *type = channel->type;
-    channel->lane.detour = channel->any || bus->front.traced;
-    channel->lane.queueable = type != NULL && type->alignment <= EB_QUEUED_ALIGNMENT &&
-                              !channel->strings && !eb_has_hooks(type) && !bus->front.traced &&
-                              !bus->closing && bus->desc.is_alive == NULL;
+    const bool only_bytes = type != NULL && type->alignment <= EB_QUEUED_ALIGNMENT &&
+                            !channel->strings && !eb_has_hooks(type) && !bus->front.traced &&
+                            !bus->closing && bus->desc.is_alive == NULL;
+    uint64_t *keys = channel->lane.keys;
+    channel->detour = channel->any != 0 || bus->front.traced;
+    keys[EB_TO_DELIVER] = channel->detour ? (uint32_t)keys[EB_TO_OPEN] : keys[EB_TO_OPEN];
+    keys[EB_TO_ENQUEUE] = only_bytes ? keys[EB_TO_OPEN] : (uint32_t)keys[EB_TO_OPEN];
 }
 
 void eb_channels_refresh(const eb_bus *bus) {
-    for (uint32_t number = 1; number < bus->front.lanes.slots.end; number++) {
+    for (uint32_t number = 0; number < bus->channels.count; number++) {
         eb_channel_refresh(bus, eb_channel_at(bus, number));
     }
 }
 
 static eb_channel *find(const eb_bus *bus, const char *name, uint64_t key) {
-    const eb_map *lanes = &bus->front.lanes;
-    const eb_lane_record *record = eb_map_at(lanes, *eb_detail_cell(&lanes->index, key));
-    for (; record != NULL; record = eb_map_at(lanes, record->slot.next)) {
-        eb_channel *channel = (eb_channel *)record->lane;
-        if ((uint32_t)record->slot.key == (uint32_t)key && strcmp(channel->name, name) == 0) {
-            return channel;
-        }
+    eb_lane *lane = bus->front.lanes[key & bus->front.lane_mask];
+    while (lane != NULL && ((uint32_t)lane->keys[EB_TO_OPEN] != (uint32_t)key ||
+                            strcmp(((eb_channel *)lane)->name, name) != 0)) {
+        lane = lane->next;
     }
-    return NULL;
+    return (eb_channel *)lane;
+}
+
+static void enter(eb_bus *bus, eb_lane *lane) {
+    eb_lane **cell = &bus->front.lanes[lane->keys[EB_TO_OPEN] & bus->front.lane_mask];
+    lane->next = *cell;
+    *cell = lane;
+}
+
+// Makes room for one more channel.
+static bool make_room(eb_bus *bus) {
+    const size_t total = bus->channels.count + 1;
+    if (total >= EB_MAX_CHANNELS / CELLS_PER_LANE ||
+        !eb_array_reserve(bus, &bus->channels, total)) {
+        return false;
+    }
+    if (total * CELLS_PER_LANE <= bus->front.lane_mask + 1) {
+        return true;
+    }
+    const size_t bytes = eb_block_size(total * CELLS_PER_LANE * sizeof(eb_lane *));
+    void *table = eb_block_take(bus, bytes);
+    if (table == NULL) {
+        return false;
+    }
+    free_table(bus);
+    bus->front.lanes = (eb_lane **)memset(table, 0, bytes);
+    bus->front.lane_mask = bytes / sizeof(eb_lane *) - 1;
+    for (uint32_t number = 0; number < bus->channels.count; number++) {
+        enter(bus, &eb_channel_at(bus, number)->lane);
+    }
+    return true;
 }
 
 eb_channel *eb_channel_named(const eb_bus *bus, const char *name) {
@@ -58,30 +101,28 @@ eb_channel *eb_channel_create(eb_bus *bus, const char *name) {
     if (channel != NULL) {
         return channel;
     }
-    channel = eb_block_take(bus, sizeof *channel);
+    channel = make_room(bus) ? eb_block_take(bus, sizeof *channel) : NULL;
     char *copy = channel != NULL ? eb_text_take(bus, name) : NULL;
-    eb_lane_record *record =
-        copy != NULL ? eb_map_add(bus, &bus->front.lanes, eb_name_key(name)) : NULL;
-    if (record == NULL) {
-        eb_text_give(bus, copy);
+    if (copy == NULL) {
         eb_block_give(bus, channel, sizeof *channel);
         return NULL;
     }
-    *channel = (eb_channel){.number = eb_map_number(&bus->front.lanes, record), .name = copy};
-    record->lane = &channel->lane;
-    eb_index_init(&channel->lane.heads);
+    *channel = (eb_channel){.number = (uint32_t)bus->channels.count, .name = copy};
+    bus->channels.items[bus->channels.count++] = channel;
+    channel->lane.keys[EB_TO_OPEN] = eb_name_key(name);
+    channel->lane.gate = (uint64_t)(channel->number + 1) << 32;
+    eb_map_init(&channel->callees, sizeof(eb_callee));
+    eb_seats_init(channel);
     eb_channel_refresh(bus, channel);
+    enter(bus, &channel->lane);
     return channel;
-}
-
-static uint64_t *key_of(const eb_bus *bus, const eb_channel *channel) {
-    return &((eb_slot *)eb_slots_at(&bus->front.lanes.slots, channel->number))->key;
 }
 
 // Gives the channel another layout, or none. Its key's low half stays, and so does its cell.
 static void set_layout(eb_bus *bus, eb_channel *channel, const eb_type *copy) {
     eb_storage_retire(bus, channel);
-    *key_of(bus, channel) = copy != NULL ? copy->cache->key : (uint32_t)*key_of(bus, channel);
+    uint64_t *key = &channel->lane.keys[EB_TO_OPEN];
+    *key = copy != NULL ? copy->cache->key : (uint32_t)*key;
     channel->type = copy;
     channel->declared = false;
     channel->strings = false;
@@ -141,7 +182,7 @@ eb_status eb_channel_bind(eb_bus *bus, eb_address address, const eb_type *type, 
         return refuse_descriptor(bus, address, type);
     }
     eb_channel *named = find(bus, type->name, key);
-    if (named != NULL && *key_of(bus, named) == key) {
+    if (named != NULL && named->lane.keys[EB_TO_OPEN] == key) {
         *channel = named;
         return EB_OK;
     }
@@ -153,7 +194,7 @@ eb_status eb_channel_bind(eb_bus *bus, eb_address address, const eb_type *type, 
             return EB_ERR_LAYOUT;
         }
     }
-    if (need == EB_IF_OBSERVED && (named == NULL || named->lane.heads.count == 0)) {
+    if (need == EB_IF_OBSERVED && (named == NULL || !eb_is_observed(named))) {
         *channel = NULL;
         return EB_OK;
     }

@@ -7,8 +7,12 @@
 
 typedef struct eb_channel {
     eb_lane lane;
+    eb_index heads; // At entities.
+    uint32_t world; // The head at EB_WORLD, or zero.
+    uint32_t any;   // The head at EB_ANY, or zero.
     uint32_t number;
-    bool any;      // Something observes it at EB_ANY.
+    uint32_t recent_callee;
+    bool detour;   // The library must see every emit: for EB_ANY or a tracer.
     bool declared; // Its own hooks store its events, not those of each sender.
     bool strings;
     size_t observers[2]; // Those that rely on the layout, and those of the bare name.
@@ -16,9 +20,14 @@ typedef struct eb_channel {
     struct eb_storage *storage;
     size_t deliveries;
     size_t parcels;
+    eb_map callees;
     char *name;
     struct eb_type_copy *copies; // Of every descriptor that it has had.
 } eb_channel;
+
+EB_DETAIL_INLINE bool eb_is_observed(const eb_channel *channel) {
+    return channel->observers[0] != 0 || channel->observers[1] != 0;
+}
 
 void eb_channels_init(eb_bus *bus);
 void eb_channels_free(eb_bus *bus);
@@ -46,7 +55,7 @@ EB_DETAIL_INLINE eb_status eb_channel_open(eb_bus *bus, eb_address address, cons
                                            eb_need need, eb_channel **channel) {
     eb_lane *lane = NULL;
     if (EB_LIKELY(type != NULL && type->cache != NULL &&
-                  eb_detail_lane(bus, EB_WORLD, type, &lane) == EB_ROUTE_FOUND)) {
+                  eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_ROUTE_FOUND)) {
         *channel = (eb_channel *)lane;
         return EB_OK;
     }

@@ -16,11 +16,8 @@ static eb_delivery *delivery_of(eb_context *ctx) {
         eb_log(NULL, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the context is NULL");
         return NULL;
     }
-    if (ctx != &ctx->bus->front.ctx) {
-        return EB_CONTAINER(ctx, eb_delivery, ctx);
-    }
-    eb_settle(ctx->bus);
-    return ctx->bus->adopted;
+    eb_frame *frame = eb_frame_of(ctx);
+    return frame != NULL ? eb_frame_delivery(frame) : EB_CONTAINER(ctx, eb_delivery, ctx);
 }
 
 void eb_stop(eb_context *ctx) {
@@ -37,21 +34,22 @@ void eb_stop_bubbling(eb_context *ctx) {
     }
 }
 
-// The record that an inline delivery is running, or zero. Bindings ask questions on every call, so
+// The context's frame, if its delivery is still inline. Bindings ask questions on every call, so
 // those are answered without adopting it.
-static uint32_t inline_observer(const eb_context *ctx) {
-    return ctx != NULL ? ctx->bus->front.gate & (EB_GATE_BORROWED - 1) : 0;
+static const eb_frame *inline_frame(eb_context *ctx) {
+    const eb_frame *frame = ctx != NULL ? eb_frame_of(ctx) : NULL;
+    return frame != NULL && eb_is_running(frame) ? frame : NULL;
 }
 
 bool eb_is_stopped(eb_context *ctx) {
-    const eb_delivery *delivery = inline_observer(ctx) == 0 ? delivery_of(ctx) : NULL;
+    const eb_delivery *delivery = inline_frame(ctx) == NULL ? delivery_of(ctx) : NULL;
     return delivery != NULL && delivery->stop == EB_STOP_NOW;
 }
 
 const eb_type *eb_event_type(eb_context *ctx) {
-    const uint32_t running = inline_observer(ctx);
-    if (running != 0) {
-        return eb_channel_at(ctx->bus, eb_detail_record(ctx->bus, running)->channel)->type;
+    const eb_frame *frame = inline_frame(ctx);
+    if (frame != NULL) {
+        return eb_frame_channel(frame)->type;
     }
     const eb_delivery *delivery = delivery_of(ctx);
     return delivery != NULL ? delivery->type : NULL;
@@ -61,15 +59,20 @@ eb_catcher *eb_swap_catcher(eb_bus *bus, eb_catcher *catcher) {
     if (bus == NULL) {
         return NULL;
     }
-    eb_settle(bus);
-    eb_catcher *old = bus->front.catcher;
-    bus->front.catcher = catcher;
+    if (!eb_is_running(&bus->front.frame)) {
+        // The frame may have ended on another fiber since the swap that this one undoes.
+        eb_settle(bus);
+        bus->frames.catchers[0] = NULL;
+    }
+    eb_catcher *old = *eb_next_catcher(bus);
+    *eb_next_catcher(bus) = catcher;
     return old;
 }
 
 eb_catcher *eb_event_catcher(eb_context *ctx) {
-    if (inline_observer(ctx) != 0) {
-        return ctx->bus->front.catcher;
+    const eb_frame *frame = inline_frame(ctx);
+    if (frame != NULL) {
+        return eb_frame_catcher(frame);
     }
     const eb_delivery *delivery = delivery_of(ctx);
     return delivery != NULL ? delivery->catcher : NULL;

@@ -84,7 +84,10 @@ void eb_delivery_close(eb_bus *bus, eb_delivery *self) {
         self->lease.storage = NULL;
     }
     eb_flight_end_nested(bus, &self->flight);
-    bus->adopted = bus->adopted != self ? bus->adopted : NULL;
+    if (self->adopter != NULL) {
+        *self->adopter = NULL;
+        self->adopter = NULL;
+    }
     bus->front.catcher = self->catcher;
     self->channel->deliveries--;
     bus->deliveries--;
@@ -97,11 +100,10 @@ static void abandon(eb_bus *bus, eb_flight *flight) {
     eb_delivery_close(bus, EB_CONTAINER(flight, eb_delivery, flight));
 }
 
-// There must be a spare delivery, and no inline one that is still to be adopted.
-EB_DETAIL_INLINE eb_delivery *begin(eb_bus *bus, eb_channel *channel, eb_address address) {
+eb_delivery *eb_delivery_begin(eb_bus *bus, eb_channel *channel, eb_address address) {
     eb_delivery *self = bus->spare_deliveries;
     bus->spare_deliveries = self->next_spare;
-    bus->front.gate = EB_GATE_CLOSED;
+    bus->front.frame.gate = EB_GATE_CLOSED;
     bus->deliveries++;
     bus->fiber->depth++;
     channel->deliveries++;
@@ -134,10 +136,9 @@ eb_status eb_delivery_open(eb_bus *bus, eb_channel *channel, eb_address address,
     if (EB_UNLIKELY(bus->spare_deliveries == NULL) && !add_spare(bus)) {
         return eb_log_no_memory(bus, channel->name, address, "a delivery");
     }
-    eb_delivery *self = begin(bus, channel, address);
+    eb_delivery *self = eb_delivery_begin(bus, channel, address);
     if (!eb_snapshot_ordered(bus, head, &self->own) ||
-        (channel->any &&
-         !eb_snapshot_ordered(bus, eb_detail_head(bus, &channel->lane, EB_ANY), &self->any))) {
+        (channel->any != 0 && !eb_snapshot_ordered(bus, channel->any, &self->any))) {
         return give_up(bus, self);
     }
     *delivery = self;
@@ -156,8 +157,9 @@ eb_status eb_delivery_add_hop(eb_bus *bus, eb_delivery *self, eb_address address
 // The next observer's record, or zero at the end of the delivery.
 EB_DETAIL_INLINE uint32_t next_observer(eb_bus *bus, eb_delivery *self) {
     for (;;) {
-        const eb_member *own = eb_snapshot_peek(bus, &self->own);
-        const eb_member *any = self->any.end != 0 ? eb_snapshot_peek(bus, &self->any) : NULL;
+        const eb_member *own = eb_snapshot_peek(&bus->records, &self->own);
+        const eb_member *any =
+            self->any.end != 0 ? eb_snapshot_peek(&bus->records, &self->any) : NULL;
         if (any != NULL && (own == NULL || any->priority > own->priority)) {
             self->any.at++;
             return any->record;
@@ -192,19 +194,20 @@ EB_DETAIL_INLINE void after_call(eb_bus *bus, eb_delivery *self) {
 }
 
 EB_DETAIL_INLINE void call(eb_bus *bus, eb_delivery *self, uint32_t number, void *event) {
-    const eb_record *record = eb_detail_record(bus, number);
-    const eb_invoker invoke = record->invoke;
-    self->flight.callback = record->callback;
+    const eb_record *record = eb_record_at(bus, number);
+    const eb_callee *callee = &self->channel->lane.callees[record->callee];
+    const eb_invoker invoke = callee->invoke;
+    self->flight.callback = callee->callback;
     self->ctx.user = record->user;
     self->ctx.address = self->address;
     self->ctx.target = self->target;
     hold_tenure(bus, self, record);
     if (EB_UNLIKELY(self->begun)) {
-        self->traced.id = eb_slots_handle(&bus->front.records, number);
+        self->traced.id = eb_slots_handle(&bus->records, number);
         trace(bus, self, EB_TRACE_OBSERVER_BEGIN, event,
               record->options != 0 ? eb_options_of(bus, record)->id : NULL);
     }
-    if (EB_UNLIKELY(record->tag == EB_TAG_ONCE)) {
+    if (EB_UNLIKELY(record->once)) {
         eb_remove(bus, number);
     }
     invoke(self->flight.callback, event, &self->ctx);
@@ -234,51 +237,17 @@ eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event) {
     return carry_on(bus, self, event);
 }
 
-// Begins an ordinary delivery where an inline one stands. Nothing else is in flight, so there is a
-// spare delivery and no list is pinned.
-static eb_delivery *take_over(eb_bus *bus, uint32_t head, uint32_t borrowed) {
-    const eb_record *record = eb_detail_record(bus, head);
-    eb_delivery *self = begin(bus, eb_channel_at(bus, record->channel), record->slot.key);
-    eb_snapshot_ordered(bus, head, &self->own);
-    if (borrowed == 0) {
-        self->lease = eb_lease_adopt(self->channel);
-    }
-    return self;
-}
-
-void eb_delivery_adopt(eb_bus *bus) {
-    const uint32_t number = bus->front.gate & (EB_GATE_BORROWED - 1);
-    const eb_record *running = eb_detail_record(bus, number);
-    eb_delivery *self = take_over(bus, running->is_member ? running->slot.next : number,
-                                  bus->front.gate & EB_GATE_BORROWED);
+void eb_delivery_skip_to(eb_bus *bus, eb_delivery *self, uint32_t running) {
     uint32_t passed = 0;
     do {
         passed = next_observer(bus, self);
-    } while (passed != number);
-    self->flight.callback = running->callback;
-    hold_tenure(bus, self, running);
-    bus->adopted = self;
+    } while (passed != running);
+    const eb_record *record = eb_record_at(bus, running);
+    self->flight.callback = self->channel->lane.callees[record->callee].callback;
+    hold_tenure(bus, self, record);
 }
 
-eb_status eb_detail_resume(eb_bus *bus, void *event) {
-    eb_delivery *self = bus->adopted;
-    if (self == NULL) {
-        return eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
-                      "an observer returned into a delivery that had been recovered");
-    }
+eb_status eb_delivery_resume(eb_bus *bus, eb_delivery *self, void *event) {
     after_call(bus, self);
     return carry_on(bus, self, event);
-}
-
-eb_status eb_detail_start(eb_bus *bus, uint32_t head, uint32_t borrowed, void *event) {
-    const eb_record *record = eb_detail_record(bus, head);
-    if (record->tag >= EB_TAG_CALLABLE) {
-        return eb_detail_run(bus, record->slot.key, head, borrowed, event, 0, NULL,
-                             eb_run_any_list);
-    }
-    return carry_on(bus, take_over(bus, head, borrowed), event);
-}
-
-eb_status eb_run_any_list(eb_bus *bus, uint32_t head, uint32_t borrowed, void *event) {
-    return eb_detail_run_list(bus, head, borrowed, event, 0, NULL);
 }

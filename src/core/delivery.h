@@ -1,5 +1,5 @@
-// The ordinary delivery, which handles all that the inline one does not: nesting, EB_ANY, hops,
-// observers that run once, changes made by observers, and tracing.
+// The ordinary delivery, which handles all that the inline one does not: deep nesting, EB_ANY,
+// hops, observers that run once, changes made by observers, and tracing.
 #ifndef EB_CORE_DELIVERY_H
 #define EB_CORE_DELIVERY_H
 
@@ -32,6 +32,7 @@ typedef struct eb_delivery {
     eb_observer traced;    // The observer whose beginning has been traced.
     uint64_t ticket;
     eb_catcher *catcher;
+    struct eb_delivery **adopter; // If it began inline, where its frame keeps it.
     enum { EB_GOING, EB_LAST_HOP, EB_STOP_NOW } stop;
     bool unstoppable;
     bool begun; // Its beginning has been traced.
@@ -40,7 +41,7 @@ typedef struct eb_delivery {
     struct eb_delivery *next_spare;
 } eb_delivery;
 
-// Keeps this many deliveries at hand. There is always one, so adopting cannot fail.
+// Keeps this many deliveries at hand.
 bool eb_deliveries_reserve(eb_bus *bus, size_t total);
 void eb_deliveries_free(eb_bus *bus);
 
@@ -58,13 +59,13 @@ eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event);
 // Releases all that the delivery holds. This may doom, and does not reap.
 void eb_delivery_close(eb_bus *bus, eb_delivery *self);
 
-// Makes an ordinary delivery of the inline one that is running.
-void eb_delivery_adopt(eb_bus *bus);
+// The three steps of taking over from an inline delivery: begin with a spare one, skip to the
+// observer that is running, and go on when it has returned.
+eb_delivery *eb_delivery_begin(eb_bus *bus, eb_channel *channel, eb_address address);
+void eb_delivery_skip_to(eb_bus *bus, eb_delivery *self, uint32_t running);
+eb_status eb_delivery_resume(eb_bus *bus, eb_delivery *self, void *event);
 
 // Ends the loans of a delivery. With an `event`, their fields get their old values back.
 void eb_loans_end(eb_bus *bus, eb_delivery *delivery, void *event);
-
-// The eb_list_runner of emitters that have no typed one.
-eb_status eb_run_any_list(eb_bus *bus, uint32_t head, uint32_t borrowed, void *event);
 
 #endif

@@ -86,7 +86,7 @@ const char *eb_type_fault(const eb_type *type, const char **field) {
 }
 
 uint64_t eb_name_key(const char *name) {
-    return (uint32_t)eb_hash_text(0, name);
+    return (uint32_t)eb_hash_text(0, name) | UINT32_C(1) << 31;
 }
 
 static uint64_t hash_layout(const eb_type *type) {
@@ -104,7 +104,7 @@ static uint64_t hash_layout(const eb_type *type) {
 
 uint32_t eb_spelling_tag(const char *spelling) {
     return spelling != NULL ? (uint32_t)eb_hash_text(0, spelling) | UINT32_C(1) << 31
-                            : EB_TAG_CALLABLE;
+                            : EB_TAG_UNSPELLED;
 }
 
 uint64_t eb_type_key(const eb_type *type) {

@@ -15,7 +15,7 @@ const char *eb_type_fault(const eb_type *type, const char **field);
 
 uint32_t eb_spelling_tag(const char *spelling);
 
-// What a record of this type's callback is tagged with.
+// What a callee of this type is tagged with.
 EB_DETAIL_INLINE uint32_t eb_type_tag(const eb_type *type) {
     const uint32_t cached = type->cache != NULL ? EB_DETAIL_LOAD(type->cache->tag) : 0;
     return EB_LIKELY(cached != 0) ? cached : eb_spelling_tag(type->spelling);

@@ -184,8 +184,9 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, size_t mark) {
 // Whether nothing would be told of a despawn, and no other is under way.
 EB_DETAIL_INLINE bool goes_unnoticed(eb_bus *bus) {
     eb_lane *lane = NULL;
-    const eb_route route = eb_detail_lane(bus, EB_WORLD, eb_type_of(eb_on_despawn), &lane);
-    return (route == EB_ROUTE_UNHEARD || (route == EB_ROUTE_FOUND && lane->heads.count == 0)) &&
+    const eb_route route = eb_detail_lane(bus, eb_type_of(eb_on_despawn), EB_TO_OPEN, &lane);
+    return (route == EB_ROUTE_UNHEARD ||
+            (route == EB_ROUTE_FOUND && !eb_is_observed((eb_channel *)lane))) &&
            !bus->despawns_followed && bus->desc.free_entity == NULL &&
            bus->notices.index.count == 0 && bus->fiber->despawning.stage == EB_IDLE;
 }

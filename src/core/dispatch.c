@@ -29,35 +29,33 @@ static void end_pass(eb_bus *bus, eb_flight *flight) {
     eb_queue_oldest(bus);
 }
 
-// Delivers plain events from the pinned page for as long as an inline delivery will do.
+// Delivers plain events from the pinned page for as long as an inline delivery will do. Whatever
+// disturbs the queue adopts the delivery that is running, and that takes a serial.
 static void run_plain(eb_bus *bus, pass *self) {
     const eb_page *page = self->page;
     const unsigned char *stop = page == bus->queue.last ? bus->front.tail : page->end;
     if (eb_position(page, stop) > self->end) {
         stop -= eb_position(page, stop) - self->end;
     }
+    const uint64_t serial = bus->serial;
     unsigned char *at = bus->queue.head;
     size_t budget = self->budget;
-    while (at != stop && budget != 0) {
+    do {
         eb_queued *entry = (eb_queued *)(void *)at;
         const eb_address address = entry->address;
-        if (EB_UNLIKELY(entry->state != EB_ENTRY_PLAIN || entry->lane->detour ||
-                        bus->front.gate != 0 ||
-                        eb_marks_cover(&bus->queue.marks, address, eb_position(page, at)))) {
+        eb_hit hit = {.lane = entry->lane};
+        if (EB_UNLIKELY(entry->state != EB_ENTRY_PLAIN || ((eb_channel *)hit.lane)->detour ||
+                        (address != EB_WORLD &&
+                         eb_marks_cover(&bus->queue.marks, address, eb_position(page, at))))) {
             break;
         }
         at += entry->size;
         bus->queue.head = at;
-        budget--;
-        const uint32_t head = eb_detail_head(bus, entry->lane, address);
-        if (EB_LIKELY(head != 0)) {
-            eb_detail_run(bus, address, head, EB_GATE_BORROWED, eb_entry_payload(entry), 0, NULL,
-                          eb_run_any_list);
-            if (EB_UNLIKELY(bus->queue.head != at)) {
-                break;
-            }
+        if (EB_LIKELY(eb_detail_find(bus, address, &hit))) {
+            eb_detail_run(&bus->front.frame, address, &hit, EB_GATE_BORROWED,
+                          eb_entry_payload(entry), 0, NULL, eb_run_untyped);
         }
-    }
+    } while (--budget != 0 && at != stop && bus->serial == serial);
     self->budget = budget;
 }
 
@@ -68,7 +66,7 @@ static eb_status run_one(eb_bus *bus, const eb_queue_cursor *oldest) {
     const eb_reference *reference =
         entry->state == EB_ENTRY_REFERENCE ? eb_entry_payload(entry) : NULL;
     const uint64_t ticket = eb_position(oldest->page, entry);
-    const uint32_t head = eb_detail_head(bus, entry->lane, entry->address);
+    const uint32_t head = eb_head_of(bus, channel, entry->address);
     eb_delivery *delivery = NULL;
     if (!eb_is_heard(bus, channel, entry->address, head, ticket)) {
         bus->queue.head += entry->size;
@@ -113,8 +111,8 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
         } else if (EB_UNLIKELY(eb_too_deep(bus))) {
             status = eb_refuse_depth(bus, ((eb_channel *)oldest.entry->lane)->type,
                                      oldest.entry->address);
-        } else if (oldest.entry->state == EB_ENTRY_PLAIN && !oldest.entry->lane->detour &&
-                   bus->front.gate == 0) {
+        } else if (oldest.entry->state == EB_ENTRY_PLAIN &&
+                   !((eb_channel *)oldest.entry->lane)->detour && bus->front.frame.gate == 0) {
             run_plain(bus, self);
             continue;
         } else {

@@ -15,8 +15,9 @@ static eb_status run_leased(eb_bus *bus, eb_delivery *delivery, const void *even
     return eb_delivery_run(bus, delivery, delivery->lease.event);
 }
 
-EB_APART static eb_status send(eb_bus *bus, eb_channel *channel, eb_address address, uint32_t head,
-                               const void *event, bool leased) {
+EB_APART static eb_status send_ordinary(eb_bus *bus, eb_channel *channel, eb_address address,
+                                        const void *event, bool leased) {
+    const uint32_t head = eb_head_of(bus, channel, address);
     if (!eb_is_heard(bus, channel, address, head, 0)) {
         return EB_OK;
     }
@@ -29,18 +30,56 @@ EB_APART static eb_status send(eb_bus *bus, eb_channel *channel, eb_address addr
                   : eb_delivery_run(bus, delivery, (void *)event);
 }
 
-EB_DETAIL_INLINE bool can_inline(const eb_bus *bus, const eb_channel *channel, uint32_t head) {
-    return EB_LIKELY(head != 0 && bus->front.gate == 0 && !channel->lane.detour);
+// Whether an observer of the first frame is sending, and a nest is free.
+EB_DETAIL_INLINE bool can_nest(const eb_bus *bus, const eb_channel *channel) {
+    const uint32_t nested = bus->frames.nested;
+    return eb_is_running(&bus->front.frame) && !channel->detour && nested < EB_NESTS &&
+           bus->fiber->depth + nested + 1 < bus->fiber->limit;
 }
 
-eb_status eb_emit_on(eb_bus *bus, eb_channel *channel, eb_address address, const void *event) {
-    const uint32_t head = eb_detail_head(bus, &channel->lane, address);
-    void *lease = channel->lane.lease;
-    if (!can_inline(bus, channel, head) || lease == NULL) {
-        return send(bus, channel, address, head, event, true);
+// Ends a nest's delivery, unless that was adopted. With fibers, a later nest may still be running.
+EB_DETAIL_INLINE void leave_nest(eb_bus *bus, eb_nest *nest, uint64_t serial) {
+    if (EB_UNLIKELY(bus->serial != serial)) {
+        return;
     }
-    eb_copy_event(lease, event, channel->type->size);
-    return eb_detail_run(bus, address, head, 0, lease, 0, NULL, eb_run_any_list);
+    if (nest->lease.storage != NULL) {
+        eb_lease_give(bus, &nest->lease);
+        nest->lease.storage = NULL;
+    }
+    if (EB_LIKELY(nest + 1 == &bus->frames.nests[bus->frames.nested])) {
+        bus->frames.nested--;
+    } else {
+        eb_frames_adopt(bus);
+    }
+}
+
+eb_status eb_send_apart(eb_bus *bus, eb_channel *channel, eb_address address, const void *event,
+                        bool leased) {
+    eb_hit hit = {.lane = &channel->lane};
+    if (!can_nest(bus, channel)) {
+        return send_ordinary(bus, channel, address, event, leased);
+    }
+    if (!eb_detail_find(bus, address, &hit)) {
+        return EB_OK;
+    }
+    eb_nest *nest = &bus->frames.nests[bus->frames.nested];
+    void *held = (void *)event;
+    if (leased) {
+        if (EB_UNLIKELY(channel->lane.lease == NULL ||
+                        !eb_lease_take_other(bus, channel, &nest->lease))) {
+            return send_ordinary(bus, channel, address, event, leased);
+        }
+        held = nest->lease.event;
+        eb_copy_event(held, event, channel->type->size);
+    }
+    const uint64_t serial = bus->serial;
+    bus->frames.nested++;
+    nest->frame.gate = 0;
+
+    const eb_status status =
+        eb_detail_run(&nest->frame, address, &hit, EB_GATE_BORROWED, held, 0, NULL, eb_run_untyped);
+    leave_nest(bus, nest, serial);
+    return status;
 }
 
 // The end of a send whose channel did not open, or does not exist.
@@ -54,20 +93,15 @@ static eb_status unsent(eb_bus *bus, eb_address address, const eb_type *type, eb
 eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
     eb_channel *channel = NULL;
     const eb_status status = eb_channel_send(bus, address, type, event, EB_IF_OBSERVED, &channel);
-    return channel != NULL ? eb_emit_on(bus, channel, address, event)
+    return channel != NULL ? eb_send(bus, channel, address, event, true)
                            : unsent(bus, address, type, status);
 }
 
 eb_status eb_deliver_raw(eb_bus *bus, eb_address address, const eb_type *type, void *event) {
     eb_channel *channel = NULL;
     const eb_status status = eb_channel_send(bus, address, type, event, EB_IF_OBSERVED, &channel);
-    if (channel == NULL) {
-        return unsent(bus, address, type, status);
-    }
-    const uint32_t head = eb_detail_head(bus, &channel->lane, address);
-    return can_inline(bus, channel, head) ? eb_detail_run(bus, address, head, EB_GATE_BORROWED,
-                                                          event, 0, NULL, eb_run_any_list)
-                                          : send(bus, channel, address, head, event, false);
+    return channel != NULL ? eb_send(bus, channel, address, event, false)
+                           : unsent(bus, address, type, status);
 }
 
 eb_status eb_detail_emit(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
@@ -90,9 +124,9 @@ EB_DETAIL_INLINE eb_status visit(eb_bus *bus, route *self, eb_address address) {
     if (self->channel == NULL) {
         return EB_OK;
     }
-    const uint32_t head = eb_detail_head(bus, &self->channel->lane, address);
+    const uint32_t head = eb_head_of(bus, self->channel, address);
     if (address == self->target) {
-        return head != 0 || self->channel->any
+        return head != 0 || self->channel->any != 0
                    ? eb_delivery_open(bus, self->channel, address, head, &self->delivery)
                    : EB_OK;
     }

@@ -2,10 +2,7 @@
 #ifndef EB_CORE_EMIT_H
 #define EB_CORE_EMIT_H
 
-#include "core/bus.h"
-
-// eb_emit_raw() on an open channel.
-eb_status eb_emit_on(eb_bus *bus, eb_channel *channel, eb_address address, const void *event);
+#include "core/seats.h"
 
 // Delivers a spawn or a despawn: at the entity, then at EB_WORLD, and it cannot be stopped.
 eb_status eb_announce(eb_bus *bus, eb_address entity, const eb_type *type, const void *event);
@@ -13,7 +10,7 @@ eb_status eb_announce(eb_bus *bus, eb_address entity, const eb_type *type, const
 // Whether an ordinary delivery to `head` would call anything. If not, a tracer is told.
 EB_DETAIL_INLINE bool eb_is_heard(eb_bus *bus, const eb_channel *channel, eb_address address,
                                   uint32_t head, uint64_t ticket) {
-    if (head == 0 && !channel->any) {
+    if (head == 0 && channel->any == 0) {
         eb_trace_event(bus, EB_TRACE_UNHEARD, channel->type, address, ticket);
         return false;
     }
@@ -28,6 +25,28 @@ EB_DETAIL_INLINE void eb_copy_event(void *to, const void *from, size_t size) {
     } else {
         memcpy(to, from, size);
     }
+}
+
+// Sends an event that the first frame cannot take. Observers get a copy if it is `leased`.
+eb_status eb_send_apart(eb_bus *bus, eb_channel *channel, eb_address address, const void *event,
+                        bool leased);
+
+// eb_emit_raw() or eb_deliver_raw() on an open channel.
+EB_DETAIL_INLINE eb_status eb_send(eb_bus *bus, eb_channel *channel, eb_address address,
+                                   const void *event, bool leased) {
+    eb_hit hit = {.lane = &channel->lane};
+    void *held = leased ? channel->lane.lease : (void *)event;
+    if (EB_UNLIKELY(channel->detour || bus->front.frame.gate != 0 || held == NULL)) {
+        return eb_send_apart(bus, channel, address, event, leased);
+    }
+    if (!eb_detail_find(bus, address, &hit)) {
+        return EB_OK;
+    }
+    if (leased) {
+        eb_copy_event(held, event, channel->type->size);
+    }
+    return eb_detail_run(&bus->front.frame, address, &hit, leased ? 0 : EB_GATE_BORROWED, held, 0,
+                         NULL, eb_run_untyped);
 }
 
 #endif

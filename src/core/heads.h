@@ -3,18 +3,24 @@
 #ifndef EB_CORE_HEADS_H
 #define EB_CORE_HEADS_H
 
-#include "core/bus.h"
+#include "core/seats.h"
 
 // The `address_next` of a head that is not the one by which the bus finds its ring.
 #define EB_NOT_INDEXED UINT32_MAX
 
-EB_DETAIL_INLINE eb_chain eb_head_chain(const eb_bus *bus) {
-    return (eb_chain){bus->front.records.records, sizeof(eb_record), offsetof(eb_slot, next)};
+EB_DETAIL_INLINE bool eb_is_entity(eb_address address) {
+    return address != EB_WORLD && address != EB_ANY;
+}
+
+// Sets the head of EB_WORLD or EB_ANY.
+static inline void eb_head_set(const eb_bus *bus, eb_channel *channel, eb_address address,
+                               uint32_t number) {
+    *(address == EB_WORLD ? &channel->world : &channel->any) = number;
+    eb_seat_address(bus, channel, address);
 }
 
 EB_DETAIL_INLINE eb_chain eb_address_chain(const eb_bus *bus) {
-    return (eb_chain){bus->front.records.records, sizeof(eb_record),
-                      offsetof(eb_record, address_next)};
+    return (eb_chain){bus->records.records, sizeof(eb_record), offsetof(eb_record, address_next)};
 }
 
 // The first head at an address, or zero.
@@ -24,10 +30,10 @@ EB_DETAIL_INLINE uint32_t eb_first_head(const eb_bus *bus, eb_address address) {
 
 // Makes a record the head for its channel and address, which have none. False if out of memory.
 EB_DETAIL_INLINE bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t number) {
-    eb_record *records = eb_detail_record(bus, 0);
+    eb_record *records = eb_record_at(bus, 0);
     eb_record *head = &records[number];
     const eb_address address = head->slot.key;
-    if (!eb_index_prepare(bus, &channel->lane.heads, eb_head_chain(bus))) {
+    if (eb_is_entity(address) && !eb_index_prepare(bus, &channel->heads, eb_head_chain(bus))) {
         return false;
     }
     const uint32_t first = eb_first_head(bus, address);
@@ -42,27 +48,35 @@ EB_DETAIL_INLINE bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t 
         head->after = number;
         eb_index_insert(&bus->addresses, eb_address_chain(bus), number);
     } else {
+        eb_seats_follow(bus, channel);
         return false;
     }
-    eb_index_insert(&channel->lane.heads, eb_head_chain(bus), number);
-    if (EB_UNLIKELY(address == EB_ANY)) {
-        channel->any = true;
-        eb_channel_refresh(bus, channel);
+    if (EB_UNLIKELY(!eb_is_entity(address))) {
+        eb_head_set(bus, channel, address, number);
+        return true;
+    }
+    eb_index_insert(&channel->heads, eb_head_chain(bus), number);
+    if (EB_UNLIKELY(channel->heads.rearranged)) {
+        eb_seats_follow(bus, channel);
+    } else {
+        eb_seat_entity(bus, channel, address);
     }
     return true;
 }
 
-// Takes a head out of its channel's index, but not out of its ring.
+// Takes a head out of its channel, but not out of its ring.
 EB_DETAIL_INLINE void eb_head_unindex(eb_bus *bus, eb_channel *channel, uint32_t number) {
-    eb_index_remove(&channel->lane.heads, eb_head_chain(bus), number);
-    if (EB_UNLIKELY(eb_detail_record(bus, number)->slot.key == EB_ANY)) {
-        channel->any = false;
-        eb_channel_refresh(bus, channel);
+    const eb_address address = eb_record_at(bus, number)->slot.key;
+    if (EB_LIKELY(eb_is_entity(address))) {
+        eb_index_remove(&channel->heads, eb_head_chain(bus), number);
+        eb_seat_entity(bus, channel, address);
+    } else {
+        eb_head_set(bus, channel, address, 0);
     }
 }
 
 EB_DETAIL_INLINE void eb_head_remove(eb_bus *bus, eb_channel *channel, uint32_t number) {
-    eb_record *records = eb_detail_record(bus, 0);
+    eb_record *records = eb_record_at(bus, 0);
     const eb_record *head = &records[number];
     eb_head_unindex(bus, channel, number);
     records[head->before].after = head->after;
@@ -76,10 +90,15 @@ EB_DETAIL_INLINE void eb_head_remove(eb_bus *bus, eb_channel *channel, uint32_t 
 
 // Puts a record of the same channel and address in a head's place.
 static inline void eb_head_replace(eb_bus *bus, uint32_t old, uint32_t number) {
-    eb_record *records = eb_detail_record(bus, 0);
+    eb_record *records = eb_record_at(bus, 0);
     eb_record *head = &records[number];
-    eb_index_replace(&eb_channel_at(bus, head->channel)->lane.heads, eb_head_chain(bus), old,
-                     number);
+    eb_channel *channel = eb_channel_at(bus, head->channel);
+    if (eb_is_entity(head->slot.key)) {
+        eb_index_replace(&channel->heads, eb_head_chain(bus), old, number);
+        eb_seat_entity(bus, channel, head->slot.key);
+    } else {
+        eb_head_set(bus, channel, head->slot.key, number);
+    }
     const bool alone = records[old].after == old;
     head->before = alone ? number : records[old].before;
     head->after = alone ? number : records[old].after;

@@ -6,32 +6,32 @@
 #define GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
 enum { FIRST_BITS = 4 };
+enum { LOW_BITS, HIGH_HALF, MULTIPLIED };
 
 // An empty index has cells too, so that a lookup never has to ask. Nothing writes to them.
 static const uint32_t no_cells[2];
 
 void eb_index_init(eb_index *index) {
-    *index =
-        (eb_index){.cells = (uint32_t *)no_cells, .multiplier = UINT64_C(1) << 63, .shift = 63};
+    *index = (eb_index){.cells = (uint32_t *)no_cells, .shift = 63, .least_bits = FIRST_BITS};
 }
 
 static size_t cell_count(const eb_index *index) {
     return index->mask != 0 ? (size_t)index->mask + 1 : 0;
 }
 
+static size_t cell_size(const eb_index *index) {
+    return sizeof *index->cells + index->annex;
+}
+
 static void release_cells(eb_bus *bus, const eb_index *index) {
     if (index->mask != 0) {
-        eb_release(bus, index->cells, cell_count(index) * sizeof(uint32_t), _Alignof(uint32_t));
+        eb_release(bus, index->cells, cell_count(index) * cell_size(index), EB_MAX_ALIGNMENT);
     }
 }
 
 void eb_index_free(eb_bus *bus, eb_index *index) {
     release_cells(bus, index);
     eb_index_init(index);
-}
-
-static bool uses_low_bits(const eb_index *index) {
-    return (index->multiplier & 1) == 0;
 }
 
 // Empties the cells, and returns their records as one chain.
@@ -49,10 +49,14 @@ static uint32_t gather(eb_index *index, eb_chain chain) {
 }
 
 static void scatter(eb_index *index, eb_chain chain, uint32_t all) {
+    if (index->hash != MULTIPLIED) {
+        index->multiplier = UINT64_C(1) << (index->shift - (index->hash == HIGH_HALF ? 32 : 0)) | 1;
+    }
+    index->rearranged = true;
     index->occupied = 0;
     while (all != 0) {
         const uint32_t number = all;
-        uint32_t *cell = eb_detail_cell(index, eb_chain_key(chain, number));
+        uint32_t *cell = eb_index_cell(index, eb_chain_key(chain, number));
         all = *eb_chain_link(chain, number);
         *eb_chain_link(chain, number) = *cell;
         index->occupied += *cell == 0;
@@ -60,60 +64,70 @@ static void scatter(eb_index *index, eb_chain chain, uint32_t all) {
     }
 }
 
-static bool resize(eb_bus *bus, eb_index *index, eb_chain chain, uint32_t bits) {
+// Gives the index at least `wanted` cells.
+static bool widen(eb_bus *bus, eb_index *index, eb_chain chain, size_t wanted) {
+    if (wanted <= cell_count(index)) {
+        return true;
+    }
+    if (wanted > EB_MAX_SLOTS || wanted > SIZE_MAX / 2 / cell_size(index)) {
+        return false;
+    }
+    uint32_t bits = index->least_bits;
+    while (((size_t)1 << bits) < wanted) {
+        bits++;
+    }
     const size_t count = (size_t)1 << bits;
-    uint32_t *cells = count <= SIZE_MAX / sizeof *cells
-                          ? eb_allocate_zeroed(bus, count * sizeof *cells, _Alignof(uint32_t))
-                          : NULL;
+    uint32_t *cells = eb_allocate(bus, count * cell_size(index), EB_MAX_ALIGNMENT);
     if (cells == NULL) {
         return false;
     }
     const uint32_t all = gather(index, chain);
     release_cells(bus, index);
-    index->cells = cells;
+    index->cells = memset(cells, 0, count * sizeof *cells);
     index->mask = (uint32_t)(count - 1);
     index->shift = 64 - bits;
-    if (uses_low_bits(index)) {
-        index->multiplier = UINT64_C(1) << index->shift;
-    }
     scatter(index, chain, all);
     return true;
 }
 
 bool eb_index_reserve(eb_bus *bus, eb_index *index, eb_chain chain, size_t total) {
-    if (total <= index->peak) {
-        return true;
-    }
-    if (total >= EB_MAX_SLOTS) {
+    if (total >= EB_MAX_SLOTS || !widen(bus, index, chain, total * 2)) {
         return false;
     }
-    // A type that covers only some ids collides until its cells span them all, so a table whose
-    // records often share a cell may grow to a quarter of the usual load.
-    const bool crowded = index->count - index->occupied > index->count / 16 + 2;
-    const size_t wanted = crowded && total < EB_MAX_SLOTS / 4 ? total * 4 : total * 2;
-    if (wanted > cell_count(index)) {
-        uint32_t bits = FIRST_BITS;
-        while (((size_t)1 << bits) < wanted) {
-            bits++;
-        }
-        if (!resize(bus, index, chain, bits)) {
-            return false;
-        }
+    index->limit = total > index->limit ? (uint32_t)total : index->limit;
+    return true;
+}
+
+// Whether more than one record in `parts` is behind another.
+static bool is_crowded(const eb_index *index, uint32_t parts) {
+    return index->count - index->occupied > index->count / parts + 4;
+}
+
+bool eb_index_grow(eb_bus *bus, eb_index *index, eb_chain chain) {
+    // A type that covers only some ids collides until its cells span them all.
+    const size_t spread = !is_crowded(index, 32) ? 1 : 4;
+    const size_t total = (size_t)index->count + 1;
+    if (!widen(bus, index, chain, total < EB_MAX_SLOTS / spread ? total * spread : total)) {
+        return false;
     }
-    index->peak = (uint32_t)total;
+    index->limit = (uint32_t)total;
     return true;
 }
 
 void eb_index_review(eb_index *index, eb_chain chain) {
-    if (index->credit != 0) {
+    if (index->count > cell_count(index) / 2) {
+        // It filled up while its keys were dense. If they no longer are, it needs room first.
+        index->limit = is_crowded(index, 8) ? 0 : index->limit;
+    } else if (index->credit != 0) {
         index->credit--;
-        return;
-    }
-    // At our load, a random hash has about a fifth of the records behind another.
-    if (index->count - index->occupied > index->count / 3 + 8) {
-        const uint32_t all = gather(index, chain);
-        index->multiplier = uses_low_bits(index) ? GOLDEN : index->multiplier * GOLDEN;
+    } else if (is_crowded(index, 3)) {
+        // At half load, a random hash has only a fifth of the records behind another.
+        do {
+            const uint32_t all = gather(index, chain);
+            index->multiplier = index->hash == MULTIPLIED ? index->multiplier * GOLDEN : GOLDEN;
+            index->hash = index->hash == LOW_BITS ? HIGH_HALF : MULTIPLIED;
+            scatter(index, chain, all);
+        } while (index->hash == HIGH_HALF && is_crowded(index, 3));
         index->credit = index->mask / 16;
-        scatter(index, chain, all);
     }
 }

@@ -1,11 +1,27 @@
 // The hash table: cells that chain the records of a slot store by their keys.
 //
 // Entity ids are mostly dense, so a table starts with the key's low bits as its hash, which has
-// no collisions and keeps neighbours together. It changes to a multiplier if its chains grow.
+// no collisions and lets the table fill up. If its chains grow it tries the key's high half, where
+// some hosts keep the index of an id, and then multipliers.
 #ifndef EB_CORE_INDEX_H
 #define EB_CORE_INDEX_H
 
 #include "core/slots.h"
+
+typedef struct eb_index {
+    uint32_t *cells;
+    uint64_t multiplier; // Odd. The product's high bits pick the cell.
+    uint32_t shift;
+    uint32_t mask;
+    uint32_t count;
+    uint32_t occupied; // Cells that are not empty.
+    uint32_t limit;    // At this count the size is reconsidered. Mostly the highest count so far.
+    uint32_t credit;   // Insertions until the hash is next reviewed.
+    uint8_t hash;
+    uint8_t least_bits;
+    uint8_t annex;   // Bytes for each cell that are allocated with the cells, for the owner's use.
+    bool rearranged; // The cells or the hash have changed since the owner cleared this.
+} eb_index;
 
 // Which records an index chains, and through which of their members.
 typedef struct eb_chain {
@@ -20,8 +36,18 @@ void eb_index_free(eb_bus *bus, eb_index *index);
 // Makes room for `total` records at one time.
 bool eb_index_reserve(eb_bus *bus, eb_index *index, eb_chain chain, size_t total);
 
+bool eb_index_grow(eb_bus *bus, eb_index *index, eb_chain chain);
+
 // Picks another hash if the chains have grown long. This needs no memory.
 void eb_index_review(eb_index *index, eb_chain chain);
+
+static inline void *eb_index_annex(const eb_index *index) {
+    return index->cells + index->mask + 1;
+}
+
+EB_DETAIL_INLINE uint32_t *eb_index_cell(const eb_index *index, uint64_t key) {
+    return &index->cells[(key * index->multiplier) >> index->shift];
+}
 
 EB_DETAIL_INLINE uint32_t *eb_chain_link(eb_chain chain, uint32_t number) {
     return (uint32_t *)(void *)(chain.records + (size_t)number * chain.stride + chain.link);
@@ -40,18 +66,18 @@ EB_DETAIL_INLINE uint32_t eb_chain_find(eb_chain chain, uint32_t number, uint64_
 }
 
 EB_DETAIL_INLINE uint32_t eb_index_find(const eb_index *index, eb_chain chain, uint64_t key) {
-    return eb_chain_find(chain, *eb_detail_cell(index, key), key);
+    return eb_chain_find(chain, *eb_index_cell(index, key), key);
 }
 
-// Makes room for one more record. Only a count that the index has never had may allocate.
+// Makes room for one more record. A table stops growing at eight cells for each of the most
+// records that it has held.
 EB_DETAIL_INLINE bool eb_index_prepare(eb_bus *bus, eb_index *index, eb_chain chain) {
-    return EB_LIKELY(index->count < index->peak) ||
-           eb_index_reserve(bus, index, chain, (size_t)index->count + 1);
+    return EB_LIKELY(index->count < index->limit) || eb_index_grow(bus, index, chain);
 }
 
 // Adds a record whose key is set. There must be room.
 EB_DETAIL_INLINE void eb_index_insert(eb_index *index, eb_chain chain, uint32_t number) {
-    uint32_t *cell = eb_detail_cell(index, eb_chain_key(chain, number));
+    uint32_t *cell = eb_index_cell(index, eb_chain_key(chain, number));
     const uint32_t first = *cell;
     *eb_chain_link(chain, number) = first;
     *cell = number;
@@ -72,7 +98,7 @@ EB_DETAIL_INLINE uint32_t *eb_chain_seek(eb_chain chain, uint32_t *link, uint32_
 }
 
 EB_DETAIL_INLINE void eb_index_remove(eb_index *index, eb_chain chain, uint32_t number) {
-    uint32_t *cell = eb_detail_cell(index, eb_chain_key(chain, number));
+    uint32_t *cell = eb_index_cell(index, eb_chain_key(chain, number));
     *eb_chain_seek(chain, cell, number) = *eb_chain_link(chain, number);
     index->count--;
     index->occupied -= *cell == 0;
@@ -82,7 +108,7 @@ EB_DETAIL_INLINE void eb_index_remove(eb_index *index, eb_chain chain, uint32_t 
 EB_DETAIL_INLINE void eb_index_replace(eb_index *index, eb_chain chain, uint32_t old,
                                        uint32_t number) {
     *eb_chain_link(chain, number) = *eb_chain_link(chain, old);
-    *eb_chain_seek(chain, eb_detail_cell(index, eb_chain_key(chain, old)), old) = number;
+    *eb_chain_seek(chain, eb_index_cell(index, eb_chain_key(chain, old)), old) = number;
 }
 
 #endif

@@ -33,7 +33,7 @@ static void keep_live(eb_bus *bus, eb_list *to, eb_list *from) {
         // Which members are dead is as good as random, so this does not branch on it.
         for (; i < ends[part]; i++) {
             kept[count] = members[i];
-            count += eb_member_is_live(bus, &members[i]);
+            count += eb_member_is_live(&bus->records, &members[i]);
         }
     }
     to->sorted = counts[0];
@@ -48,12 +48,14 @@ static bool is_half_dead(const eb_list *list) {
 
 // Gives the head a fresh copy of its list, with room for as many again.
 static eb_list *renew(eb_bus *bus, uint32_t head) {
-    eb_list *old = eb_detail_record(bus, head)->list;
+    eb_list *old = eb_record_at(bus, head)->list;
     eb_list *list = create(bus, (size_t)old->live * 2 + 2);
     if (list != NULL) {
         keep_live(bus, list, old);
         eb_list_retire(bus, old);
-        eb_detail_record(bus, head)->list = list;
+        eb_record *record = eb_record_at(bus, head);
+        record->list = list;
+        eb_seat_address(bus, eb_channel_at(bus, record->channel), record->slot.key);
     }
     return list;
 }
@@ -87,8 +89,18 @@ static void sort(eb_list *list) {
     list->sorted = list->count;
 }
 
-bool eb_list_arrange(eb_bus *bus, uint32_t head) {
-    eb_list *list = eb_detail_record(bus, head)->list;
+void eb_list_tidy(eb_bus *bus, eb_list *list) {
+    if (list->live != list->count) {
+        keep_live(bus, list, list);
+    }
+    if (list->sorted != list->count) {
+        sort(list);
+    }
+}
+
+// Puts a list in running order. False if that needs memory and there is none.
+static bool arrange(eb_bus *bus, uint32_t head) {
+    eb_list *list = eb_record_at(bus, head)->list;
     if (list->pins != 0 && (list->sorted != list->count || is_half_dead(list))) {
         eb_list *fresh = renew(bus, head);
         if (fresh == NULL) {
@@ -107,31 +119,35 @@ static bool stays_sorted(eb_list *list, int priority) {
            (list->count == 0 || eb_detail_members(list)[list->count - 1].priority >= priority);
 }
 
+static eb_member member_of(const eb_record *record, uint32_t number, int priority) {
+    return (eb_member){record->user, record->callee, number, record->slot.generation, priority};
+}
+
 EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t number,
                              int priority) {
-    eb_record *record = eb_detail_record(bus, number);
+    eb_record *record = eb_record_at(bus, number);
     record->is_member = true;
     record->slot.next = head;
     list->sorted += stays_sorted(list, priority);
-    eb_detail_members(list)[list->count++] = (eb_member){number, record->slot.generation, priority};
+    eb_detail_members(list)[list->count++] = member_of(record, number, priority);
     list->live++;
-    list->once += record->tag == EB_TAG_ONCE;
+    list->once += record->once;
 }
 
 // Puts a list in a sole observer's place, and returns its head, or zero.
 static uint32_t promote(eb_bus *bus, uint32_t sole) {
     eb_list *list = create(bus, 3);
-    const uint32_t head = list != NULL ? eb_slots_take(bus, &bus->front.records) : 0;
+    const uint32_t head = list != NULL ? eb_slots_take(bus, &bus->records) : 0;
     if (head == 0) {
         eb_block_give(bus, list, bytes_for(3));
         return 0;
     }
-    const eb_record *observer = eb_detail_record(bus, sole);
-    eb_record *record = eb_detail_record(bus, head);
+    const eb_record *observer = eb_record_at(bus, sole);
+    eb_record *record = eb_record_at(bus, head);
     *record =
         (eb_record){.slot = {.key = observer->slot.key, .generation = record->slot.generation},
                     .list = list,
-                    .tag = EB_TAG_LIST,
+
                     .channel = observer->channel};
     eb_head_replace(bus, sole, head);
     append(bus, head, list, sole, eb_priority_of(bus, observer));
@@ -139,13 +155,13 @@ static uint32_t promote(eb_bus *bus, uint32_t sole) {
 }
 
 bool eb_list_join(eb_bus *bus, uint32_t head, uint32_t number, int priority) {
-    if (eb_detail_record(bus, head)->tag != EB_TAG_LIST) {
+    if (!eb_is_list(eb_record_at(bus, head))) {
         head = promote(bus, head);
         if (head == 0) {
             return false;
         }
     }
-    eb_list *list = eb_detail_record(bus, head)->list;
+    eb_list *list = eb_record_at(bus, head)->list;
     const uint32_t unsorted = stays_sorted(list, priority) ? 0 : list->count + 1 - list->sorted;
     if (EB_UNLIKELY(list->count + 1 + unsorted > list->capacity)) {
         list = renew(bus, head);
@@ -158,19 +174,19 @@ bool eb_list_join(eb_bus *bus, uint32_t head, uint32_t number, int priority) {
 }
 
 static void demote(eb_bus *bus, uint32_t head) {
-    eb_list *list = eb_detail_record(bus, head)->list;
+    eb_list *list = eb_record_at(bus, head)->list;
     const eb_member *last = eb_detail_members(list);
-    while (!eb_member_is_live(bus, last)) {
+    while (!eb_member_is_live(&bus->records, last)) {
         last++;
     }
-    eb_detail_record(bus, last->record)->is_member = false;
+    eb_record_at(bus, last->record)->is_member = false;
     eb_head_replace(bus, head, last->record);
-    eb_slots_give(&bus->front.records, head);
+    eb_slots_give(&bus->records, head);
     eb_list_retire(bus, list);
 }
 
 void eb_list_leave(eb_bus *bus, uint32_t head, bool once) {
-    eb_list *list = eb_detail_record(bus, head)->list;
+    eb_list *list = eb_record_at(bus, head)->list;
     list->once -= once;
     if (--list->live == 1) {
         demote(bus, head);
@@ -188,14 +204,20 @@ void eb_list_unpin(eb_bus *bus, eb_list *list) {
 }
 
 void eb_snapshot_take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
-    const eb_record *record = head != 0 ? eb_detail_record(bus, head) : NULL;
+    const eb_record *record = head != 0 ? eb_record_at(bus, head) : NULL;
     if (record == NULL) {
         *snapshot = (eb_snapshot){0};
-    } else if (record->tag == EB_TAG_LIST) {
+    } else if (eb_is_list(record)) {
         record->list->pins++;
         *snapshot = (eb_snapshot){.list = record->list, .end = record->list->count};
     } else {
-        *snapshot = (eb_snapshot){
-            .end = 1, .sole = {head, record->slot.generation, eb_priority_of(bus, record)}};
+        *snapshot =
+            (eb_snapshot){.end = 1, .sole = member_of(record, head, eb_priority_of(bus, record))};
     }
+}
+
+bool eb_snapshot_ordered(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
+    const bool ordered = head == 0 || !eb_is_list(eb_record_at(bus, head)) || arrange(bus, head);
+    eb_snapshot_take(bus, ordered ? head : 0, snapshot);
+    return ordered;
 }

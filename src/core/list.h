@@ -6,7 +6,7 @@
 #ifndef EB_CORE_LIST_H
 #define EB_CORE_LIST_H
 
-#include "core/memory.h"
+#include "core/record.h"
 
 typedef struct eb_snapshot {
     eb_list *list; // NULL for a sole observer, or none.
@@ -24,8 +24,8 @@ void eb_list_leave(eb_bus *bus, uint32_t head, bool once);
 // Frees a list that has lost its head, as soon as no snapshot reads it.
 void eb_list_retire(eb_bus *bus, eb_list *list);
 
-// Puts the list in running order and drops its dead. False if that needs memory and there is none.
-bool eb_list_arrange(eb_bus *bus, uint32_t head);
+// Drops the dead of a list that nothing is reading, and puts it in running order.
+void eb_list_tidy(eb_bus *bus, eb_list *list);
 
 // A snapshot of a head, or of nothing for zero, in the order that it has.
 void eb_snapshot_take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot);
@@ -42,23 +42,19 @@ EB_DETAIL_INLINE void eb_snapshot_release(eb_bus *bus, eb_snapshot *snapshot) {
 }
 
 // A snapshot in running order. If there is no memory for that, it is empty and this is false.
-EB_DETAIL_INLINE bool eb_snapshot_ordered(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
-    const bool ordered =
-        head == 0 || eb_detail_record(bus, head)->tag != EB_TAG_LIST || eb_list_arrange(bus, head);
-    eb_snapshot_take(bus, ordered ? head : 0, snapshot);
-    return ordered;
-}
+bool eb_snapshot_ordered(eb_bus *bus, uint32_t head, eb_snapshot *snapshot);
 
-EB_DETAIL_INLINE bool eb_member_is_live(eb_bus *bus, const eb_member *member) {
-    return eb_detail_record(bus, member->record)->slot.generation == member->generation;
+EB_DETAIL_INLINE bool eb_member_is_live(const eb_slots *records, const eb_member *member) {
+    return ((const eb_record *)records->records)[member->record].slot.generation ==
+           member->generation;
 }
 
 // Skips the removed, and gives the next member without taking it, or NULL.
-EB_DETAIL_INLINE const eb_member *eb_snapshot_peek(eb_bus *bus, eb_snapshot *snapshot) {
+EB_DETAIL_INLINE const eb_member *eb_snapshot_peek(const eb_slots *records, eb_snapshot *snapshot) {
     const eb_member *members =
         snapshot->list != NULL ? eb_detail_members(snapshot->list) : &snapshot->sole;
     for (; snapshot->at < snapshot->end; snapshot->at++) {
-        if (EB_LIKELY(eb_member_is_live(bus, &members[snapshot->at]))) {
+        if (EB_LIKELY(eb_member_is_live(records, &members[snapshot->at]))) {
             return &members[snapshot->at];
         }
     }

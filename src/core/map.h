@@ -7,6 +7,11 @@
 
 #include "core/index.h"
 
+typedef struct eb_map {
+    eb_index index;
+    eb_slots slots;
+} eb_map;
+
 // Records of `record_size` bytes must start with an eb_slot.
 void eb_map_init(eb_map *map, size_t record_size);
 void eb_map_free(eb_bus *bus, eb_map *map);

@@ -1,6 +1,7 @@
 sources += files(
   'array.c',
   'bus.c',
+  'callees.c',
   'channel.c',
   'cleanup.c',
   'context.c',
@@ -11,6 +12,7 @@ sources += files(
   'emit.c',
   'enqueue.c',
   'fiber.c',
+  'frames.c',
   'index.c',
   'layers.c',
   'list.c',
@@ -23,6 +25,7 @@ sources += files(
   'payload.c',
   'queue.c',
   'removal.c',
+  'seats.c',
   'slots.c',
   'storage.c',
   'subscription.c',

@@ -1,4 +1,5 @@
 // Adding observers.
+#include "core/callees.h"
 #include "core/options.h"
 
 static const eb_observer_options no_options;
@@ -22,13 +23,17 @@ EB_COLD static eb_observer refuse(eb_bus *bus, const char *event, eb_address add
 }
 
 // Undoes a registration that ran out of memory. `number` is its record, if it got one.
-EB_COLD static eb_observer give_up(eb_bus *bus, const eb_channel *channel, eb_address address,
+EB_COLD static eb_observer give_up(eb_bus *bus, eb_channel *channel, eb_address address,
                                    uint32_t number) {
     if (number != 0) {
-        if (eb_detail_record(bus, number)->options != 0) {
-            eb_options_remove(bus, eb_detail_record(bus, number)->options);
+        const eb_record *record = eb_record_at(bus, number);
+        if (record->options != 0) {
+            eb_options_remove(bus, record->options);
         }
-        eb_slots_give(&bus->front.records, number);
+        if (record->callee != 0) {
+            eb_callee_give(channel, record->callee);
+        }
+        eb_slots_give(&bus->records, number);
     }
     eb_log_no_memory(bus, channel->name, address, "an observer");
     return (eb_observer){0};
@@ -53,31 +58,29 @@ EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, eb_address ad
         return (eb_observer){0};
     }
     eb_settle(bus);
-    const uint32_t number = eb_slots_take(bus, &bus->front.records);
+    const uint32_t number = eb_slots_take(bus, &bus->records);
     if (EB_UNLIKELY(number == 0)) {
         return give_up(bus, channel, address, 0);
     }
-    eb_record *record = eb_detail_record(bus, number);
+    eb_record *record = eb_record_at(bus, number);
     const eb_observer observer = {(uint64_t)record->slot.generation << 32 | number};
-    record->slot.key = address;
-    record->callback = call.callback;
-    record->user = options->user;
-    record->invoke = call.invoke;
-    record->tag = options->once ? EB_TAG_ONCE : call.tag;
-    record->channel = channel->number & (EB_MAX_SLOTS - 1);
-    record->is_member = false;
-    record->by_name = call.by_name;
-    record->options = 0;
-    if (EB_UNLIKELY(!plain) && !eb_options_add(bus, number, options)) {
+    const uint32_t shared = eb_callee_take(bus, channel, call.callback, call.invoke, call.tag);
+    *record = (eb_record){.slot = {.key = address, .generation = record->slot.generation},
+                          .user = options->user,
+                          .callee = shared,
+                          .channel = channel->number & (EB_MAX_CHANNELS - 1),
+                          .by_name = call.by_name,
+                          .once = options->once};
+    if (EB_UNLIKELY(shared == 0 || (!plain && !eb_options_add(bus, number, options)))) {
         return give_up(bus, channel, address, number);
     }
-    const uint32_t head = eb_detail_head(bus, &channel->lane, address);
+    const uint32_t head = eb_head_of(bus, channel, address);
     if (EB_UNLIKELY(head != 0 ? !eb_list_join(bus, head, number, options->priority)
                               : !eb_head_insert(bus, channel, number))) {
         return give_up(bus, channel, address, number);
     }
     if (EB_UNLIKELY(options->destroy != NULL)) {
-        eb_tenure *tenure = eb_options_of(bus, eb_detail_record(bus, number))->tenure;
+        eb_tenure *tenure = eb_options_of(bus, eb_record_at(bus, number))->tenure;
         tenure->destroy = options->destroy;
         tenure->user = options->user;
     }
@@ -104,7 +107,7 @@ static eb_observer add_raw(eb_bus *bus, eb_channel *channel, eb_address address,
                            eb_raw_callback callback, bool by_name,
                            const eb_observer_options *options) {
     return add(bus, channel, address,
-               (callee){(eb_callback)callback, invoke_raw, EB_TAG_CALLABLE, by_name}, options);
+               (callee){(eb_callback)callback, invoke_raw, EB_TAG_RAW, by_name}, options);
 }
 
 eb_observer eb_observe_raw(eb_bus *bus, eb_address address, const eb_type *type,
@@ -135,5 +138,5 @@ eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
 bool eb_has_observers_raw(eb_bus *bus, eb_address address, const eb_type *type) {
     eb_channel *channel = NULL;
     return eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) == EB_OK &&
-           channel != NULL && (channel->any || eb_detail_head(bus, &channel->lane, address) != 0);
+           channel != NULL && (channel->any != 0 || eb_head_of(bus, channel, address) != 0);
 }

@@ -8,7 +8,7 @@ uint32_t eb_find_id(eb_bus *bus, const eb_channel *channel, eb_address address, 
     const uint64_t key = key_of(channel->number, address, id);
     for (uint32_t number = eb_index_find(&bus->ids, eb_id_chain(bus), key); number != 0;) {
         const eb_options *options = eb_slots_at(&bus->options, number);
-        const eb_record *record = eb_detail_record(bus, options->record);
+        const eb_record *record = eb_record_at(bus, options->record);
         if (record->channel == channel->number && record->slot.key == address &&
             strcmp(options->id, id) == 0) {
             return options->record;
@@ -20,7 +20,7 @@ uint32_t eb_find_id(eb_bus *bus, const eb_channel *channel, eb_address address, 
 
 static bool add_id(eb_bus *bus, uint32_t number, const char *id) {
     eb_options *options = eb_slots_at(&bus->options, number);
-    const eb_record *record = eb_detail_record(bus, options->record);
+    const eb_record *record = eb_record_at(bus, options->record);
     options->id = eb_index_prepare(bus, &bus->ids, eb_id_chain(bus)) ? eb_text_take(bus, id) : NULL;
     if (options->id != NULL) {
         options->slot.key = key_of(record->channel, record->slot.key, id);
@@ -51,7 +51,7 @@ bool eb_options_add(eb_bus *bus, uint32_t record, const eb_observer_options *giv
         eb_options_remove(bus, number);
         return false;
     }
-    eb_detail_record(bus, record)->options = number;
+    eb_record_at(bus, record)->options = number;
     return true;
 }
 

@@ -1,4 +1,4 @@
-// What only some observers have. It is kept apart, so that a record fits one cache line.
+// What only some observers have. It is kept apart, so that a record stays small.
 #ifndef EB_CORE_OPTIONS_H
 #define EB_CORE_OPTIONS_H
 

@@ -23,7 +23,7 @@ static void write_to(eb_bus *bus, eb_page *page) {
     page->origin = eb_queue_end(bus) - (uintptr_t)start_of(page);
     bus->queue.last = page;
     bus->front.tail = start_of(page);
-    bus->front.room = page->bytes - PAGE_HEADER;
+    bus->front.limit = (unsigned char *)page + page->bytes;
 }
 
 void eb_page_unpin(eb_bus *bus, eb_page *page) {
@@ -35,7 +35,7 @@ void eb_page_unpin(eb_bus *bus, eb_page *page) {
 bool eb_queue_make_room(eb_bus *bus, size_t size, size_t alignment) {
     const size_t padding = alignment > EB_QUEUED_ALIGNMENT ? alignment - EB_QUEUED_ALIGNMENT : 0;
     const size_t needed = eb_align_up(EB_QUEUED_HEADER + padding + size, EB_QUEUED_ALIGNMENT);
-    if (EB_LIKELY(needed <= bus->front.room)) {
+    if (EB_LIKELY(needed <= eb_detail_room(bus))) {
         return true;
     }
     // A page for large events holds several, so that little of it is left over.

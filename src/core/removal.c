@@ -1,21 +1,24 @@
 #include "core/removal.h"
 
+#include "core/callees.h"
+
 // Frees an observer that no index or list counts on any more.
 EB_DETAIL_INLINE void release(eb_bus *bus, eb_channel *channel, uint32_t number) {
-    const eb_record *record = eb_detail_record(bus, number);
+    const eb_record *record = eb_record_at(bus, number);
     channel->observers[record->by_name]--;
+    eb_callee_give(channel, record->callee);
     if (EB_UNLIKELY(record->options != 0)) {
         eb_options_remove(bus, record->options);
     }
-    eb_slots_give(&bus->front.records, number);
+    eb_slots_give(&bus->records, number);
 }
 
 void eb_remove(eb_bus *bus, uint32_t number) {
-    const eb_record *record = eb_detail_record(bus, number);
+    const eb_record *record = eb_record_at(bus, number);
     eb_channel *channel = eb_channel_at(bus, record->channel);
     if (record->is_member) {
         const uint32_t head = record->slot.next;
-        const bool once = record->tag == EB_TAG_ONCE;
+        const bool once = record->once;
         release(bus, channel, number);
         eb_list_leave(bus, head, once);
     } else {
@@ -25,15 +28,15 @@ void eb_remove(eb_bus *bus, uint32_t number) {
 }
 
 EB_APART static void release_list(eb_bus *bus, eb_channel *channel, uint32_t head) {
-    eb_list *list = eb_detail_record(bus, head)->list;
+    eb_list *list = eb_record_at(bus, head)->list;
     const eb_member *members = eb_detail_members(list);
     for (uint32_t i = 0; i < list->count; i++) {
-        if (eb_member_is_live(bus, &members[i])) {
+        if (eb_member_is_live(&bus->records, &members[i])) {
             release(bus, channel, members[i].record);
         }
     }
     eb_list_retire(bus, list);
-    eb_slots_give(&bus->front.records, head);
+    eb_slots_give(&bus->records, head);
 }
 
 void eb_remove_address(eb_bus *bus, eb_address address) {
@@ -44,11 +47,11 @@ void eb_remove_address(eb_bus *bus, eb_address address) {
     eb_index_remove(&bus->addresses, eb_address_chain(bus), first);
     uint32_t number = first;
     do {
-        const eb_record *head = eb_detail_record(bus, number);
+        const eb_record *head = eb_record_at(bus, number);
         const uint32_t after = head->after;
         eb_channel *channel = eb_channel_at(bus, head->channel);
         eb_head_unindex(bus, channel, number);
-        if (EB_UNLIKELY(head->tag == EB_TAG_LIST)) {
+        if (EB_UNLIKELY(eb_is_list(head))) {
             release_list(bus, channel, number);
         } else {
             release(bus, channel, number);
@@ -59,8 +62,8 @@ void eb_remove_address(eb_bus *bus, eb_address address) {
 
 void eb_remove_typed(eb_bus *bus, eb_channel *channel) {
     for (uint32_t number = 1; channel->observers[0] != 0; number++) {
-        const eb_record *record = eb_slots_live(&bus->front.records, number);
-        if (record != NULL && record->channel == channel->number && record->tag != EB_TAG_LIST &&
+        const eb_record *record = eb_slots_live(&bus->records, number);
+        if (record != NULL && record->channel == channel->number && !eb_is_list(record) &&
             !record->by_name) {
             eb_remove(bus, number);
         }
@@ -68,10 +71,9 @@ void eb_remove_typed(eb_bus *bus, eb_channel *channel) {
 }
 
 void eb_remove_all(eb_bus *bus, bool entities_only) {
-    for (uint32_t number = 1; number < bus->front.records.end; number++) {
-        const eb_record *record = eb_slots_live(&bus->front.records, number);
-        if (record != NULL &&
-            !(entities_only && (record->slot.key == EB_WORLD || record->slot.key == EB_ANY))) {
+    for (uint32_t number = 1; number < bus->records.end; number++) {
+        const eb_record *record = eb_slots_live(&bus->records, number);
+        if (record != NULL && (!entities_only || eb_is_entity(record->slot.key))) {
             eb_remove_address(bus, record->slot.key);
         }
     }
@@ -89,8 +91,8 @@ EB_DETAIL_INLINE bool remove_now(eb_bus *bus, uint32_t number) {
 }
 
 EB_DETAIL_INLINE uint32_t resolve(const eb_bus *bus, eb_observer observer) {
-    const uint32_t number = bus != NULL ? eb_slots_resolve(&bus->front.records, observer.id) : 0;
-    return number != 0 && eb_detail_record((eb_bus *)bus, number)->tag != EB_TAG_LIST ? number : 0;
+    const uint32_t number = bus != NULL ? eb_slots_resolve(&bus->records, observer.id) : 0;
+    return number != 0 && !eb_is_list(eb_record_at(bus, number)) ? number : 0;
 }
 
 bool eb_unobserve(eb_bus *bus, eb_observer observer) {
@@ -121,10 +123,10 @@ size_t eb_stop_observing_raw(eb_bus *bus, eb_address address, const eb_type *typ
     size_t removed = 0;
     eb_snapshot snapshot;
     eb_settle(bus);
-    eb_snapshot_take(bus, eb_detail_head(bus, &channel->lane, address), &snapshot);
-    for (const eb_member *member; (member = eb_snapshot_peek(bus, &snapshot)) != NULL;
+    eb_snapshot_take(bus, eb_head_of(bus, channel, address), &snapshot);
+    for (const eb_member *member; (member = eb_snapshot_peek(&bus->records, &snapshot)) != NULL;
          snapshot.at++) {
-        if (eb_detail_record(bus, member->record)->callback == callback) {
+        if (channel->lane.callees[member->callee].callback == callback) {
             eb_remove(bus, member->record);
             removed++;
         }

@@ -5,6 +5,14 @@
 
 #include "core/memory.h"
 
+typedef struct eb_slots {
+    void *records; // Each starts with an eb_slot.
+    uint32_t stride;
+    uint32_t capacity;
+    uint32_t end; // One past the last record ever handed out.
+    uint32_t free;
+} eb_slots;
+
 // The gate keeps two flags above a record's number.
 #define EB_MAX_SLOTS ((uint32_t)1 << 30)
 

@@ -1,10 +1,11 @@
 #include "core/storage.h"
 
+#include "core/callees.h"
 #include "core/heads.h"
 
 #include <eventbus/storage.h>
 
-enum { PAGE_BYTES = 4096, FEWEST_PAGES = 4 };
+enum { PAGE_BYTES = 4096, FEWEST_PAGES = 4, RESERVED_CALLEES = 63 };
 
 // A run of events, handed out in order and reused together.
 typedef struct eb_arena_page {
@@ -139,6 +140,11 @@ bool eb_lease_take(eb_bus *bus, eb_channel *channel, eb_lease *lease) {
         *lease = eb_lease_adopt(channel);
         return true;
     }
+    return eb_lease_take_other(bus, channel, lease);
+}
+
+bool eb_lease_take_other(eb_bus *bus, eb_channel *channel, eb_lease *lease) {
+    storage *self = channel->storage;
     if (self->allocator.allocate != NULL) {
         void *event =
             self->allocator.allocate(self->allocator.context, self->size, self->alignment);
@@ -255,7 +261,10 @@ eb_status eb_reserve_type(eb_bus *bus, const eb_type *type, size_t addresses) {
     if (status != EB_OK) {
         return status;
     }
-    return eb_index_reserve(bus, &channel->lane.heads, eb_head_chain(bus), addresses) &&
+    eb_settle(bus);
+    const bool indexed = eb_index_reserve(bus, &channel->heads, eb_head_chain(bus), addresses);
+    eb_seats_follow(bus, channel);
+    return indexed && eb_callees_reserve(bus, channel, RESERVED_CALLEES) &&
                    eb_storage_prepare(bus, channel)
                ? EB_OK
                : eb_log_no_memory(bus, type->name, EB_WORLD, "a reserve");

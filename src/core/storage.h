@@ -17,6 +17,9 @@ bool eb_storage_prepare(eb_bus *bus, eb_channel *channel);
 // Leases from a prepared channel. False if there is no memory.
 bool eb_lease_take(eb_bus *bus, eb_channel *channel, eb_lease *lease);
 
+// The same, but never the lane's event, which an inline emit may be using.
+bool eb_lease_take_other(eb_bus *bus, eb_channel *channel, eb_lease *lease);
+
 // The lease that an inline emit has been using.
 eb_lease eb_lease_adopt(eb_channel *channel);
 

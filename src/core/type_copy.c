@@ -34,7 +34,7 @@ static eb_type_copy *make_copy(eb_bus *bus, const eb_channel *channel, const eb_
                  .fields = fields,
                  .field_count = type->field_count,
                  .cache = &copy->cache},
-        .cache = {eb_type_key(type), EB_TAG_CALLABLE},
+        .cache = {eb_type_key(type), EB_TAG_UNSPELLED},
         .bytes = bytes,
     };
     if (type->defaults != NULL) {

@@ -3,8 +3,7 @@
 #include <eventbus/batch.h>
 #include <eventbus/emit.h>
 
-// An emit reads a cell and then a record, so those are fetched at two distances.
-enum { CELLS_AHEAD = 48, RECORDS_AHEAD = 24 };
+enum { SEATS_AHEAD = 64 };
 
 eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t count,
                            const eb_type *type, const void *event) {
@@ -20,16 +19,12 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
     for (size_t i = 0; i < count; i++) {
         // An observer may have forgotten the type.
         const bool open = channel != NULL && channel->type == layout;
-        if (open && count - i > CELLS_AHEAD) {
-            const eb_index *heads = &channel->lane.heads;
-            const uint32_t head = *eb_detail_cell(heads, addresses[i + RECORDS_AHEAD]);
-            EB_DETAIL_PREFETCH(eb_detail_cell(heads, addresses[i + CELLS_AHEAD]));
-            if (head != 0) {
-                EB_DETAIL_PREFETCH(eb_detail_record(bus, head));
-            }
+        if (open && count - i > SEATS_AHEAD) {
+            const eb_lane *lane = &channel->lane;
+            EB_DETAIL_PREFETCH(&lane->seats[eb_detail_place(lane, addresses[i + SEATS_AHEAD])]);
         }
         const eb_status status = EB_LIKELY(open && addresses[i] != EB_ANY)
-                                     ? eb_emit_on(bus, channel, addresses[i], event)
+                                     ? eb_send(bus, channel, addresses[i], event, true)
                                      : eb_emit_raw(bus, addresses[i], type, event);
         result = EB_LIKELY(status == EB_OK) || result < 0 ? result : status;
     }

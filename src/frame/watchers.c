@@ -212,7 +212,7 @@ static eb_status open_delivery(eb_bus *bus, const eb_watcher_record *watcher,
                                eb_delivery **delivery) {
     eb_channel *channel = watcher->tenure->parcel->channel;
     const eb_address address = watcher->address;
-    const uint32_t head = eb_detail_head(bus, &channel->lane, address);
+    const uint32_t head = eb_head_of(bus, channel, address);
     if (!eb_is_heard(bus, channel, address, head, 0)) {
         return EB_OK;
     }

@@ -24,7 +24,7 @@ bool eb_inspect_knows(const eb_bus *bus, const char *name) {
 }
 
 void eb_inspect_types(eb_bus *bus, eb_visitor visitor) {
-    for (uint32_t number = 1; number < bus->front.lanes.slots.end; number++) {
+    for (uint32_t number = 0; number < bus->channels.count; number++) {
         const eb_item item = item_at(eb_channel_at(bus, number), EB_WORLD);
         visitor.visit(visitor.context, &item);
     }
@@ -33,12 +33,13 @@ void eb_inspect_types(eb_bus *bus, eb_visitor visitor) {
 static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
     eb_snapshot members;
     eb_snapshot_take(bus, head, &members);
-    for (const eb_member *member; (member = eb_snapshot_peek(bus, &members)) != NULL;) {
-        const eb_record *record = eb_detail_record(bus, member->record);
+    for (const eb_member *member; (member = eb_snapshot_peek(&bus->records, &members)) != NULL;) {
+        const eb_record *record = eb_record_at(bus, member->record);
         const eb_options *options = eb_options_of(bus, record);
-        eb_item item = item_at(eb_channel_at(bus, record->channel), record->slot.key);
-        item.function = (uintptr_t)record->callback;
-        item.once = record->tag == EB_TAG_ONCE;
+        const eb_channel *channel = eb_channel_at(bus, record->channel);
+        eb_item item = item_at(channel, record->slot.key);
+        item.function = (uintptr_t)channel->lane.callees[record->callee].callback;
+        item.once = record->once;
         item.order = members.at++;
         if (options != NULL) {
             item.id = options->id;
@@ -52,8 +53,8 @@ static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
 
 void eb_inspect_observers(eb_bus *bus, eb_visitor visitor) {
     eb_settle(bus); // Releasing a snapshot may tidy a list that an inline delivery is reading.
-    for (uint32_t number = 1; number < bus->front.records.end; number++) {
-        const eb_record *record = eb_slots_live(&bus->front.records, number);
+    for (uint32_t number = 1; number < bus->records.end; number++) {
+        const eb_record *record = eb_slots_live(&bus->records, number);
         if (record != NULL && !record->is_member) {
             inspect_head(bus, number, visitor);
         }

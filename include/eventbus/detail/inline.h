@@ -1,133 +1,27 @@
-// The common emit and enqueue, compiled into the caller. None of this is API, but its layouts are
-// part of the ABI: changing one needs a new soname.
+// The common emit and enqueue, compiled into the caller. None of this is API.
 //
 // An inline delivery pins nothing and counts nothing. It only writes the running observer into
-// the bus's gate. Any call that could disturb it first turns it into an ordinary delivery and
+// its frame's gate. Any call that could disturb it first turns it into an ordinary delivery and
 // closes the gate, and the inline code, seeing that, lets the library finish.
 #ifndef EVENTBUS_DETAIL_INLINE_H
 #define EVENTBUS_DETAIL_INLINE_H
 
-#include <eventbus/type.h>
+#include <eventbus/detail/layout.h>
 
 #include <string.h>
 
 EB_BEGIN_C
 
-// The start of every record in a slot store. Records are numbered from 1.
-typedef struct eb_slot {
-    uint64_t key;
-    uint32_t next;       // The next record in a cell's chain, or in the free list.
-    uint32_t generation; // Odd while the record is live.
-} eb_slot;
+// Finds a head that shares its cell with another, or gives zero. Its seat goes to `sought`.
+EB_API uint32_t eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address);
 
-typedef struct eb_slots {
-    void *records;
-    uint32_t stride;
-    uint32_t capacity;
-    uint32_t end; // One past the last record ever handed out.
-    uint32_t free;
-} eb_slots;
+// Finishes a delivery whose gate has been closed.
+EB_API eb_status eb_detail_resume(eb_frame *frame, void *event);
 
-// A chained hash table over the records of a slot store.
-typedef struct eb_index {
-    uint32_t *cells;
-    uint64_t multiplier; // At first 1 << shift, so that the key's low bits pick the cell.
-    uint32_t shift;
-    uint32_t mask;
-    uint32_t count;
-    uint32_t occupied; // Cells that are not empty.
-    uint32_t peak;     // The highest count so far. Only a new peak may allocate.
-    uint32_t credit;   // Insertions until the multiplier is next reviewed.
-} eb_index;
+// Makes a delivery that the inline code has found, and cannot make itself.
+EB_API eb_status eb_detail_start(eb_frame *frame, uint64_t gate, void *event);
 
-typedef struct eb_map {
-    eb_index index;
-    eb_slots slots;
-} eb_map;
-
-// Tags below EB_TAG_CALLABLE mark records that cannot simply be called.
-enum { EB_TAG_LIST = 1, EB_TAG_ONCE, EB_TAG_CALLABLE };
-
-typedef struct eb_member {
-    uint32_t record;
-    uint32_t generation; // Differs from the record's once the observer is removed.
-    int priority;
-} eb_member;
-
-// The observers that share a type and an address. Its members follow it in memory.
-typedef struct eb_list {
-    uint32_t count;
-    uint32_t sorted; // This many members are in running order.
-    uint32_t once;   // Live members that run once.
-    uint32_t live;
-    uint32_t capacity;
-    uint32_t pins; // Snapshots that read it. A pinned list is only ever appended to.
-    bool retired;  // Replaced, and waiting for its last pin to go.
-} eb_list;
-
-// An observer, or the stand-in for a list of them: one cache line. Whichever of the two an index
-// holds for a type and an address is called the head.
-typedef struct eb_record {
-    eb_slot slot; // The key is the address. A list's member has its head in `next`.
-    union {
-        eb_callback callback;
-        eb_list *list;
-    };
-    void *user;
-    eb_invoker invoke; // From the observer's own module, so it lives as long as the callback.
-    uint32_t tag;      // Equals an emitter's tag if that emitter's cast of `callback` is right.
-    unsigned channel : 30;
-    unsigned is_member : 1;
-    unsigned by_name : 1;
-    uint32_t options;
-    uint32_t address_next; // The chain of the bus's index by address.
-    uint32_t before;       // The heads of other types at this address.
-    uint32_t after;
-} eb_record;
-
-// The start of what a bus keeps for one type.
-typedef struct eb_lane {
-    eb_index heads;
-    void *lease;    // The event that the pool keeps for inline emits, or NULL.
-    bool detour;    // The library must see every emit: for EB_ANY or a tracer.
-    bool queueable; // An enqueue is only a copy of the bytes.
-} eb_lane;
-
-typedef struct eb_lane_record {
-    eb_slot slot; // The key's low half hashes the name alone, so one name has one cell.
-    eb_lane *lane;
-} eb_lane_record;
-
-// A queued event. Its payload is `offset` bytes on, and the next entry `size` bytes on.
-typedef struct eb_queued {
-    eb_address address;
-    eb_lane *lane;
-    uint32_t size;
-    uint16_t offset;
-    uint16_t state;
-} eb_queued;
-
-enum { EB_QUEUED_ALIGNMENT = 8, EB_QUEUED_HEADER = 24 };
-
-// The gate is zero, or the record that an inline delivery is running, or closed.
-#define EB_GATE_BORROWED ((uint32_t)1 << 30) // Or-ed in when the event is not the lane's lease.
-#define EB_GATE_CLOSED ((uint32_t)1 << 31)
-
-// The start of a bus.
-typedef struct eb_front {
-    eb_context ctx;
-    uint32_t gate;
-    bool traced;
-    eb_slots records;
-    unsigned char *tail; // The free part of the queue's last page.
-    size_t room;
-    eb_map lanes;
-    struct eb_catcher *catcher; // Of the next delivery, or of the inline one that is running.
-} eb_front;
-
-// What the library offers the inline code. The public ones are documented with their concepts.
-EB_API eb_status eb_detail_resume(eb_bus *bus, void *event);
-EB_API eb_status eb_detail_start(eb_bus *bus, uint32_t head, uint32_t borrowed, void *event);
+// These are documented with their concepts, as eb_emit_raw(), eb_deliver_raw() and so on.
 EB_API eb_status eb_detail_emit(eb_bus *bus, eb_address address, const eb_type *type,
                                 const void *event);
 EB_API eb_status eb_detail_deliver(eb_bus *bus, eb_address address, const eb_type *type,
@@ -139,126 +33,154 @@ EB_DETAIL_INLINE eb_front *eb_detail_front(eb_bus *bus) {
     return (eb_front *)(void *)bus;
 }
 
-EB_DETAIL_INLINE eb_record *eb_detail_record(eb_bus *bus, uint32_t record) {
-    return (eb_record *)eb_detail_front(bus)->records.records + record;
-}
-
 EB_DETAIL_INLINE eb_member *eb_detail_members(eb_list *list) {
     return (eb_member *)(void *)(list + 1);
-}
-
-EB_DETAIL_INLINE uint32_t *eb_detail_cell(const eb_index *index, uint64_t key) {
-    return &index->cells[(key * index->multiplier) >> index->shift];
-}
-
-// The head for an address, or zero.
-EB_DETAIL_INLINE uint32_t eb_detail_head(eb_bus *bus, const eb_lane *lane, eb_address address) {
-    uint32_t head = *eb_detail_cell(&lane->heads, address);
-    while (head != 0 && EB_DETAIL_UNLIKELY(eb_detail_record(bus, head)->slot.key != address)) {
-        head = eb_detail_record(bus, head)->slot.next;
-    }
-    return head;
 }
 
 typedef enum eb_route { EB_ROUTE_FOUND, EB_ROUTE_UNHEARD, EB_ROUTE_LIBRARY } eb_route;
 
 // Finds the type's lane. EB_ROUTE_UNHEARD means that the bus has never seen its name.
-EB_DETAIL_INLINE eb_route eb_detail_lane(eb_bus *bus, eb_address address, const eb_type *type,
+EB_DETAIL_INLINE eb_route eb_detail_lane(eb_bus *bus, const eb_type *type, eb_purpose purpose,
                                          eb_lane **lane) {
     const uint64_t key = EB_DETAIL_LOAD(type->cache->key);
-    if (EB_DETAIL_UNLIKELY(bus == NULL || address == EB_ANY)) {
+    if (EB_DETAIL_UNLIKELY(bus == NULL)) {
         return EB_ROUTE_LIBRARY;
     }
     const eb_front *front = eb_detail_front(bus);
-    uint32_t at = front->lanes.index.cells[key & front->lanes.index.mask];
-    if (at == 0) {
-        return EB_DETAIL_LIKELY(key != 0 && !front->traced) ? EB_ROUTE_UNHEARD : EB_ROUTE_LIBRARY;
-    }
-    const eb_lane_record *records = (const eb_lane_record *)front->lanes.slots.records;
-    while (EB_DETAIL_UNLIKELY(records[at].slot.key != key)) {
-        at = records[at].slot.next;
-        if (at == 0) {
+    for (eb_lane *at = front->lanes[key & front->lane_mask]; EB_DETAIL_LIKELY(at != NULL);
+         at = at->next) {
+        if (EB_DETAIL_LIKELY(at->keys[purpose] == key)) {
+            *lane = at;
+            return EB_ROUTE_FOUND;
+        }
+        if ((uint32_t)at->keys[EB_TO_OPEN] == (uint32_t)key) {
             return EB_ROUTE_LIBRARY;
         }
     }
-    *lane = records[at].lane;
-    return EB_ROUTE_FOUND;
+    return EB_DETAIL_LIKELY(key != 0 && !front->traced) ? EB_ROUTE_UNHEARD : EB_ROUTE_LIBRARY;
 }
 
-// Finds the head for an inline delivery, if there may be one.
+// A seat that an emit has found.
+typedef struct eb_hit {
+    eb_lane *lane;
+    uint64_t place; // The low half of the gate.
+    uint64_t callee;
+    void *user;
+} eb_hit;
+
+EB_DETAIL_INLINE size_t eb_detail_place(const eb_lane *lane, eb_address address) {
+    return (size_t)((address * lane->multiplier) >> lane->shift);
+}
+
+// Finds the seat of an address in `hit->lane`. False if it has no observer.
+EB_DETAIL_INLINE bool eb_detail_find(eb_bus *bus, eb_address address, eb_hit *hit) {
+    if (EB_DETAIL_UNLIKELY(address == EB_WORLD)) {
+        hit->place = EB_GATE_RECORD;
+        hit->callee = hit->lane->world.stamp;
+        hit->user = hit->lane->world.user;
+        return hit->callee < EB_SEAT_CALLEES;
+    }
+    hit->place = eb_detail_place(hit->lane, address);
+    const eb_seat *seat = &hit->lane->seats[hit->place];
+    hit->callee = seat->stamp ^ (address << EB_SEAT_BITS);
+    if (EB_DETAIL_UNLIKELY(hit->callee >= EB_SEAT_CALLEES)) {
+        hit->place = seat->stamp != EB_SEAT_EMPTY ? eb_detail_seek(bus, hit->lane, address) : 0;
+        if (hit->place == 0) {
+            return false;
+        }
+        seat = &eb_detail_front(bus)->sought;
+        hit->place |= EB_GATE_RECORD;
+        hit->callee = (uint8_t)seat->stamp;
+    }
+    hit->user = seat->user;
+    return true;
+}
+
+// Finds the seat for an inline delivery in the bus's first frame, if there may be one.
 EB_DETAIL_INLINE eb_route eb_detail_route(eb_bus *bus, eb_address address, const eb_type *type,
-                                          eb_lane **lane, uint32_t *head) {
-    const eb_route route = eb_detail_lane(bus, address, type, lane);
-    if (route != EB_ROUTE_FOUND) {
+                                          eb_hit *hit) {
+    const eb_route route = eb_detail_lane(bus, type, EB_TO_DELIVER, &hit->lane);
+    if (EB_DETAIL_UNLIKELY(route == EB_ROUTE_LIBRARY)) {
         return route;
     }
-    if (EB_DETAIL_UNLIKELY((*lane)->detour)) {
-        return EB_ROUTE_LIBRARY;
+    if (route == EB_ROUTE_UNHEARD || !eb_detail_find(bus, address, hit)) {
+        return EB_DETAIL_LIKELY(address != EB_ANY) ? EB_ROUTE_UNHEARD : EB_ROUTE_LIBRARY;
     }
-    *head = eb_detail_head(bus, *lane, address);
-    if (*head == 0) {
-        return EB_ROUTE_UNHEARD;
-    }
-    return EB_DETAIL_LIKELY(eb_detail_front(bus)->gate == 0) ? EB_ROUTE_FOUND : EB_ROUTE_LIBRARY;
+    return EB_DETAIL_LIKELY(eb_detail_front(bus)->frame.gate == 0) ? EB_ROUTE_FOUND
+                                                                   : EB_ROUTE_LIBRARY;
 }
 
-// Calls one observer, and says whether the delivery is still inline.
-EB_DETAIL_INLINE bool eb_detail_call(eb_bus *bus, const eb_record *observer, uint32_t gate,
-                                     void *event, eb_invoker invoke) {
-    eb_front *front = eb_detail_front(bus);
-    front->gate = gate;
-    front->ctx.user = observer->user;
-    invoke(observer->callback, event, &front->ctx);
-    return EB_DETAIL_LIKELY((front->gate & EB_GATE_CLOSED) == 0);
+// Calls one observer through `invoke`, or its own invoker for NULL, and says whether the delivery
+// is still inline.
+EB_DETAIL_INLINE bool eb_detail_call(eb_frame *frame, uint64_t gate, const eb_callee *callee,
+                                     void *user, void *event, eb_invoker invoke) {
+    frame->gate = gate;
+    frame->ctx.user = user;
+    if (invoke != NULL) {
+        invoke(callee->callback, event, &frame->ctx);
+    } else if (EB_DETAIL_UNLIKELY(callee->tag == EB_TAG_RAW)) {
+        ((void (*)(void *, eb_context *))callee->callback)(event, &frame->ctx);
+    } else {
+        callee->invoke(callee->callback, event, &frame->ctx);
+    }
+    return EB_DETAIL_LIKELY((frame->gate & EB_GATE_CLOSED) == 0);
 }
 
-// Delivers to a list, or to a head that the emitter cannot call itself. A typed emitter passes
+EB_DETAIL_INLINE eb_status eb_detail_run_one(eb_frame *frame, uint64_t gate,
+                                             const eb_callee *callee, void *user, void *event,
+                                             eb_invoker invoke) {
+    if (!eb_detail_call(frame, gate, callee, user, event, invoke)) {
+        return eb_detail_resume(frame, event);
+    }
+    frame->gate = 0;
+    return EB_OK;
+}
+
+// Delivers to a list, or to an observer that the emitter cannot call itself. A typed emitter passes
 // its tag and its invoker, which the compiler folds into the loop; others pass 0 and NULL.
-EB_DETAIL_INLINE eb_status eb_detail_run_list(eb_bus *bus, uint32_t head, uint32_t borrowed,
-                                              void *event, uint32_t tag, eb_invoker invoke) {
-    const eb_record *records = eb_detail_record(bus, 0);
-    eb_list *list = records[head].tag == EB_TAG_LIST ? records[head].list : NULL;
-    if (EB_DETAIL_UNLIKELY(list == NULL || list->once != 0 || list->sorted != list->count)) {
-        return eb_detail_start(bus, head, borrowed, event);
+EB_DETAIL_INLINE eb_status eb_detail_run_other(eb_frame *frame, uint64_t gate,
+                                               const eb_callee *callee, void *user, void *event,
+                                               uint32_t tag, eb_invoker invoke) {
+    if (EB_DETAIL_UNLIKELY(callee->tag != EB_TAG_NOBODY)) {
+        return eb_detail_run_one(frame, gate, callee, user, event, NULL);
     }
+    eb_list *list = (eb_list *)user;
+    if (EB_DETAIL_UNLIKELY(list == NULL || list->once != 0 || list->sorted != list->count ||
+                           list->live != list->count)) {
+        return eb_detail_start(frame, gate, event);
+    }
+    gate = (gate & ~EB_GATE_PLACE) | EB_GATE_RECORD;
     const eb_member *member = eb_detail_members(list);
-    for (const eb_member *end = member + list->count; member != end; member++) {
-        const eb_record *observer = &records[member->record];
-        if (EB_DETAIL_UNLIKELY(observer->slot.generation != member->generation)) {
-            continue;
+    const eb_member *end = member + list->count;
+    do {
+        const eb_callee *next = callee + member->callee; // The one we were given is number 0.
+        if (!(invoke != NULL && EB_DETAIL_LIKELY(next->tag == tag)
+                  ? eb_detail_call(frame, gate | member->record, next, member->user, event, invoke)
+                  : eb_detail_call(frame, gate | member->record, next, member->user, event,
+                                   NULL))) {
+            return eb_detail_resume(frame, event);
         }
-        const uint32_t gate = member->record | borrowed;
-        if (!(invoke != NULL && EB_DETAIL_LIKELY(observer->tag == tag)
-                  ? eb_detail_call(bus, observer, gate, event, invoke)
-                  : eb_detail_call(bus, observer, gate, event, observer->invoke))) {
-            return eb_detail_resume(bus, event);
-        }
-    }
-    eb_detail_front(bus)->gate = 0;
+    } while (++member != end);
+    frame->gate = 0;
     return EB_OK;
 }
 
-// eb_detail_run_list() for one type, kept out of the emitter's code.
-typedef eb_status (*eb_list_runner)(eb_bus *bus, uint32_t head, uint32_t borrowed, void *event);
+// eb_detail_run_other() for one type, kept out of the emitter's code.
+typedef eb_status (*eb_runner)(eb_frame *frame, uint64_t gate, const eb_callee *callee, void *user,
+                               void *event);
 
-// Delivers to a head. The gate must be open.
-EB_DETAIL_INLINE eb_status eb_detail_run(eb_bus *bus, eb_address address, uint32_t head,
-                                         uint32_t borrowed, void *event, uint32_t tag,
-                                         eb_invoker invoke, eb_list_runner run_list) {
-    eb_front *front = eb_detail_front(bus);
-    const eb_record *observer = eb_detail_record(bus, head);
-    front->ctx.address = address;
-    front->ctx.target = address;
-    if (EB_DETAIL_UNLIKELY(invoke != NULL ? observer->tag != tag
-                                          : observer->tag < EB_TAG_CALLABLE)) {
-        return run_list(bus, head, borrowed, event);
+// Delivers to a seat, in a frame that is free.
+EB_DETAIL_INLINE eb_status eb_detail_run(eb_frame *frame, eb_address address, const eb_hit *hit,
+                                         uint64_t borrowed, void *event, uint32_t tag,
+                                         eb_invoker invoke, eb_runner run_other) {
+    const eb_callee *callee = &hit->lane->callees[hit->callee];
+    const uint64_t gate = hit->lane->gate | hit->place | borrowed;
+    frame->ctx.address = address;
+    frame->ctx.target = address;
+    if (EB_DETAIL_UNLIKELY(invoke != NULL ? callee->tag != tag : hit->callee == 0)) {
+        return run_other(frame, gate, callee, hit->user, event);
     }
-    if (!eb_detail_call(bus, observer, head | borrowed, event,
-                        invoke != NULL ? invoke : observer->invoke)) {
-        return eb_detail_resume(bus, event);
-    }
-    front->gate = 0;
-    return EB_OK;
+    return eb_detail_run_one(frame, gate, callee, hit->user, event, invoke);
 }
 
 // eb_swap_catcher(), for just before and just after eb_detail_run().
@@ -269,30 +191,32 @@ EB_DETAIL_INLINE struct eb_catcher *eb_detail_swap_catcher(eb_bus *bus,
     return old;
 }
 
-// eb_deliver(), for a typed emitter or, with a NULL invoker, for any.
+// eb_deliver(), for a typed emitter.
 EB_DETAIL_INLINE eb_status eb_detail_lend(eb_bus *bus, eb_address address, const eb_type *type,
-                                          void *event, eb_invoker invoke, eb_list_runner run_list) {
-    eb_lane *lane = NULL;
-    uint32_t head = 0;
-    const eb_route route = eb_detail_route(bus, address, type, &lane, &head);
+                                          void *event, eb_invoker invoke, eb_runner run_other) {
+    eb_hit hit = {NULL, 0, 0, NULL};
+    const eb_route route = eb_detail_route(bus, address, type, &hit);
     if (EB_DETAIL_UNLIKELY(route == EB_ROUTE_LIBRARY || event == NULL)) {
         return eb_detail_deliver(bus, address, type, event);
     }
     if (route == EB_ROUTE_UNHEARD) {
         return EB_OK;
     }
-    return eb_detail_run(bus, address, head, EB_GATE_BORROWED, event,
-                         EB_DETAIL_LOAD(type->cache->tag), invoke, run_list);
+    return eb_detail_run(&eb_detail_front(bus)->frame, address, &hit, EB_GATE_BORROWED, event,
+                         EB_DETAIL_LOAD(type->cache->tag), invoke, run_other);
+}
+
+// The free bytes of the queue's last page. Without a page, both pointers are NULL.
+EB_DETAIL_INLINE size_t eb_detail_room(eb_bus *bus) {
+    return (uintptr_t)eb_detail_front(bus)->limit - (uintptr_t)eb_detail_front(bus)->tail;
 }
 
 // Appends an entry to the queue's last page, which must have room for it.
 EB_DETAIL_INLINE void *eb_detail_append(eb_bus *bus, eb_lane *lane, eb_address address,
                                         size_t offset, size_t size) {
-    eb_front *front = eb_detail_front(bus);
-    unsigned char *start = front->tail;
+    unsigned char *start = eb_detail_front(bus)->tail;
     eb_queued *entry = (eb_queued *)(void *)start;
-    front->tail = start + size;
-    front->room -= size;
+    eb_detail_front(bus)->tail = start + size;
     entry->address = address;
     entry->lane = lane;
     entry->size = (uint32_t)size;
@@ -306,8 +230,8 @@ EB_DETAIL_INLINE void *eb_detail_claim(eb_bus *bus, eb_address address, const eb
     const size_t size = (EB_QUEUED_HEADER + type->size + EB_QUEUED_ALIGNMENT - 1) &
                         ~(size_t)(EB_QUEUED_ALIGNMENT - 1);
     eb_lane *lane = NULL;
-    if (EB_DETAIL_UNLIKELY(eb_detail_lane(bus, address, type, &lane) != EB_ROUTE_FOUND ||
-                           !lane->queueable || eb_detail_front(bus)->room < size)) {
+    if (EB_DETAIL_UNLIKELY(eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_ROUTE_FOUND ||
+                           address == EB_ANY || eb_detail_room(bus) < size)) {
         return NULL;
     }
     return eb_detail_append(bus, lane, address, EB_QUEUED_HEADER, size);

@@ -242,29 +242,29 @@
         eb_pack_##T(&eb_event, eb_args);                                                           \
         return eb_event;                                                                           \
     }                                                                                              \
-    EB_DETAIL_OUTLINE eb_status eb_run_list_##T(eb_bus *eb_on, uint32_t eb_head,                   \
-                                                uint32_t eb_borrowed, void *eb_event) {            \
-        return eb_detail_run_list(eb_on, eb_head, eb_borrowed, eb_event,                           \
-                                  EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T);                \
+    EB_DETAIL_OUTLINE eb_status eb_run_other_##T(eb_frame *eb_in, uint64_t eb_gate,                \
+                                                 const eb_callee *eb_to, void *eb_user,            \
+                                                 void *eb_event) {                                 \
+        return eb_detail_run_other(eb_in, eb_gate, eb_to, eb_user, eb_event,                       \
+                                   EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T);               \
     }                                                                                              \
     EB_DETAIL_INLINE eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
         return eb_detail_lend(eb_on, eb_at, &eb_type_##T, eb_event, eb_invoke_##T,                 \
-                              eb_run_list_##T);                                                    \
+                              eb_run_other_##T);                                                   \
     }                                                                                              \
     EB_DETAIL_INLINE eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at,                        \
                                            const eb_args_##T *eb_args) {                           \
-        eb_lane *eb_in = NULL;                                                                     \
-        uint32_t eb_head = 0;                                                                      \
-        const eb_route eb_way = eb_detail_route(eb_on, eb_at, &eb_type_##T, &eb_in, &eb_head);     \
+        eb_hit eb_found = {NULL, 0, 0, NULL};                                                      \
+        const eb_route eb_way = eb_detail_route(eb_on, eb_at, &eb_type_##T, &eb_found);            \
         if (eb_way == EB_ROUTE_UNHEARD) {                                                          \
             return EB_OK;                                                                          \
         }                                                                                          \
-        if (EB_DETAIL_LIKELY(eb_way == EB_ROUTE_FOUND && eb_in->lease != NULL)) {                  \
-            T *eb_leased = (T *)eb_in->lease;                                                       \
-            eb_pack_##T(eb_leased, eb_args);                                                        \
-            return eb_detail_run(eb_on, eb_at, eb_head, 0, eb_leased,                               \
+        if (EB_DETAIL_LIKELY(eb_way == EB_ROUTE_FOUND && eb_found.lane->lease != NULL)) {          \
+            T *eb_leased = (T *)eb_found.lane->lease;                                              \
+            eb_pack_##T(eb_leased, eb_args);                                                       \
+            return eb_detail_run(&eb_detail_front(eb_on)->frame, eb_at, &eb_found, 0, eb_leased,   \
                                  EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T,                  \
-                                 eb_run_list_##T);                                                 \
+                                 eb_run_other_##T);                                                \
         }                                                                                          \
         T eb_event;                                                                                \
         eb_pack_##T(&eb_event, eb_args);                                                           \

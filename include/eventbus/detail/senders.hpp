@@ -26,8 +26,9 @@ EB_DETAIL_INLINE uint32_t tag_of() noexcept {
 }
 
 template <class T>
-EB_DETAIL_OUTLINE eb_status run_list(eb_bus *bus, uint32_t head, uint32_t borrowed, void *event) {
-    return eb_detail_run_list(bus, head, borrowed, event, tag_of<T>(), invoke<T>);
+EB_DETAIL_OUTLINE eb_status run_other(eb_frame *frame, uint64_t gate, const eb_callee *callee,
+                                      void *user, void *event) {
+    return eb_detail_run_other(frame, gate, callee, user, event, tag_of<T>(), invoke<T>);
 }
 
 EB_DETAIL_OUTLINE eb_status deliver_apart(eb_bus *bus, eb_address address, const eb_type *type,
@@ -43,9 +44,8 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
     static_assert(!std::is_const_v<T>, "observers may write to the event: emit a constant instead");
     static_assert(std::is_constructible_v<Held, Source &>,
                   "this event cannot be copied: emit it with std::move(), or use deliver()");
-    eb_lane *lane = nullptr;
-    uint32_t head = 0;
-    const eb_route route = eb_detail_route(bus, address, describe<T>(), &lane, &head);
+    eb_hit hit{};
+    const eb_route route = eb_detail_route(bus, address, describe<T>(), &hit);
     if (route == EB_ROUTE_UNHEARD) {
         return EB_OK;
     }
@@ -54,8 +54,8 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
         return deliver_apart(bus, address, describe<T>(), std::addressof(event));
     }
     return relay<eb_detail_swap_catcher>(bus, [&]() EB_DETAIL_FLAT {
-        return eb_detail_run(bus, address, head, EB_GATE_BORROWED, std::addressof(event),
-                             tag_of<T>(), invoke<T>, run_list<T>);
+        return eb_detail_run(&eb_detail_front(bus)->frame, address, &hit, EB_GATE_BORROWED,
+                             std::addressof(event), tag_of<T>(), invoke<T>, run_other<T>);
     });
 }
 

@@ -1,0 +1,45 @@
+#include "core/seats.h"
+
+// Like the cells of an empty index, these are never written to.
+static const eb_seat no_seats[2] = {{EB_SEAT_EMPTY, NULL}, {EB_SEAT_EMPTY, NULL}};
+
+void eb_seats_init(eb_channel *channel) {
+    eb_index_init(&channel->heads);
+    channel->heads.least_bits = EB_SEAT_BITS;
+    channel->heads.annex = sizeof(eb_seat);
+    channel->lane.seats = (eb_seat *)no_seats;
+    channel->lane.multiplier = channel->heads.multiplier;
+    channel->lane.shift = channel->heads.shift;
+    channel->lane.world = no_seats[0];
+}
+
+void eb_seats_follow(const eb_bus *bus, eb_channel *channel) {
+    eb_index *heads = &channel->heads;
+    if (!heads->rearranged) {
+        return;
+    }
+    heads->rearranged = false;
+    channel->lane.seats = eb_index_annex(heads);
+    channel->lane.multiplier = heads->multiplier;
+    channel->lane.shift = heads->shift;
+    for (size_t place = 0; place <= heads->mask; place++) {
+        channel->lane.seats[place] = eb_seat_of(bus, heads->cells[place]);
+    }
+}
+
+void eb_seat_address(const eb_bus *bus, eb_channel *channel, eb_address address) {
+    if (address == EB_WORLD) {
+        channel->lane.world = eb_seat_of(bus, channel->world);
+    } else if (address == EB_ANY) {
+        eb_channel_refresh(bus, channel);
+    } else {
+        eb_seat_entity(bus, channel, address);
+    }
+}
+
+uint32_t eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address) {
+    const uint32_t head =
+        eb_index_find(&((const eb_channel *)lane)->heads, eb_head_chain(bus), address);
+    bus->front.sought = eb_seat_of(bus, head);
+    return head;
+}
