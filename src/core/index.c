@@ -94,7 +94,7 @@ bool eb_index_reserve(eb_bus *bus, eb_index *index, eb_chain chain, size_t total
     if (total >= EB_MAX_SLOTS || !widen(bus, index, chain, total * 2)) {
         return false;
     }
-    index->limit = total > index->limit ? (uint32_t)total : index->limit;
+    index->peak = total > index->peak ? (uint32_t)total : index->peak;
     return true;
 }
 
@@ -110,24 +110,22 @@ bool eb_index_grow(eb_bus *bus, eb_index *index, eb_chain chain) {
     if (!widen(bus, index, chain, total < EB_MAX_SLOTS / spread ? total * spread : total)) {
         return false;
     }
-    index->limit = (uint32_t)total;
+    index->peak = (uint32_t)total;
     return true;
 }
 
 void eb_index_review(eb_index *index, eb_chain chain) {
-    if (index->count > cell_count(index) / 2) {
-        // It filled up while its keys were dense. If they no longer are, it needs room first.
-        index->limit = is_crowded(index, 8) ? 0 : index->limit;
-    } else if (index->credit != 0) {
+    // A random hash has a fifth of the records behind another at half load, and 37% at full load.
+    const uint32_t parts = index->count > cell_count(index) / 2 ? 2 : 3;
+    if (index->credit != 0) {
         index->credit--;
-    } else if (is_crowded(index, 3)) {
-        // At half load, a random hash has only a fifth of the records behind another.
+    } else if (is_crowded(index, parts)) {
         do {
             const uint32_t all = gather(index, chain);
             index->multiplier = index->hash == MULTIPLIED ? index->multiplier * GOLDEN : GOLDEN;
             index->hash = index->hash == LOW_BITS ? HIGH_HALF : MULTIPLIED;
             scatter(index, chain, all);
-        } while (index->hash == HIGH_HALF && is_crowded(index, 3));
+        } while (index->hash == HIGH_HALF && is_crowded(index, parts));
         index->credit = index->mask / 16;
     }
 }

@@ -15,7 +15,7 @@ typedef struct eb_index {
     uint32_t mask;
     uint32_t count;
     uint32_t occupied; // Cells that are not empty.
-    uint32_t limit;    // At this count the size is reconsidered. Mostly the highest count so far.
+    uint32_t peak;     // The highest count so far.
     uint32_t credit;   // Insertions until the hash is next reviewed.
     uint8_t hash;
     uint8_t least_bits;
@@ -69,10 +69,9 @@ EB_DETAIL_INLINE uint32_t eb_index_find(const eb_index *index, eb_chain chain, u
     return eb_chain_find(chain, *eb_index_cell(index, key), key);
 }
 
-// Makes room for one more record. A table stops growing at eight cells for each of the most
-// records that it has held.
+// Makes room for one more record. Only a count that the index has never had may allocate.
 EB_DETAIL_INLINE bool eb_index_prepare(eb_bus *bus, eb_index *index, eb_chain chain) {
-    return EB_LIKELY(index->count < index->limit) || eb_index_grow(bus, index, chain);
+    return EB_LIKELY(index->count < index->peak) || eb_index_grow(bus, index, chain);
 }
 
 // Adds a record whose key is set. There must be room.
