@@ -158,16 +158,52 @@ static bool starts_with(const char *text, size_t size, const char *start) {
     return size >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
 }
 
-static void report_syntax(eb_reader *reader, const json_error_t *error) {
+// The length of the text without the white space at its end.
+static size_t trimmed(const char *text, size_t length) {
+    while (length != 0 && strchr(" \t\r\n", text[length - 1]) != NULL) {
+        length--;
+    }
+    return length;
+}
+
+static bool ends_with(const char *text, size_t length, const char *end) {
+    return length >= strlen(end) && starts_with(text + length - strlen(end), strlen(end), end);
+}
+
+// jansson names the token that it stopped after. For the usual slips, this names the cause.
+static const char *cause_of(enum json_error_code code, const char *text, size_t length) {
+    if (code == json_error_invalid_utf8) {
+        return "save the file as UTF-8";
+    }
+    if (code == json_error_null_character || code == json_error_null_byte_in_key) {
+        return "text cannot hold a null character";
+    }
+    if (code == json_error_premature_end_of_input) {
+        return trimmed(text, length) == 0 ? "the file is empty" : "the file is cut short";
+    }
+    if (ends_with(text, length, "}") || ends_with(text, length, "]")) {
+        return ends_with(text, trimmed(text, length - 1), ",") ? "remove the comma before it"
+                                                               : NULL;
+    }
+    if (ends_with(text, length, "NaN") || ends_with(text, length, "Infinity")) {
+        return "JSON has only finite numbers";
+    }
+    return ends_with(text, length, "/")   ? "JSON has no comments"
+           : ends_with(text, length, "`") ? "remove the Markdown fence"
+                                          : NULL;
+}
+
+static void report_syntax(eb_reader *reader, const json_error_t *error, const char *text) {
     // jansson leaves the text empty when it could not allocate a value.
     if (eb_reader_need(reader, error->text[0] != '\0' &&
                                    json_error_code(error) != json_error_out_of_memory)) {
         const enum json_error_code code = json_error_code(error);
+        const char *cause = cause_of(code, text, (size_t)error->position);
         reader->status =
             eb_log(eb_wires_bus(reader->wires),
                    code == json_error_stack_overflow ? EB_ERR_LIMIT : EB_ERR_FORMAT, NULL, EB_WORLD,
-                   "%s:%d:%d: %s%s", reader->name, error->line, error->column, error->text,
-                   code == json_error_invalid_utf8 ? ": save the file as UTF-8" : "");
+                   "%s:%d:%d: %s%s%s", reader->name, error->line, error->column, error->text,
+                   cause != NULL ? ": " : "", cause != NULL ? cause : "");
     }
 }
 
@@ -189,7 +225,7 @@ json_t *eb_reader_parse(eb_reader *reader, const char *text, size_t size) {
     json_t *json = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &error);
     leave_c_locale(&locale);
     if (json == NULL) {
-        report_syntax(reader, &error);
+        report_syntax(reader, &error, text + mark);
     }
     return json;
 }

@@ -12,7 +12,12 @@ static const struct {
     eb_status status;
     const char *message;
 } faults[] = {
-    {"\n {\"id\": 0,}", EB_ERR_FORMAT, "test:2:11: string or '}' expected"},
+    {"\n {\"id\": 0,}", EB_ERR_FORMAT, "test:2:11: string or '}' expected near '}': remove the comma before it"},
+    {"// none", EB_ERR_FORMAT, "JSON has no comments"},
+    {"NaN", EB_ERR_FORMAT, "JSON has only finite numbers"},
+    {"```", EB_ERR_FORMAT, "remove the Markdown fence"},
+    {"\"\\u0000\"", EB_ERR_FORMAT, "text cannot hold a null character"},
+    {"\"", EB_ERR_FORMAT, "the file is cut short"},
     {JSON({"id": 0, "id": 1}), EB_ERR_FORMAT, "duplicate object key"},
     {"{\"id\": 0, \"name\": \"\xe9\"}", EB_ERR_FORMAT, "save the file as UTF-8"},
     {"3", EB_ERR_FORMAT, "test: entities[0]: expected an object, found a number"},
@@ -113,6 +118,8 @@ static void a_mark_crlf_and_the_order_of_keys_change_nothing(void **state) {
     assert_json(named("\xe9\x97\xa8"), "T.a", "1");
     assert_int_equal(eb_scene_read(the.scene, "wide", "\xff\xfe{\0}\0", 6), EB_ERR_FORMAT);
     assert_said("wide: this is UTF-16");
+    assert_int_equal(read_scene("\r\n"), EB_ERR_FORMAT);
+    assert_said("the file is empty");
 }
 
 static void numbers_ignore_the_locale(void **state) {
