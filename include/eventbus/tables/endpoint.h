@@ -1,0 +1,125 @@
+/// @file
+/// Endpoints: a server or a client, its frames and its connections.
+///
+/// An endpoint belongs to its bus's thread. Observers may call everything here. A hook that the
+/// endpoint is running may read it, kick and disconnect; other calls give it EB_ERR_BUSY, and it
+/// must not destroy the bus.
+#ifndef EVENTBUS_TABLES_ENDPOINT_H
+#define EVENTBUS_TABLES_ENDPOINT_H
+
+#include <eventbus/tables/table.h>
+
+/// Why a connection ended. The numbers are part of the protocol.
+typedef enum eb_reason {
+    EB_REASON_NONE = 0,
+    EB_REASON_CLOSED = 1,    ///< eb_disconnect(), or an endpoint was destroyed.
+    EB_REASON_KICKED = 2,    ///< eb_kick().
+    EB_REASON_REFUSED = 3,   ///< The host did not admit the client, or its user is connected.
+    EB_REASON_VERSION = 4,   ///< The two sides speak different versions of the protocol.
+    EB_REASON_FULL = 5,      ///< The server has as many peers as it allows.
+    EB_REASON_TIMEOUT = 6,   ///< The handshake did not finish in time, or the peer fell silent.
+    EB_REASON_LOST = 7,      ///< The transport failed.
+    EB_REASON_MALFORMED = 8, ///< A message broke the protocol.
+    EB_REASON_OVERRUN = 9,   ///< More rows came in than may wait.
+    EB_REASON_BACKLOG = 10,  ///< More rows waited to go out than may.
+    EB_REASON_MEMORY = 11,   ///< There was no memory for what arrived.
+} eb_reason;
+
+/// Queued by an advance when a client has been admitted: on the server, and on that client.
+EB_EVENT(eb_on_connect, "eb.on_connect", (eb_user_id, user), (bool, on_server));
+
+/// Queued by an advance after the connection's last rows. A client also gets it, with user 0, if it
+/// was never admitted. With `by_peer`, the reason and the message are the other side's words.
+EB_EVENT(eb_on_disconnect, "eb.on_disconnect", (eb_user_id, user), (bool, on_server),
+         (bool, by_peer), (eb_reason, reason), (const char *, message));
+
+EB_BEGIN_C
+
+/// The longest token, in bytes.
+#define EB_MAX_TOKEN 4096
+
+/// The smallest budget, in bytes. The largest row fits it.
+#define EB_MIN_BUDGET ((size_t)1 << 15)
+
+/// The largest budget, in bytes.
+#define EB_MAX_BUDGET ((size_t)1 << 30)
+
+/// A server or a client.
+typedef struct eb_endpoint eb_endpoint;
+
+/// A client that asks to be admitted. Its pointers live until the hook returns.
+typedef struct eb_applicant {
+    const void *token; ///< The client's own bytes, with no terminator.
+    size_t token_size;
+    const char *origin;  ///< The transport's name for the client, such as "127.0.0.1:50412".
+    const char *refusal; ///< The hook may point this at lasting text for a client it turns away.
+} eb_applicant;
+
+/// How to make an endpoint. Every member is optional.
+typedef struct eb_endpoint_desc {
+    void *context; ///< Passed to the three hooks.
+    /// On a server, gives the applicant's user id, or 0 to refuse it. An id that is connected is
+    /// refused, unless the hook kicks it first. Default: admit everyone, as 1, 2, 3 and so on.
+    eb_user_id (*admit)(void *context, eb_applicant *applicant);
+    /// The number by which the other side knows an entity. Runs at a push. Default: its address.
+    uint64_t (*export_entity)(void *context, eb_address entity);
+    /// The entity behind a number from a peer, or 0. Runs when the row is published; on a client,
+    /// `sender` is 0. Default: the number itself. The bus's `is_alive` then has the last word.
+    eb_address (*import_entity)(void *context, eb_user_id sender, uint64_t number);
+    size_t budget;            ///< Bytes of rows that may wait, per peer, each way. Default: 1 MiB.
+    uint32_t max_peers;       ///< A server's connections, admitted or not. Default: 256.
+    double handshake_seconds; ///< How long a connection may go unadmitted. Default: 10.
+} eb_endpoint_desc;
+
+/// Makes a server, or returns NULL. `desc` is copied, and may be NULL. The bus gives the memory
+/// and the log, and destroys the endpoint if you have not.
+EB_API eb_endpoint *eb_server_create(eb_bus *bus, const eb_endpoint_desc *desc);
+
+/// As eb_server_create(), for a client. It has one connection at a time.
+EB_API eb_endpoint *eb_client_create(eb_bus *bus, const eb_endpoint_desc *desc);
+
+/// Disconnects, flushes, and frees the endpoint with its tables and transports. It queues no
+/// events. NULL is ignored.
+EB_API eb_status eb_endpoint_destroy(eb_endpoint *endpoint);
+
+/// Starts a frame, `seconds` after the last. It polls the transports, flushes, queues the events of
+/// connections on the bus, replaces every table's batch, and renews the limits on pushes.
+///
+/// After EB_ERR_MEMORY, whatever could not be published is still waiting.
+EB_API eb_status eb_endpoint_advance(eb_endpoint *endpoint, double seconds);
+
+/// Sends each peer what has been pushed for it, in one message. Without this call, rows leave at
+/// the next advance. After EB_ERR_MEMORY, whatever could not be sent is still waiting.
+EB_API eb_status eb_endpoint_flush(eb_endpoint *endpoint);
+
+/// Ends a client's connection, or all of a server's. The next flush sends the rows that were
+/// pushed, and then `message`, which may be NULL and is cut to EB_MAX_TEXT bytes.
+EB_API void eb_disconnect(eb_endpoint *endpoint, const char *message);
+
+/// As eb_disconnect(), for one user of a server, whose unpublished rows are dropped.
+EB_API eb_status eb_kick(eb_endpoint *server, eb_user_id user, const char *message);
+
+/// Writes up to `capacity` ids of the users who are connected, oldest first, and returns how many
+/// there are. A user counts from the advance that queues its eb_on_connect. A client lists itself.
+EB_API size_t eb_endpoint_users(const eb_endpoint *endpoint, eb_user_id *users, size_t capacity);
+
+/// The endpoint's copy of its description, with the defaults filled in. It lives as long as the
+/// endpoint.
+EB_API const eb_endpoint_desc *eb_endpoint_describe(const eb_endpoint *endpoint);
+
+/// The bus that the endpoint was made on.
+EB_API eb_bus *eb_endpoint_bus(const eb_endpoint *endpoint);
+
+/// Whether eb_server_create() made the endpoint.
+EB_API bool eb_is_server(const eb_endpoint *endpoint);
+
+/// Lists each table with its fields and its eb_table_stats. As snprintf() does, this writes at most
+/// `size` bytes and returns the length of the whole text.
+EB_API size_t eb_endpoint_dump(const eb_endpoint *endpoint, char *text, size_t size);
+
+/// The reason in a few words, such as "timed out". The text is static. Any thread.
+EB_API const char *eb_reason_name(eb_reason reason);
+
+EB_END_C
+
+#endif
