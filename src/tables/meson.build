@@ -1,0 +1,1 @@
+sources += files('wire.c', 'wire_row.c')

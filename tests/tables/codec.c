@@ -1,0 +1,81 @@
+// The codec alone, which this program compiles with -ffast-math.
+#include "hex.h"
+
+#include <support/fixture.h>
+#include <tables/wire.h>
+
+EB_TABLE(All, "All", EB_TO_SERVER, (EB_F32, f), (EB_I32, i), (EB_U8, u), (EB_BOOL, b), (EB_VEC3, v),
+         (EB_COLOR, c), (EB_ENTITY, e), (EB_TEXT, t, 4));
+
+static const char GOLDEN[] = "0000c03f feffffff c8 01 0000803f 00000040 000040c0"
+                             "0000003f 00000000 0000803e 0807060504030201 03 c3a978";
+static const All SAMPLE = {
+    0, 1.5F, -2, 200, true, {1, 2, -3}, {0.5F, 0, 0.25F}, 0x0102030405060708, "\xc3\xa9x"};
+
+static size_t encode(uint8_t *to, const All *row, eb_row_fault *fault) {
+    return eb_row_write(to, eb_table_of(All), eb_type_of(All)->fields + 1, row,
+                        &(eb_endpoint_desc){0}, fault);
+}
+
+static void a_row_has_its_golden_bytes(void **state) {
+    (void)state;
+    static uint8_t written[EB_MAX_ROW];
+    uint8_t golden[64];
+    eb_row_fault fault;
+    const size_t size = from_hex(GOLDEN, golden);
+    assert_int_equal(encode(written, &SAMPLE, &fault), size);
+    assert_memory_equal(written, golden, size);
+    for (size_t cut = 1; cut <= size; cut++) {
+        assert_int_equal(eb_row_check(eb_table_of(All), (eb_bytes){golden, cut}, &fault),
+                         cut == size ? size : 0);
+    }
+}
+
+static void every_float_must_be_finite(void **state) {
+    (void)state;
+    static uint8_t written[EB_MAX_ROW];
+    const uint32_t patterns[] = {0x7f800000, 0xff800000, 0x7fc00000, 0xff800001,
+                                 0x7f7fffff, 0x80000000, 0x00000001};
+    const size_t in_message[] = {0, 10, 14, 18, 22, 26, 30};
+    for (size_t p = 0; p < 7; p++) {
+        for (size_t i = 0; i < 7; i++) {
+            uint8_t bytes[64];
+            eb_row_fault fault;
+            const size_t size = from_hex(GOLDEN, bytes);
+            const size_t expected = p < 4 ? 0 : size;
+            eb_store32(bytes + in_message[i], patterns[p]);
+            assert_int_equal(eb_row_check(eb_table_of(All), (eb_bytes){bytes, size}, &fault),
+                             expected);
+            All row = SAMPLE;
+            memcpy((char *)&row + (i == 0 ? offsetof(All, f) : offsetof(All, v) + 4 * (i - 1)),
+                   &patterns[p], 4);
+            assert_int_equal(encode(written, &row, &fault), expected);
+        }
+    }
+}
+
+static void only_well_formed_utf8_passes(void **state) {
+    (void)state;
+    const char *const good[] = {"01",     "7f",     "c280",     "dfbf",    "e0a080",
+                                "ed9fbf", "ee8080", "f0908080", "f48fbfbf"};
+    const char *const bad[] = {"00",     "80",       "bf",       "c080",       "c1bf", "c2",
+                               "c241",   "e09fbf",   "eda080",   "edbfbf",     "e282", "e282c0",
+                               "f09f98", "f08fbfbf", "f4908080", "f888808080", "ff"};
+    uint8_t bytes[8];
+    for (size_t i = 0; i < sizeof good / sizeof *good; i++) {
+        const size_t size = from_hex(good[i], bytes);
+        assert_int_equal(eb_text_prefix(bytes, size), size);
+    }
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+        assert_int_equal(eb_text_prefix(bytes, from_hex(bad[i], bytes)), 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_row_has_its_golden_bytes),
+        cmocka_unit_test(every_float_must_be_finite),
+        cmocka_unit_test(only_well_formed_utf8_passes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
