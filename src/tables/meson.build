@@ -1,1 +1,17 @@
-sources += files('wire.c', 'wire_row.c')
+sources += files(
+  'advance.c',
+  'connection.c',
+  'declared.c',
+  'endpoint.c',
+  'inspect.c',
+  'loopback.c',
+  'publish.c',
+  'push.c',
+  'receive.c',
+  'schema.c',
+  'send.c',
+  'spool.c',
+  'stream.c',
+  'wire.c',
+  'wire_row.c',
+)

@@ -11,3 +11,33 @@ test(
   ),
   suite: 'tables',
 )
+
+suites = ['declaring', 'rows', 'peers', 'protocol', 'memory']
+table_deps = [stage_dep]
+table_args = []
+
+suite_files = ['game.c']
+suite_list = ''
+foreach suite : suites
+  suite_files += suite + '.c'
+  suite_list += 'SUITE(@0@)'.format(suite)
+endforeach
+test(
+  'tables',
+  executable(
+    'test-tables',
+    suite_files,
+    c_args: table_args + ['-DSUITES=' + suite_list],
+    dependencies: table_deps,
+  ),
+  suite: 'tables',
+  timeout: 60,
+)
+
+if have_cpp
+  test(
+    'tables-cpp',
+    executable('test-tables-cpp', 'from_cpp.cpp', dependencies: eventbus_dep),
+    suite: 'tables',
+  )
+endif

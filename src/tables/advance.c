@@ -1,0 +1,115 @@
+// The start of a frame.
+#include "tables/endpoint.h"
+
+#include <eventbus/queue.h>
+
+static void poll_transports(eb_endpoint *self) {
+    self->polling = true;
+    self->busy = false;
+    for (size_t i = 0; i < self->carriers.count; i++) {
+        const eb_carrier carrier = self->carriers.items[i];
+        if (carrier.transport->poll != NULL) {
+            carrier.transport->poll(carrier.context);
+        }
+    }
+    self->busy = true;
+    self->polling = false;
+}
+
+// The frame in which a connection began does not count, as most of it may have passed before.
+static void time_handshake(eb_endpoint *self, eb_connection *connection, double seconds) {
+    connection->age += connection->timed ? seconds : 0;
+    connection->timed = true;
+    if (connection->age >= self->desc.handshake_seconds) {
+        eb_connection_fail(self, connection, EB_REASON_TIMEOUT,
+                           "the handshake did not finish in %g seconds",
+                           self->desc.handshake_seconds);
+    }
+}
+
+// Drops the rows that no table of a client takes.
+static void skip_strays(eb_endpoint *self, eb_connection *connection) {
+    for (uint32_t number = 1; number < connection->streams.slots.end; number++) {
+        eb_stream *stream = eb_pointer_at(&connection->streams, number);
+        if (stream != NULL && stream->table == NULL && stream->rows.rows != 0) {
+            eb_declared *refused = eb_declared_named(self, stream->offer->table.name);
+            *(refused != NULL ? &refused->refused : &stream->skipped) += stream->rows.rows;
+            eb_stream_drain(self, stream);
+        }
+    }
+}
+
+static void tend(eb_endpoint *self, eb_connection *connection, double seconds) {
+    if (!connection->admitted) {
+        time_handshake(self, connection, seconds);
+    }
+    eb_connection_release(self, connection, connection->skipped);
+    connection->skipped = 0;
+    // Strays outlast the first frame, so that an observer of eb_on_connect can declare their table.
+    if (!self->is_server && connection->announced) {
+        skip_strays(self, connection);
+    }
+}
+
+static bool is_over(const eb_connection *connection) {
+    return !eb_is_open(connection) && (connection->void_rows || connection->bytes_in == 0);
+}
+
+// Queues the events that a connection is due, and says whether that was the last of it.
+static bool announce(eb_endpoint *self, eb_connection *connection, eb_status *status) {
+    if (connection->admitted && !connection->announced) {
+        *status = eb_enqueue(self->bus, EB_WORLD, eb_on_connect, connection->user, self->is_server);
+        connection->announced = *status != EB_ERR_MEMORY;
+    }
+    if (*status == EB_ERR_MEMORY || !is_over(connection)) {
+        return false;
+    }
+    eb_connection_unlink(connection);
+    if (connection->admitted || !self->is_server) {
+        *status =
+            eb_enqueue(self->bus, EB_WORLD, eb_on_disconnect, connection->user, self->is_server,
+                       connection->by_peer, connection->reason, connection->message);
+    }
+    return *status != EB_ERR_MEMORY;
+}
+
+// Without memory the rest wait their turn, which keeps a user's events in order.
+static eb_status announce_all(eb_endpoint *self) {
+    eb_status status = EB_OK;
+    for (size_t i = 0; i < self->connections.count && status != EB_ERR_MEMORY;) {
+        eb_connection **at = &self->connections.items[i];
+        if (announce(self, *at, &status)) {
+            eb_connection_free(self, *at);
+            memmove((void *)at, (void *)(at + 1),
+                    (--self->connections.count - i) * sizeof(eb_connection *));
+        } else {
+            i++;
+        }
+    }
+    return status;
+}
+
+static eb_status advance(eb_endpoint *self, double seconds) {
+    if (!eb_is_duration(seconds)) {
+        return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
+                      "a frame's time must be finite and not negative");
+    }
+    poll_transports(self);
+    for (size_t i = 0; i < self->connections.count; i++) {
+        tend(self, self->connections.items[i], seconds);
+    }
+    // An ended connection is freed only once its last rows have been sent.
+    eb_status status = eb_endpoint_send(self);
+    status = status != EB_OK ? status : announce_all(self);
+    for (size_t i = 0; i < self->tables.count; i++) {
+        const eb_status published = eb_declared_publish(self, self->tables.items[i]);
+        status = status != EB_OK ? status : published;
+    }
+    self->frame++;
+    return status;
+}
+
+eb_status eb_endpoint_advance(eb_endpoint *endpoint, double seconds) {
+    const eb_status status = eb_endpoint_enter_whole(endpoint);
+    return status != EB_OK ? status : eb_endpoint_leave(endpoint, advance(endpoint, seconds));
+}

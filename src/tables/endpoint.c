@@ -1,0 +1,191 @@
+// An endpoint's life, and its transports.
+#include "tables/endpoint.h"
+
+enum { DEFAULT_BUDGET = 1 << 20, DEFAULT_PEERS = 256, DEFAULT_HANDSHAKE_SECONDS = 10 };
+
+bool eb_pointer_add(eb_bus *bus, eb_map *map, uint64_t key, void *pointer) {
+    eb_pointer_slot *added = eb_map_add(bus, map, key);
+    if (added != NULL) {
+        added->pointer = pointer;
+    }
+    return added != NULL;
+}
+
+void eb_pointer_remove(eb_map *map, uint64_t key, const void *pointer) {
+    for (eb_pointer_slot *at = eb_map_find(map, key); at != NULL; at = eb_map_next(map, at)) {
+        if (at->pointer == pointer) {
+            eb_map_remove(map, at);
+            return;
+        }
+    }
+}
+
+void eb_endpoint_refuse(const eb_endpoint *self) {
+    if (self == NULL) {
+        eb_log(NULL, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the endpoint is NULL");
+    } else {
+        eb_log(self->bus, EB_ERR_BUSY, NULL, EB_WORLD, "an endpoint's hook cannot make this call");
+    }
+}
+
+eb_status eb_endpoint_no_memory(const eb_endpoint *self, const char *table, const char *what) {
+    eb_log(self->bus, EB_ERR_MEMORY, table, EB_WORLD, "out of memory for %s", what);
+    return EB_ERR_MEMORY;
+}
+
+static bool carries(const eb_carrier *carrier, const eb_connection *connection) {
+    return carrier == NULL ||
+           (connection->transport == carrier->transport && connection->context == carrier->context);
+}
+
+// Ends and closes the connections of one transport, or with NULL of all.
+static eb_status hang_up(eb_endpoint *self, const eb_carrier *carrier) {
+    for (size_t i = 0; i < self->connections.count; i++) {
+        if (carries(carrier, self->connections.items[i])) {
+            eb_connection_end(self->connections.items[i], EB_REASON_CLOSED, NULL);
+        }
+    }
+    const eb_status status = eb_endpoint_send(self);
+    // A flush that lacked memory has left links open.
+    for (size_t i = 0; i < self->connections.count; i++) {
+        if (carries(carrier, self->connections.items[i])) {
+            eb_connection_unlink(self->connections.items[i]);
+        }
+    }
+    return status;
+}
+
+static void close_endpoint(void *state) {
+    eb_endpoint *self = state;
+    eb_bus *bus = self->bus;
+    self->busy = true;
+    hang_up(self, NULL);
+    for (size_t i = self->carriers.count; i-- > 0;) {
+        const eb_carrier carrier = self->carriers.items[i];
+        if (carrier.transport->destroy != NULL) {
+            carrier.transport->destroy(carrier.context);
+        }
+    }
+    for (size_t i = 0; i < self->connections.count; i++) {
+        eb_connection_free(self, self->connections.items[i]);
+    }
+    for (size_t i = 0; i < self->tables.count; i++) {
+        eb_declared_free(self, self->tables.items[i]);
+    }
+    eb_map_free(bus, &self->tables_by_name);
+    eb_map_free(bus, &self->tables_by_id);
+    eb_map_free(bus, &self->connections_by_id);
+    eb_map_free(bus, &self->connections_by_user);
+    eb_array_free(bus, &self->tables);
+    eb_array_free(bus, &self->connections);
+    eb_array_free(bus, &self->carriers);
+    eb_array_free(bus, &self->message);
+    eb_delete(bus, eb_endpoint, self);
+}
+
+static const eb_layer layer = {.close = close_endpoint};
+
+static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_server) {
+    eb_endpoint_desc desc = given != NULL ? *given : (eb_endpoint_desc){0};
+    desc.budget = desc.budget != 0 ? desc.budget : DEFAULT_BUDGET;
+    desc.max_peers = desc.max_peers != 0 ? desc.max_peers : DEFAULT_PEERS;
+    if (bus == NULL || desc.budget < EB_MIN_BUDGET || desc.budget > EB_MAX_BUDGET ||
+        !eb_is_duration(desc.handshake_seconds)) {
+        eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
+               "an endpoint needs a bus, a budget from 32 KiB to 1 GiB, and a handshake time that "
+               "is finite and not negative");
+        return NULL;
+    }
+    if (desc.handshake_seconds == 0) {
+        desc.handshake_seconds = DEFAULT_HANDSHAKE_SECONDS;
+    }
+    eb_endpoint *self = eb_new(bus, eb_endpoint);
+    if (self == NULL) {
+        eb_log(bus, EB_ERR_MEMORY, NULL, EB_WORLD, "out of memory for an endpoint");
+        return NULL;
+    }
+    self->bus = bus;
+    self->is_server = is_server;
+    self->frame = 1;
+    self->desc = desc;
+    eb_map_init(&self->tables_by_name, sizeof(eb_pointer_slot));
+    eb_map_init(&self->tables_by_id, sizeof(eb_pointer_slot));
+    eb_map_init(&self->connections_by_id, sizeof(eb_pointer_slot));
+    eb_map_init(&self->connections_by_user, sizeof(eb_pointer_slot));
+    // Scripts and wires find the two events by name.
+    if (eb_declare(bus, eb_type_of(eb_on_connect)) == NULL ||
+        eb_declare(bus, eb_type_of(eb_on_disconnect)) == NULL ||
+        eb_attach(bus, &layer, self) != EB_OK) {
+        close_endpoint(self);
+        return NULL;
+    }
+    return self;
+}
+
+eb_endpoint *eb_server_create(eb_bus *bus, const eb_endpoint_desc *desc) {
+    return create(bus, desc, true);
+}
+
+eb_endpoint *eb_client_create(eb_bus *bus, const eb_endpoint_desc *desc) {
+    return create(bus, desc, false);
+}
+
+eb_status eb_endpoint_destroy(eb_endpoint *endpoint) {
+    if (endpoint == NULL) {
+        return EB_OK;
+    }
+    const eb_status status = eb_endpoint_enter_whole(endpoint);
+    if (status == EB_OK) {
+        eb_detach(endpoint->bus, &layer, endpoint);
+        close_endpoint(endpoint);
+    }
+    return status;
+}
+
+const eb_endpoint_desc *eb_endpoint_describe(const eb_endpoint *endpoint) {
+    return endpoint != NULL ? &endpoint->desc : NULL;
+}
+
+eb_bus *eb_endpoint_bus(const eb_endpoint *endpoint) {
+    return endpoint != NULL ? endpoint->bus : NULL;
+}
+
+bool eb_is_server(const eb_endpoint *endpoint) {
+    return endpoint != NULL && endpoint->is_server;
+}
+
+static eb_status attach(eb_endpoint *self, eb_carrier carrier) {
+    if (carrier.transport == NULL) {
+        return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the transport is NULL");
+    }
+    return eb_array_push(self->bus, &self->carriers, carrier)
+               ? EB_OK
+               : eb_endpoint_no_memory(self, NULL, "a transport");
+}
+
+eb_status eb_transport_attach(eb_endpoint *endpoint, const eb_transport *transport, void *context) {
+    const eb_status status = eb_endpoint_enter_whole(endpoint);
+    return status != EB_OK
+               ? status
+               : eb_endpoint_leave(endpoint, attach(endpoint, (eb_carrier){transport, context}));
+}
+
+static eb_status detach(eb_endpoint *self, eb_carrier carrier) {
+    const eb_status status = hang_up(self, &carrier);
+    size_t kept = 0;
+    for (size_t i = 0; i < self->carriers.count; i++) {
+        const eb_carrier each = self->carriers.items[i];
+        if (each.transport != carrier.transport || each.context != carrier.context) {
+            self->carriers.items[kept++] = each;
+        }
+    }
+    self->carriers.count = kept;
+    return status;
+}
+
+eb_status eb_transport_detach(eb_endpoint *endpoint, const eb_transport *transport, void *context) {
+    const eb_status status = eb_endpoint_enter_whole(endpoint);
+    return status != EB_OK
+               ? status
+               : eb_endpoint_leave(endpoint, detach(endpoint, (eb_carrier){transport, context}));
+}

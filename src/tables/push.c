@@ -1,0 +1,148 @@
+// A push encodes its row once, makes room with every recipient, and only then appends it.
+#include "tables/endpoint.h"
+
+#include <inttypes.h>
+
+// Being told to wait is part of normal use, so it is logged once a frame.
+EB_COLD static eb_status defer(const eb_endpoint *self, eb_declared *table, eb_status status,
+                               const char *why) {
+    if (table->complained != self->frame) {
+        table->complained = self->frame;
+        eb_log(self->bus, status, table->schema->table.name, EB_WORLD, "cannot push: %s", why);
+    }
+    return status;
+}
+
+EB_DETAIL_INLINE eb_status make_room(eb_endpoint *self, eb_declared *table, eb_stream *stream,
+                                     size_t size) {
+    if (EB_UNLIKELY(stream == NULL)) {
+        return eb_endpoint_no_memory(self, table->schema->table.name, "a row");
+    }
+    const eb_connection *connection = stream->connection;
+    if (stream->frame != self->frame) {
+        stream->frame = self->frame;
+        stream->pushed = 0;
+    }
+    if (EB_UNLIKELY(stream->pushed >= table->options.send_limit)) {
+        return defer(self, table, EB_ERR_FULL,
+                     "a recipient has had this frame's rows, as many as send_limit allows");
+    }
+    // One frame that fills the budget is not the recipient's fault, and does not disconnect it.
+    if (EB_UNLIKELY(connection->bytes_out + size > self->desc.budget)) {
+        return defer(self, table, EB_ERR_FULL, "a recipient's unflushed rows fill the budget");
+    }
+    if (!self->is_server &&
+        (stream->owed >= stream->window || connection->owed + size > connection->room ||
+         connection->backlog > self->desc.budget - connection->bytes_out - size)) {
+        return defer(self, table, EB_ERR_BUSY, "the client is too far ahead of the server");
+    }
+    return EB_LIKELY(eb_spool_reserve(self->bus, &stream->rows, size))
+               ? EB_OK
+               : eb_endpoint_no_memory(self, table->schema->table.name, "a row");
+}
+
+EB_DETAIL_INLINE void append(const eb_endpoint *self, eb_stream *stream, size_t size) {
+    eb_connection *connection = stream->connection;
+    stream->pushed++;
+    connection->bytes_out += size;
+    if (!self->is_server) {
+        stream->owed++;
+        connection->owed += size;
+    }
+    eb_stream_enlist(&connection->sending, stream, EB_TO_SEND);
+    eb_spool_append(&stream->rows, self->row, size);
+}
+
+static eb_status to_stream(eb_endpoint *self, eb_declared *table, eb_stream *stream, size_t size) {
+    const eb_status status = make_room(self, table, stream, size);
+    if (status == EB_OK) {
+        append(self, stream, size);
+    }
+    return status;
+}
+
+static eb_status to_server(eb_endpoint *self, eb_declared *table, size_t size) {
+    const char *problem;
+    const eb_status status = eb_declared_status(self, table, &problem);
+    return status == EB_OK ? to_stream(self, table, table->stream, size)
+                           : defer(self, table, status, problem);
+}
+
+static eb_status to_user(eb_endpoint *self, eb_declared *table, eb_user_id user, size_t size) {
+    eb_connection *connection = eb_pointer_find(&self->connections_by_user, user);
+    if (connection == NULL || !eb_is_present(connection)) {
+        return eb_log(self->bus, EB_ERR_CLOSED, table->schema->table.name, EB_WORLD,
+                      "cannot push: user %" PRIu64 " is not connected", user);
+    }
+    return to_stream(self, table, eb_stream_of(self, connection, table), size);
+}
+
+static eb_status to_everyone(eb_endpoint *self, eb_declared *table, size_t size) {
+    eb_connection *const *connections = self->connections.items;
+    const size_t count = self->connections.count;
+    for (size_t i = 0; i < count; i++) {
+        eb_connection *each = connections[i];
+        each->target = NULL;
+        if (eb_is_present(each)) {
+            each->target = eb_stream_of(self, each, table);
+            const eb_status status = make_room(self, table, each->target, size);
+            if (status != EB_OK) {
+                return status;
+            }
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (connections[i]->target != NULL) {
+            append(self, connections[i]->target, size);
+        }
+    }
+    return EB_OK;
+}
+
+static eb_status route(eb_endpoint *self, eb_declared *table, const eb_user_id *user,
+                       const void *row) {
+    const eb_table *schema = &table->schema->table;
+    if (eb_is_incoming(self, schema) || (user != NULL && !self->is_server)) {
+        return eb_log(self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD,
+                      "a %s cannot push%s: the table goes %s",
+                      self->is_server ? "server" : "client", user != NULL ? " to a user" : "",
+                      eb_direction_text(schema->direction));
+    }
+    if (row == NULL) {
+        return eb_log(self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD, "the row is NULL");
+    }
+    eb_row_fault fault;
+    const size_t size =
+        eb_row_write(self->row, schema, table->fields + 1, row, &self->desc, &fault);
+    if (size == 0) {
+        return eb_log(self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD,
+                      "cannot push: field \"%s\" %s", fault.field, fault.problem);
+    }
+    if (!self->is_server) {
+        return to_server(self, table, size);
+    }
+    return user != NULL ? to_user(self, table, *user, size) : to_everyone(self, table, size);
+}
+
+static eb_status push(eb_endpoint *self, const eb_table *descriptor, const eb_user_id *user,
+                      const void *row) {
+    eb_status status = eb_endpoint_enter(self);
+    if (status != EB_OK) {
+        return status;
+    }
+    eb_declared *table = eb_declared_find(self, descriptor, &status);
+    if (table != NULL) {
+        status = route(self, table, user, row);
+        table->refused += status != EB_OK;
+    }
+    return eb_endpoint_leave(self, status);
+}
+
+eb_status eb_push_raw(eb_endpoint *endpoint, const eb_table *table, const void *row) {
+    return push(endpoint, table, NULL, row);
+}
+
+eb_status eb_push_to_raw(eb_endpoint *server, eb_user_id user, const eb_table *table,
+                         const void *row) {
+    return push(server, table, &user, row);
+}

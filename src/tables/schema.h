@@ -1,0 +1,43 @@
+// Checking, copying and comparing the descriptors of tables.
+#ifndef EB_TABLES_SCHEMA_H
+#define EB_TABLES_SCHEMA_H
+
+#include "core/memory.h"
+#include "tables/wire.h"
+
+// A sound descriptor in one block. Its names point into its encoding.
+typedef struct eb_schema {
+    eb_table table;
+    eb_bytes encoded;
+    eb_type_cache cache;
+    eb_column columns[];
+} eb_schema;
+
+// Room for any text that the functions below write.
+enum { EB_PROBLEM_SIZE = 512, EB_COLUMN_TEXT_SIZE = EB_MAX_TABLE_NAME + 32 };
+
+// What is wrong with a descriptor, or NULL. `field` gets the number of the one at fault, or zero.
+const char *eb_table_fault(const eb_table *table, size_t *field);
+
+// The hash of a table's name, which is also the low half of its key.
+uint32_t eb_table_name_key(const char *name);
+
+// A hash of the whole descriptor, kept in its cache. Zero if the descriptor is not sound.
+uint64_t eb_table_key(const eb_table *table);
+
+// A copy of a sound descriptor, or NULL.
+eb_schema *eb_schema_copy(eb_bus *bus, const eb_table *table);
+void eb_schema_free(eb_bus *bus, eb_schema *schema);
+
+// Says whether two sound descriptors differ, and if so writes the first difference.
+bool eb_tables_differ(const eb_table *ours, const eb_table *theirs, const char *whose,
+                      char problem[EB_PROBLEM_SIZE]);
+
+// Lays out a row as C would. `fields` gets `sender` and then one for each column.
+eb_type eb_row_layout(const eb_table *table, eb_field *fields);
+
+// Such as "Text(32) note".
+const char *eb_column_text(const eb_column *column, char text[EB_COLUMN_TEXT_SIZE]);
+const char *eb_direction_text(eb_direction direction);
+
+#endif

@@ -1,0 +1,303 @@
+#include "game.h"
+
+#include <support/random.h>
+
+#include <math.h>
+
+static void a_push_goes_to_all_or_to_one(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    assert_ok(eb_push(server, Down, -1));
+    eb_endpoint *ann = joined_client(server, 1);
+    eb_endpoint *bob = joined_client(server, 2);
+    assert_ok(eb_push(server, Down, 10));
+    assert_ok(eb_push_to(server, 2, Down, 20));
+    assert_ok(eb_push(server, Down, 30));
+    pass(server, ann);
+    step(bob);
+    assert_int_equal(eb_rows(ann, Down).count, 2);
+    assert_memory_equal(eb_rows(ann, Down).n, ((int32_t[]){10, 30}), 8);
+    assert_int_equal(eb_rows(bob, Down).count, 3);
+    assert_memory_equal(eb_rows(bob, Down).n, ((int32_t[]){10, 20, 30}), 12);
+    assert_null(eb_rows(bob, Down).sender);
+}
+
+static void the_wrong_direction_or_user_is_an_error(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *client = joined_client(server, 1);
+    assert_refused(eb_push(server, Up), EB_ERR_ARGUMENT, "the table goes to the server");
+    assert_refused(eb_push_to(server, 1, Up), EB_ERR_ARGUMENT, "the table goes to the server");
+    assert_refused(eb_push(client, Down), EB_ERR_ARGUMENT, "the table goes to clients");
+    assert_refused(eb_push_to(client, 1, Up), EB_ERR_ARGUMENT, "a client cannot push to a user");
+    assert_refused(eb_push_to(server, 0, Down), EB_ERR_CLOSED, "user 0 is not connected");
+    assert_refused(eb_push_raw(client, eb_table_of(Up), NULL), EB_ERR_ARGUMENT, "NULL");
+    assert_int_equal(eb_rows(client, Up).count, 0);
+    assert_complaint(EB_ERR_ARGUMENT, "no rows to read");
+    assert_ok(eb_endpoint_destroy(client));
+    assert_refused(eb_push_to(server, 1, Down), EB_ERR_CLOSED, "user 1 is not connected");
+}
+
+static void a_value_that_a_peer_would_refuse_is_not_pushed(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    assert_ok(eb_table_declare(server, Full));
+    eb_endpoint *client = joined_client(server, 1);
+    assert_ok(eb_table_declare(client, Full));
+    assert_refused(eb_push(client, Full, .amount = NAN), EB_ERR_ARGUMENT, "\"amount\" is NaN");
+    assert_refused(eb_push(client, Full, .at = {0, 0, INFINITY}), EB_ERR_ARGUMENT, "\"at\" is NaN");
+    assert_refused(eb_push(client, Full, .text = "123456789"), EB_ERR_ARGUMENT, "is longer");
+    assert_refused(eb_push(client, Full, .text = "caf\xe9"), EB_ERR_ARGUMENT, "UTF-8");
+    Full row = {0};
+    memset(&row.flag, 2, 1);
+    assert_refused(eb_push_raw(client, eb_table_of(Full), &row), EB_ERR_ARGUMENT, "past 1");
+    assert_ok(eb_push(client, Full, .text = "12345678"));
+    pass(client, server);
+    assert_int_equal(eb_rows(server, Full).count, 1);
+    assert_int_equal(eb_table_stats_of(client, Full).refused, 5);
+}
+
+static void a_batch_lasts_until_the_advance(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *client = joined_client(server, 1);
+    assert_ok(eb_push(client, Up, 1));
+    pass(client, server);
+    const Up_rows first = eb_rows(server, Up);
+    assert_ok(eb_push(client, Up, 2));
+    // An advance flushes too.
+    step(client);
+    assert_ok(eb_update(bus, 1));
+    assert_ok(eb_endpoint_destroy(client));
+    assert_ok(eb_table_declare(server, Chat));
+    assert_int_equal(eb_rows(server, Up).count, 1);
+    assert_ptr_equal(eb_rows(server, Up).n, first.n);
+    assert_int_equal(first.n[0], 1);
+    step(server);
+    assert_int_equal(eb_rows(server, Up).n[0], 2);
+    step(server);
+    assert_int_equal(eb_rows(server, Up).count, 0);
+}
+
+static bool is_alive(void *user, eb_address entity) {
+    (void)user;
+    return entity >= STAGE_ENTITIES || stage.parents[entity] == 0;
+}
+
+static uint64_t add_hundred(void *context, eb_address entity) {
+    (void)context;
+    return entity + 100;
+}
+
+static eb_address take_hundred(void *context, eb_user_id sender, uint64_t number) {
+    (void)context;
+    note("%u/%u", (unsigned)sender, (unsigned)number);
+    return number == 103 ? 0 : number - 100;
+}
+
+static void entities_are_mapped_when_they_are_published(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, &(eb_endpoint_desc){.import_entity = take_hundred});
+    eb_endpoint *client = make_client(bus, &(eb_endpoint_desc){.export_entity = add_hundred});
+    assert_ok(eb_table_declare(server, Full));
+    assert_ok(eb_table_declare(client, Full));
+    join(client, server, 7);
+    const eb_address targets[] = {0, 1, 2, 3, EB_ANY};
+    for (size_t i = 0; i < 5; i++) {
+        assert_ok(eb_push(client, Full, .target = targets[i]));
+    }
+    assert_ok(eb_endpoint_flush(client));
+    assert_journal("");
+    stage.parents[2] = 1;
+    step(server);
+    assert_journal("7/101 7/102 7/103 7/99");
+    assert_memory_equal(eb_rows(server, Full).target, ((eb_address[]){0, 1, 0, 0, 0}), 40);
+}
+
+static void the_65th_push_fails_for_that_recipient_alone(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *ann = joined_client(server, 1);
+    eb_endpoint *bob = joined_client(server, 2);
+    for (int32_t n = 0; n < 64; n++) {
+        assert_ok(eb_push_to(server, 2, Down, n));
+    }
+    assert_ok(eb_endpoint_flush(server));
+    assert_refused(eb_push_to(server, 2, Down), EB_ERR_FULL, "this frame's rows");
+    assert_status(eb_push(server, Down), EB_ERR_FULL);
+    assert_ok(eb_push_to(server, 1, Down, 5));
+    step(server);
+    assert_ok(eb_push(server, Down, 6));
+    pass(server, ann);
+    step(bob);
+    assert_int_equal(eb_rows(ann, Down).count, 2);
+    assert_int_equal(eb_rows(bob, Down).count, 65);
+}
+
+static void rows_past_the_servers_limit_wait_in_order(eb_bus *bus) {
+    eb_endpoint *server = eb_server_create(bus, NULL);
+    assert_ok(eb_table_declare(server, Up, .take_limit = 3, .window = 10));
+    eb_endpoint *clients[2];
+    for (size_t i = 0; i < 2; i++) {
+        clients[i] = eb_client_create(bus, NULL);
+        assert_ok(eb_table_declare(clients[i], Up, .send_limit = i == 0 ? 100 : 2));
+        join(clients[i], server, 0);
+    }
+    int32_t next[] = {0, 100};
+    assert_status(push_up(clients[0], &next[0]), EB_ERR_BUSY);
+    assert_status(push_up(clients[1], &next[1]), EB_ERR_FULL);
+    assert_ok(eb_endpoint_flush(clients[0]));
+    pass(clients[1], server);
+    assert_int_equal(eb_rows(server, Up).count, 5);
+    assert_memory_equal(eb_rows(server, Up).n, ((int32_t[]){0, 1, 2, 100, 101}), 20);
+    assert_memory_equal(eb_rows(server, Up).sender, ((eb_user_id[]){1, 1, 1, 2, 2}), 40);
+    assert_int_equal(eb_table_stats_of(server, Up).waiting_in, 7);
+    assert_ok(eb_endpoint_flush(server));
+    assert_status(push_up(clients[0], &next[0]), EB_ERR_BUSY);
+    assert_int_equal(next[0], 13);
+    step(server);
+    assert_memory_equal(eb_rows(server, Up).n, ((int32_t[]){3, 4, 5}), 12);
+}
+
+static void a_fast_client_is_told_busy_and_loses_nothing(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *client = joined_client(server, 1);
+    int32_t pushed = 0;
+    int32_t read = 0;
+    int busy = 0;
+    // 144 Hz against 30, for two seconds.
+    for (int tick = 0; tick < 2 * 720; tick++) {
+        if (tick % 5 == 0) {
+            step(client);
+            busy += push_up(client, &pushed) == EB_ERR_BUSY;
+            assert_ok(eb_endpoint_flush(client));
+        }
+        if (tick % 24 == 0) {
+            step(server);
+            const Up_rows rows = eb_rows(server, Up);
+            assert_int_equal(rows.count, 64);
+            for (size_t i = 0; i < rows.count; i++) {
+                assert_int_equal(rows.n[i], read++);
+            }
+        }
+    }
+    assert_true(busy > 200);
+    assert_int_equal(pushed - read, eb_table_stats_of(server, Up).waiting_in);
+}
+
+static void a_client_stays_inside_the_servers_budget(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, &(eb_endpoint_desc){.budget = EB_MIN_BUDGET});
+    assert_ok(eb_table_declare(server, Chat));
+    eb_endpoint *client = joined_client(server, 1);
+    assert_ok(eb_table_declare(client, Chat, .send_limit = 1000));
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < (round == 0 ? 128 : 64); i++) {
+            assert_ok(eb_push(client, Chat, longest_text()));
+        }
+        assert_refused(eb_push(client, Chat, ""), EB_ERR_BUSY, "too far ahead");
+        pass(client, server);
+        pass(server, client);
+    }
+}
+
+static void hear_full(Full *event, eb_context *ctx) {
+    note("%s@%u:%u:%s:%g", (const char *)ctx->user, (unsigned)ctx->address, (unsigned)event->sender,
+         event->text, (double)event->at.z);
+}
+
+static void rows_can_be_events(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    assert_ok(eb_table_declare(server, Full, .events_at = "target"));
+    assert_non_null(eb_find_type(bus, "test.Full"));
+    eb_observe(bus, 5, Full, hear_full, .user = "ogre");
+    eb_observe(bus, EB_WORLD, Full, hear_full, .user = "world");
+    follow_connections(bus);
+    eb_endpoint *client = joined_client(server, 7);
+    assert_ok(eb_table_declare(client, Full));
+    assert_ok(eb_push(client, Full, .target = 5, .text = "a", .at = {0, 0, 2}));
+    assert_ok(eb_push(client, Full, .text = "b"));
+    assert_ok(eb_endpoint_destroy(client));
+    // The events keep their text after the batch is gone.
+    assert_ok(eb_endpoint_advance(server, 0));
+    assert_int_equal(eb_rows(server, Full).count, 2);
+    assert_ok(eb_endpoint_advance(server, 0));
+    assert_ok(eb_endpoint_destroy(server));
+    assert_ok(eb_dispatch_queued(bus));
+    assert_journal("+7 c+7 ogre@5:7:a:2 world@0:7:b:0 -7:closed!");
+}
+
+static void an_event_type_with_other_fields_refuses_the_table(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_observe(bus, EB_WORLD, Hit, hear, .user = "a");
+    const eb_table clash = {.name = "test.Hit", .direction = EB_TO_SERVER};
+    assert_refused(eb_table_declare_raw(server, &clash, &(eb_table_options){.events = true}),
+                   EB_ERR_LAYOUT, "test.Hit");
+    assert_null(eb_find_table(server, "test.Hit"));
+}
+
+enum { PLAYERS = 3 };
+
+typedef struct tally {
+    int32_t pushed;
+    int32_t read;
+} tally;
+
+static void read_everything(eb_endpoint *endpoint, size_t player, tally *up, tally *down) {
+    step(endpoint);
+    if (player == PLAYERS) {
+        const Up_rows rows = eb_rows(endpoint, Up);
+        for (size_t i = 0; i < rows.count; i++) {
+            assert_int_equal(rows.n[i], up[rows.sender[i] - 1].read++);
+        }
+        return;
+    }
+    const Down_rows rows = eb_rows(endpoint, Down);
+    for (size_t i = 0; i < rows.count; i++) {
+        assert_int_equal(rows.n[i], down[player].read++);
+    }
+}
+
+static void no_schedule_loses_doubles_or_reorders_a_row(eb_bus *bus) {
+    eb_endpoint *sides[PLAYERS + 1] = {[PLAYERS] = make_server(bus, NULL)};
+    eb_endpoint *server = sides[PLAYERS];
+    tally up[PLAYERS] = {{0}};
+    tally down[PLAYERS] = {{0}};
+    for (size_t i = 0; i < PLAYERS; i++) {
+        sides[i] = joined_client(server, (uint8_t)(i + 1));
+    }
+    uint64_t seed = 1;
+    for (int move = 0; move < 4000; move++) {
+        const size_t player = random_below(&seed, PLAYERS);
+        const size_t side = random_below(&seed, 12) == 0 ? PLAYERS : player;
+        for (uint32_t n = random_below(&seed, 40); n != 0; n--) {
+            up[player].pushed += eb_push(sides[player], Up, up[player].pushed) == EB_OK;
+            down[player].pushed +=
+                eb_push_to(server, player + 1, Down, down[player].pushed) == EB_OK;
+        }
+        if (random_below(&seed, 2) == 0) {
+            assert_ok(eb_endpoint_flush(sides[side]));
+        } else {
+            read_everything(sides[side], side, up, down);
+        }
+    }
+    for (size_t i = 0; i < (size_t)10 * (PLAYERS + 1); i++) {
+        read_everything(sides[i % (PLAYERS + 1)], i % (PLAYERS + 1), up, down);
+    }
+    for (size_t i = 0; i < PLAYERS; i++) {
+        assert_true(up[i].read > 5000 && down[i].read > 5000);
+        assert_int_equal(up[i].read, up[i].pushed);
+        assert_int_equal(down[i].read, down[i].pushed);
+    }
+    forgive();
+}
+
+static const stage_case cases[] = {
+    stage_test(a_push_goes_to_all_or_to_one),
+    stage_test(the_wrong_direction_or_user_is_an_error),
+    stage_test(a_value_that_a_peer_would_refuse_is_not_pushed),
+    stage_test(a_batch_lasts_until_the_advance),
+    stage_test(entities_are_mapped_when_they_are_published),
+    stage_test(the_65th_push_fails_for_that_recipient_alone),
+    stage_test(rows_past_the_servers_limit_wait_in_order),
+    stage_test(a_fast_client_is_told_busy_and_loses_nothing),
+    stage_test(a_client_stays_inside_the_servers_budget),
+    stage_test(rows_can_be_events),
+    stage_test(an_event_type_with_other_fields_refuses_the_table),
+    stage_test(no_schedule_loses_doubles_or_reorders_a_row),
+};
+static const eb_bus_desc desc = {.is_alive = is_alive};
+STAGE_SUITE(rows, cases, &desc, STAGE_COLD | STAGE_NESTED);
