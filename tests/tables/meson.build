@@ -15,6 +15,11 @@ test(
 suites = ['declaring', 'rows', 'peers', 'protocol', 'memory']
 table_deps = [stage_dep]
 table_args = []
+if eventbus_enet_dep.found() and host_machine.system() != 'windows'
+  suites += 'udp'
+  table_deps += [eventbus_enet_dep, enet]
+  table_args += '-D_POSIX_C_SOURCE=200809L'
+endif
 
 suite_files = ['game.c']
 suite_list = ''
