@@ -1,0 +1,19 @@
+# The adapter is compiled in, so that it uses the same static library as the rest.
+bench_sources = ['tables.c']
+bench_args = []
+if eventbus_enet_dep.found()
+  bench_sources += '../../../src/enet/enet.c'
+  bench_args += '-DWITH_ENET'
+endif
+benchmark(
+  'tables',
+  executable(
+    'bench-tables',
+    bench_sources,
+    c_args: bench_args,
+    dependencies: [bench_dep, enet],
+    override_options: bench_options,
+    build_by_default: false,
+  ),
+  timeout: 300,
+)
