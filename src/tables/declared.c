@@ -28,7 +28,7 @@ eb_declared *eb_declared_named(const eb_endpoint *self, const char *name) {
 static eb_status check_descriptor(const eb_endpoint *self, const eb_table *table) {
     size_t field = 0;
     const char *fault = eb_table_fault(table, &field);
-    if (field != 0) {
+    if (table != NULL && field != 0) {
         const char *name = table->columns[field - 1].name;
         eb_log(self->bus, EB_ERR_ARGUMENT, table->name, EB_WORLD, "field %zu, \"%s\": %s", field,
                name != NULL ? name : "", fault);
@@ -36,12 +36,12 @@ static eb_status check_descriptor(const eb_endpoint *self, const eb_table *table
         eb_log(self->bus, EB_ERR_ARGUMENT, table != NULL ? table->name : NULL, EB_WORLD, "%s",
                fault);
     }
-    return fault != NULL ? EB_ERR_ARGUMENT : EB_OK;
+    return table == NULL || fault != NULL ? EB_ERR_ARGUMENT : EB_OK;
 }
 
 eb_declared *eb_declared_search(const eb_endpoint *self, const eb_table *table, eb_status *status) {
     const uint64_t key = eb_table_key(table);
-    if (key == 0) {
+    if (table == NULL || key == 0) {
         *status = check_descriptor(self, table);
         return NULL;
     }

@@ -72,7 +72,7 @@ const T *borrow(const T &value) noexcept {
 #define EB_DETAIL_COLUMN_CHECK(T, slot, kind, field, ...)                                          \
     EB_DETAIL_ASSERT((EB_DETAIL_MAXIMUM(__VA_ARGS__) > 0) == EB_DETAIL_SIZED(kind) &&              \
                      EB_DETAIL_MAXIMUM(__VA_ARGS__) <= EB_MAX_TEXT,                                \
-                     #T "." #field ": EB_TEXT takes a maximum from 1 to 255, and no other kind does");
+                     #T "." #field ": EB_TEXT, and only EB_TEXT, takes a maximum from 1 to 255");
 #define EB_DETAIL_COLUMN_FIELD(T, slot, kind, field, ...) , (EB_DETAIL_CELL(kind), field)
 #define EB_DETAIL_COLUMN_VALUE(T, slot, kind, field, ...)                                          \
     EB_DETAIL_CELL(kind) field EB_DETAIL_PRESET_ZERO;
@@ -94,13 +94,13 @@ const T *borrow(const T &value) noexcept {
     static eb_type_cache eb_table_cache_##T;                                                       \
     static const eb_table eb_table_##T = {name, EB_DETAIL_HEAD(__VA_ARGS__), eb_columns_##T,       \
                                           EB_DETAIL_COUNT(__VA_ARGS__), &eb_table_cache_##T};      \
-    EB_DETAIL_ROW_EVENT(T, name, (eb_user_id, sender)                                                 \
+    EB_DETAIL_ROW_EVENT(T, name, (eb_user_id, sender)                                              \
                         EB_DETAIL_EACH(EB_DETAIL_COLUMN_FIELD, T, __VA_ARGS__));                   \
     typedef struct eb_values_##T {                                                                 \
         EB_DETAIL_VALUES_START                                                                     \
         EB_DETAIL_EACH(EB_DETAIL_COLUMN_VALUE, T, __VA_ARGS__)                                     \
     } eb_values_##T;                                                                               \
-    EB_DETAIL_INLINE eb_status eb_detail_push_##T(eb_endpoint *eb_on, const eb_user_id *eb_to,        \
+    EB_DETAIL_INLINE eb_status eb_detail_push_##T(eb_endpoint *eb_on, const eb_user_id *eb_to,     \
                                                   const eb_values_##T *eb_values) {                \
         T eb_row = EB_DETAIL_ZERO;                                                                 \
         (void)eb_values;                                                                           \
@@ -110,7 +110,7 @@ const T *borrow(const T &value) noexcept {
     }                                                                                              \
     struct T##_rows {                                                                              \
         size_t count;                                                                              \
-        const eb_user_id *sender;                                                                     \
+        const eb_user_id *sender;                                                                  \
         EB_DETAIL_EACH(EB_DETAIL_COLUMN_ARRAY, T, __VA_ARGS__)                                     \
     };                                                                                             \
     EB_DETAIL_INLINE struct T##_rows eb_detail_rows_##T(const eb_endpoint *eb_on) {                \
