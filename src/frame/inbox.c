@@ -90,7 +90,7 @@ static void use_own_descriptor(eb_bus *bus, eb_post_header *post, const void *ar
     eb_channel *channel = NULL;
     (void)argument;
     const eb_status status = eb_channel_open(bus, post->address, post->type, EB_ALWAYS, &channel);
-    if (status == EB_ERR_LAYOUT && is_waiting(word_of(post))) {
+    if (status != EB_OK && is_waiting(word_of(post))) {
         drop(bus, post);
     } else if (status == EB_OK && (channel->declared || !eb_has_hooks(post->type))) {
         post->type = channel->type;

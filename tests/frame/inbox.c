@@ -207,6 +207,22 @@ static void the_first_post_after_each_drain_wakes_the_host(eb_bus *bus) {
     }
 }
 
+static void after_a_drop_of_what_is_owned_no_post_needs_its_senders_descriptor(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_observe_name(bus, 1, "mod.Blob", hear_raw, &(eb_observer_options){.user = "a"});
+    for (int starved = 1; starved >= 0; starved--) {
+        eb_type type = {"mod.Blob", sizeof(int), .alignment = 1};
+        assert_ok(eb_post_raw(inbox, 1, &type, &starved));
+        stage.fixture.starved = starved;
+        eb_drop_owned(bus, 9);
+        stage.fixture.starved = false;
+        memset(&type, 0x55, sizeof type);
+        assert_ok(eb_update(bus, 0));
+    }
+    assert_complaint(EB_ERR_MEMORY, "mod.Blob");
+    assert_journal("a:mod.Blob");
+}
+
 static const stage_case tests[] = {
     stage_test(a_post_is_copied_and_waits_for_the_drain),
     stage_test(a_full_inbox_refuses_at_once_and_the_drain_logs_it),
@@ -219,6 +235,7 @@ static const stage_case tests[] = {
     stage_test(destroying_an_inbox_moves_its_posts_to_the_queue),
     stage_test(a_type_that_cannot_be_copied_as_bytes_moves_through_its_hook),
     stage_test(the_first_post_after_each_drain_wakes_the_host),
+    stage_test(after_a_drop_of_what_is_owned_no_post_needs_its_senders_descriptor),
 };
 
 STAGE_SUITE(inbox, tests, NULL, STAGE_ALL);
