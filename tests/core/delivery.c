@@ -510,6 +510,22 @@ static void a_drop_hook_gets_its_own_string_back_after_a_loan(eb_bus *bus) {
     assert_journal("a:lent");
 }
 
+static void lend_and_swap(Say *event, eb_context *ctx) {
+    const eb_type *type = eb_event_type(ctx);
+    assert_ok(eb_lend_string(ctx, event, eb_find_field(type, "aside"), NULL));
+    assert_null(event->aside);
+    assert_ok(eb_lend_string(ctx, event, eb_find_field(type, "aside"), "lent"));
+    event->text = event->aside;
+}
+
+static void no_field_is_left_pointing_at_a_lent_string(eb_bus *bus) {
+    Say event = {"text", "aside"};
+    eb_observe(bus, 1, Say, lend_and_swap);
+    eb_deliver(bus, 1, Say, &event);
+    assert_string_equal(event.aside, "aside");
+    assert_true(event.text == NULL || strcmp(event.text, "text") == 0);
+}
+
 static const stage_case tests[] = {
     stage_test(an_event_reaches_only_its_type_and_address),
     stage_test(all_64_bits_of_an_address_count),
@@ -543,6 +559,7 @@ static const stage_case tests[] = {
     stage_test(buses_share_nothing),
     stage_test(a_lent_string_lasts_for_the_delivery_only),
     stage_test(a_drop_hook_gets_its_own_string_back_after_a_loan),
+    stage_test(no_field_is_left_pointing_at_a_lent_string),
 };
 
 STAGE_SUITE(delivery, tests, NULL, STAGE_ALL);

@@ -306,6 +306,31 @@ static void clearing_the_bus_drops_everything_without_events(eb_bus *bus) {
     assert_journal("c2");
 }
 
+// Asks for entity 1 again after it has gone, once the address shows the sign of life in `user`.
+static void revive_first(eb_on_despawn *event, eb_context *ctx) {
+    const char *sign = ctx->user;
+    (void)event;
+    if (strcmp(sign, "spawn") == 0) {
+        eb_spawn(ctx->bus, 1);
+    } else if (strcmp(sign, "observer") == 0) {
+        eb_observe(ctx->bus, 1, Hit, hear);
+    } else {
+        eb_observe(ctx->bus, EB_WORLD, Hit, hear, .owner = 1);
+    }
+    assert_status(eb_despawn(ctx->bus, 1), EB_DEFERRED);
+}
+
+static void an_address_that_is_reused_within_a_cascade_can_despawn_again(eb_bus *bus) {
+    static char *const signs[] = {"spawn", "observer", "owner"};
+    for (size_t i = 0; i < 3; i++) {
+        eb_observe(bus, 1, eb_on_despawn, take_partner);
+        eb_observe(bus, 2, eb_on_despawn, revive_first, .user = signs[i]);
+        eb_despawn(bus, 1);
+        assert_journal("free1 free2 free1");
+        assert_int_equal(eb_bus_stats(bus).observers, 0);
+    }
+}
+
 static const stage_case tests[] = {
     stage_test(a_spawn_is_heard_at_the_entity_and_the_world_and_cannot_be_stopped),
     stage_test(a_despawn_announces_then_drops_then_frees),
@@ -327,6 +352,7 @@ static const stage_case tests[] = {
     stage_test(the_host_may_reuse_the_slot_from_its_free_hook),
     stage_test(clearing_entities_keeps_the_unowned_rest_of_the_world),
     stage_test(clearing_the_bus_drops_everything_without_events),
+    stage_test(an_address_that_is_reused_within_a_cascade_can_despawn_again),
 };
 
 STAGE_SUITE(entity, tests,

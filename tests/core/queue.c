@@ -385,6 +385,28 @@ static void many_despawns_beside_a_long_queue_are_cheap(eb_bus *bus) {
     assert_int_equal(eb_bus_stats(bus).dropped, count / 2);
 }
 
+static void an_event_whose_strings_pass_the_limit_is_refused(eb_bus *bus) {
+    static char text[EB_MAX_EVENT_SIZE / EB_MAX_FIELDS + 1];
+    static char names[EB_MAX_FIELDS][3];
+    eb_field_desc fields[EB_MAX_FIELDS];
+    const char *event[EB_MAX_FIELDS];
+    memset(text, 'x', sizeof text - 1);
+    for (int i = 0; i < EB_MAX_FIELDS; i++) {
+        names[i][0] = (char)('a' + i / 16);
+        names[i][1] = (char)('a' + i % 16);
+        fields[i] = (eb_field_desc){names[i], .kind = EB_KIND_STRING};
+        event[i] = text;
+    }
+    const eb_type *type = eb_declare_fields(bus, "mod.Library", fields, EB_MAX_FIELDS);
+    if (stage_size(20) == 20) {
+        assert_refused(eb_enqueue_raw(bus, 1, type, (void *)event), EB_ERR_LIMIT, "256 MiB");
+        assert_refused(eb_enqueue_latest_raw(bus, 1, type, (void *)event), EB_ERR_LIMIT, "MiB");
+    }
+    memset((void *)(event + 1), 0, sizeof event - sizeof event[0]);
+    assert_ok(eb_enqueue_raw(bus, 1, type, (void *)event));
+    assert_int_equal(eb_bus_stats(bus).queued, 1);
+}
+
 static const stage_case tests[] = {
     stage_test(an_event_is_stored_by_value),
     stage_test(strings_are_copied_and_null_stays_null),
@@ -409,6 +431,7 @@ static const stage_case tests[] = {
     stage_test(a_despawn_in_mid_pass_drops_the_entitys_later_events),
     stage_test(a_queue_of_dropped_events_has_nothing_to_deliver),
     stage_test(many_despawns_beside_a_long_queue_are_cheap),
+    stage_test(an_event_whose_strings_pass_the_limit_is_refused),
 };
 
 STAGE_SUITE(queue, tests, NULL, STAGE_ALL);

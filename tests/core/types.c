@@ -281,6 +281,22 @@ static void a_faulty_list_of_fields_is_refused(eb_bus *bus) {
     assert_complaint(EB_ERR_ARGUMENT, "no name");
 }
 
+static void hooks_are_part_of_a_layout(eb_bus *bus) {
+    eb_type borrowing = *eb_type_of(Parcel);
+    borrowing.copy = NULL;
+    borrowing.drop = NULL;
+    borrowing.cache = NULL;
+    eb_observe(bus, 1, Parcel, hear_parcel, .user = "a");
+    assert_refused(eb_enqueue_raw(bus, 1, &borrowing, &(Parcel){"x"}), EB_ERR_LAYOUT, "hooks");
+}
+
+static void a_descriptor_without_defaults_makes_zeros(eb_bus *bus) {
+    const eb_type *type = eb_declare(bus, &(eb_type){"mod.Blob", sizeof(int), .alignment = 1});
+    int event = 7;
+    eb_make_raw(type, &event);
+    assert_int_equal(event, 0);
+}
+
 static const stage_case tests[] = {
     stage_test(one_name_is_one_type_whatever_its_struct_is_called),
     stage_test(two_names_are_two_types_whatever_their_fields),
@@ -297,6 +313,8 @@ static const stage_case tests[] = {
     stage_test(the_copy_of_a_forgotten_type_does_not_call_its_hooks),
     stage_test(a_faulty_descriptor_is_refused_with_its_fault),
     stage_test(a_faulty_list_of_fields_is_refused),
+    stage_test(hooks_are_part_of_a_layout),
+    stage_test(a_descriptor_without_defaults_makes_zeros),
 };
 
 STAGE_SUITE(types, tests, NULL, STAGE_ALL);
