@@ -3,7 +3,6 @@
 #include <eventbus/timer.h>
 
 #include <float.h>
-#include <float.h>
 #include <math.h>
 
 #define SHORTEST_PERIOD 1e-9
