@@ -1,0 +1,27 @@
+// The workloads of the C++ rows, whose baseline is the same work through the C API.
+#ifndef BENCH_HOSTS_SIDES_H
+#define BENCH_HOSTS_SIDES_H
+
+#include <bench.h>
+
+#include <eventbus/eventbus.h>
+
+EB_BEGIN_C
+
+EB_EVENT(Hit, "bench.Hit", (uint32_t, amount), (float, x), (float, y), (float, z));
+
+enum { SENDS = 1 << 22, TARGETS = 1 << 16, BATCH = 1 << 10, SPAWNS = 1 << 19 };
+
+// TARGETS seeded addresses from 1 to `entities`. The next call overwrites them.
+const eb_address *pick_targets(size_t entities, uint64_t seed);
+
+bench_result c_emit_world(size_t observers, uint64_t seed);
+bench_result c_emit_entity(size_t entities, uint64_t seed);
+bench_result c_emit_stateful(size_t entities, uint64_t seed);
+bench_result c_enqueue(size_t entities, uint64_t seed);
+bench_result c_spawn(size_t observers, uint64_t seed);
+bench_result c_spawn_stateful(size_t observers, uint64_t seed);
+
+EB_END_C
+
+#endif
