@@ -154,7 +154,8 @@ bool eb_lua_run(const eb_lua_call *call, lua_CFunction body, void *argument);
 // What a link knows of one of its bus's descriptors. It lives as long as the link.
 typedef struct eb_lua_layout {
     const eb_type *type;
-    bool scripted;      // A script of this state declared it.
+    bool scripted;    // A script of this state declared it.
+    size_t observers; // Those that were given a declaration. Scripts cannot replace it under them.
     const void *keys[]; // Each field's name as a Lua string, which a user value keeps alive.
 } eb_lua_layout;
 
@@ -193,7 +194,7 @@ typedef struct eb_lua_type {
 int eb_lua_declare(lua_State *L);
 eb_lua_type eb_lua_check_type(lua_State *L, int index);
 // The type's layout, declared now if need be. NULL for a name that the bus does not know.
-const eb_lua_layout *eb_lua_bind(lua_State *L, eb_lua_link *link, eb_lua_type type);
+eb_lua_layout *eb_lua_bind(lua_State *L, eb_lua_link *link, eb_lua_type type);
 // Fills `event` with the defaults of what eb_lua_bind() just returned.
 void eb_lua_make(eb_lua_type type, const eb_type *bound, void *event);
 
@@ -248,6 +249,7 @@ typedef struct eb_lua_hook {
     eb_bus *bus;
     struct eb_lua_hook *previous; // The chain of an observer's address. Others are at EB_ANY.
     struct eb_lua_hook *next;
+    eb_lua_layout *layout; // The one that counts it among its observers, or NULL.
     eb_address address;
     uint64_t id;
     eb_lua_kind kind;

@@ -75,6 +75,9 @@ static void detach(eb_lua_hook *hook) {
     if (hook->next != NULL) {
         hook->next->previous = hook->previous;
     }
+    if (hook->layout != NULL) {
+        hook->layout->observers--;
+    }
     luaL_unref(hook->link->vault, EB_LUA_REFS, hook->callback);
     hook->link = NULL;
 }

@@ -55,8 +55,12 @@ void eb_lua_add_observer(lua_State *L, eb_lua_handle *handle, int callback, eb_r
                          eb_observer_options options) {
     const eb_address address = eb_lua_check_address(L, ADDRESS);
     const eb_lua_type type = eb_lua_check_type(L, TYPE);
-    eb_lua_bind(L, handle->link, type);
+    eb_lua_layout *layout = type.declaration != NULL ? eb_lua_bind(L, handle->link, type) : NULL;
     eb_lua_hook *hook = eb_lua_new_hook(L, handle, address, type.name, callback);
+    hook->layout = layout;
+    if (layout != NULL) {
+        layout->observers++;
+    }
     options.user = hook;
     options.destroy = eb_lua_free_hook;
     const eb_observer observer = eb_observe_name(hook->bus, address, type.name, thunk, &options);

@@ -132,7 +132,7 @@ static int enqueue_latest(lua_State *L) {
 }
 
 static int enqueue_after(lua_State *L) {
-    enum { SECONDS = 2, TARGET, OPTIONS = TARGET + FIELDS + 1 };
+    enum { SECONDS = 2, TARGET = 3, OPTIONS = TARGET + FIELDS + 1 };
     eb_lua_link *link = eb_lua_check_link(L, 1);
     const double seconds = eb_lua_check_seconds(L, SECONDS);
     lua_settop(L, OPTIONS);

@@ -208,7 +208,7 @@ static _Noreturn void refuse(lua_State *L, const eb_type *type, const declared_f
                  actual->name, eb_kind_name(actual->kind));
 }
 
-static const eb_lua_layout *declare(lua_State *L, eb_lua_link *link, eb_lua_type type) {
+static eb_lua_layout *declare(lua_State *L, eb_lua_link *link, eb_lua_type type) {
     const eb_lua_declaration *self = type.declaration;
     eb_field_desc fields[EB_MAX_FIELDS];
     for (size_t i = 0; i < self->count; i++) {
@@ -225,12 +225,12 @@ static const eb_lua_layout *declare(lua_State *L, eb_lua_link *link, eb_lua_type
     return layout;
 }
 
-const eb_lua_layout *eb_lua_bind(lua_State *L, eb_lua_link *link, eb_lua_type type) {
+eb_lua_layout *eb_lua_bind(lua_State *L, eb_lua_link *link, eb_lua_type type) {
     const eb_type *known = eb_find_type(eb_lua_bus(L, link), type.name);
     if (known == NULL) {
         return type.declaration != NULL ? declare(L, link, type) : NULL;
     }
-    const eb_lua_layout *layout = eb_lua_layout_of(L, link, known);
+    eb_lua_layout *layout = eb_lua_layout_of(L, link, known);
     if (type.declaration == NULL || type.declaration->bound == layout) {
         return layout;
     }
@@ -238,6 +238,10 @@ const eb_lua_layout *eb_lua_bind(lua_State *L, eb_lua_link *link, eb_lua_type ty
     const declared_field *misfit = match(L, link, type, layout);
     if (misfit != NULL && !layout->scripted) {
         refuse(L, known, misfit);
+    }
+    if (misfit != NULL && layout->observers != 0) {
+        eb_lua_raise(L, "%s: an observer uses this name with other fields, which differ in '%s'",
+                     type.name, misfit->desc.name);
     }
     return misfit == NULL ? layout : declare(L, link, type);
 }

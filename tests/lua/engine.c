@@ -135,6 +135,27 @@ static void a_dispatch_raises_the_first_error_and_logs_the_rest(void **state) {
     lua_close(L);
 }
 
+static void hurt_again(Hurt *event, eb_context *ctx) {
+    eb_emit(ctx->bus, 7, Hurt, .amount = event->amount + 1);
+}
+
+static void c_and_lua_nest_up_to_the_cap(void **state) {
+    eb_bus *bus = bus_of(state);
+    lua_State *L = new_state_on(bus);
+    eb_observe(bus, 8, Hurt, hurt_again);
+    run(L, "calls = 0\n"
+           "bus:observe(7, 'game.Hurt', function(event)\n"
+           "    local depth = event.amount\n"
+           "    bus:emit(8, 'game.Hurt', event)\n"
+           "    calls = calls + (event.amount == depth and 1 or 0)\n"
+           "end)");
+    eb_emit(bus, 7, Hurt);
+    assert_logged(*state, "which is the cap");
+    lua_getglobal(L, "calls");
+    assert_int_equal(lua_tointeger(L, -1), EB_DEFAULT_MAX_DEPTH / 2);
+    lua_close(L);
+}
+
 static const char busy_script[] =
     "local Ping = eventbus.event('Ping')\n"
     "handle = bus:observe(7, 'game.Hurt', error)\n"
@@ -264,6 +285,7 @@ int run_engine_tests(void) {
         fixture_test(a_type_that_owns_memory_is_only_observed),
         fixture_test(an_error_is_logged_if_c_emitted),
         fixture_test(a_dispatch_raises_the_first_error_and_logs_the_rest),
+        fixture_test(c_and_lua_nest_up_to_the_cap),
         fixture_test(a_state_may_close_first_even_in_a_delivery),
         fixture_test(a_bus_may_end_first),
         fixture_test(two_states_share_a_bus),

@@ -54,7 +54,8 @@ static bench_result time_sends(lua_State *L) {
     lua_pushinteger(L, SENDS);
     const double start = bench_now();
     lua_call(L, 1, 1);
-    const bench_result result = {(bench_now() - start) / SENDS, (uint64_t)lua_tointeger(L, -1)};
+    const bench_result result = {(bench_now() - start) / (double)SENDS,
+                                 (uint64_t)lua_tointeger(L, -1)};
     lua_pop(L, 1);
     return result;
 }

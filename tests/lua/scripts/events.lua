@@ -216,6 +216,11 @@ function tests.a_reloaded_script_may_change_its_type(bus)
     bus:enqueue(7, Damaged)
     raises("in use with other fields", echo, bus, Grown)
     bus:dispatch_queued()
+    local old = bus:observe(8, Damaged, print)
+    raises("an observer uses this name with other fields, which differ in 'critical'", function()
+        echo(bus, Grown)
+    end)
+    old:cancel()
     equal(echo(bus, Grown).critical, true)
 end
 
