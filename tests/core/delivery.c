@@ -526,6 +526,55 @@ static void no_field_is_left_pointing_at_a_lent_string(eb_bus *bus) {
     assert_true(event.text == NULL || strcmp(event.text, "text") == 0);
 }
 
+static void addresses_that_differ_in_one_byte_are_told_apart(eb_bus *bus) {
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        for (int ones = 0; ones <= 1; ones++) {
+            const eb_address rest = ones ? ~((eb_address)0xff << shift) : 0;
+            eb_observe(bus, rest | (eb_address)1 << shift, Hit, hear, .user = "a");
+            for (eb_address byte = 0; byte < 0xff; byte++) {
+                hit(bus, rest | byte << shift, (int)byte);
+            }
+            assert_journal("a1");
+            assert_refused(hit(bus, EB_ANY, 0), EB_ERR_ARGUMENT, "EB_ANY");
+            eb_clear_entities(bus);
+        }
+    }
+}
+
+// Applies X to 320 numbers, written in octal.
+#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define SIXTY_FOUR(X, n)                                                                           \
+    EIGHT(X, n##0)                                                                                 \
+    EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6)      \
+        EIGHT(X, n##7)
+#define MANY(X)                                                                                    \
+    SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04)
+#define DEFINE_ADDER(n)                                                                            \
+    static void add_##n(Hit *event, eb_context *ctx) {                                             \
+        event->amount += (n) + *(const int *)ctx->user;                                            \
+    }
+#define NAME_ADDER(n) add_##n,
+
+MANY(DEFINE_ADDER)
+
+static void a_type_may_have_hundreds_of_different_callbacks(eb_bus *bus) {
+    static void (*const adders[])(Hit *, eb_context *) = {MANY(NAME_ADDER)};
+    const int count = sizeof adders / sizeof adders[0];
+    int extra = 1000;
+    for (int i = 0; i < count; i++) {
+        eb_observe(bus, (eb_address)(count - 1 - i), Hit, adders[i], .user = &extra);
+    }
+    for (int copies = 1; copies <= 2; copies++) {
+        for (int i = 0; i < count; i++) {
+            Hit event = {0};
+            eb_deliver(bus, (eb_address)(count - 1 - i), Hit, &event);
+            assert_int_equal(event.amount, copies * (extra + i));
+            eb_observe(bus, (eb_address)(count - 1 - i), Hit, adders[i], .user = &extra);
+        }
+    }
+    assert_int_equal(eb_stop_observing(bus, EB_WORLD, Hit, adders[count - 1]), 3);
+}
+
 static const stage_case tests[] = {
     stage_test(an_event_reaches_only_its_type_and_address),
     stage_test(all_64_bits_of_an_address_count),
@@ -560,6 +609,8 @@ static const stage_case tests[] = {
     stage_test(a_lent_string_lasts_for_the_delivery_only),
     stage_test(a_drop_hook_gets_its_own_string_back_after_a_loan),
     stage_test(no_field_is_left_pointing_at_a_lent_string),
+    stage_test(addresses_that_differ_in_one_byte_are_told_apart),
+    stage_test(a_type_may_have_hundreds_of_different_callbacks),
 };
 
 STAGE_SUITE(delivery, tests, NULL, STAGE_ALL);

@@ -48,16 +48,18 @@ static void the_cap_is_exact_and_the_bus_stays_usable(eb_bus *bus) {
     }
 }
 
-static void a_cap_of_one_allows_no_nesting(eb_bus *bus) {
+static void a_small_cap_is_exact_too(eb_bus *bus) {
     (void)bus;
-    fixture flat;
-    int calls = 0;
-    fixture_open(&flat, &(eb_bus_desc){.max_depth = 1});
-    eb_observe(flat.bus, 1, Hit, recurse, .user = &calls);
-    hit(flat.bus, 1, 0);
-    hit(flat.bus, 1, 0);
-    assert_int_equal(calls, 2);
-    fixture_close(&flat);
+    for (uint32_t cap = 1; cap < CAP; cap++) {
+        fixture flat;
+        int calls = 0;
+        fixture_open(&flat, &(eb_bus_desc){.max_depth = cap});
+        eb_observe(flat.bus, 1, Hit, recurse, .user = &calls);
+        hit(flat.bus, 1, 0);
+        hit(flat.bus, 1, 0);
+        assert_int_equal(calls, 2 * cap);
+        fixture_close(&flat);
+    }
 }
 
 static void try_each_call(eb_bus *bus) {
@@ -181,7 +183,7 @@ static void stack_use_does_not_grow_with_the_observers(eb_bus *bus) {
 static const stage_case tests[] = {
     stage_test(the_default_cap_is_1024),
     stage_test(the_cap_is_exact_and_the_bus_stays_usable),
-    stage_test(a_cap_of_one_allows_no_nesting),
+    stage_test(a_small_cap_is_exact_too),
     stage_test(every_way_to_deliver_is_refused_at_the_cap),
     stage_test(two_observers_that_each_emit_again_end_quickly),
     stage_test(nested_emits_are_refused_until_the_repeating_part_has_unwound),

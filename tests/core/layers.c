@@ -152,6 +152,32 @@ static void a_layers_memory_is_the_buss(eb_bus *bus) {
     assert_int_equal(eb_bus_stats(bus).bytes, before);
 }
 
+static eb_catcher catchers[8];
+
+// Each level sets a catcher for the next one if its bit of the amount says so.
+static void catch_and_descend(Hit *event, eb_context *ctx) {
+    const eb_address level = ctx->address;
+    const eb_catcher *own = level > 1 && (event->amount >> level & 1) ? &catchers[level] : NULL;
+    assert_ptr_equal(eb_event_catcher(ctx), own);
+    if (level < 6 && (event->amount >> (level + 1) & 1)) {
+        eb_catcher *old = eb_swap_catcher(ctx->bus, &catchers[level + 1]);
+        hit(ctx->bus, level + 1, event->amount);
+        assert_ptr_equal(eb_swap_catcher(ctx->bus, old), &catchers[level + 1]);
+    } else if (level < 6) {
+        hit(ctx->bus, level + 1, event->amount);
+    }
+    assert_ptr_equal(eb_event_catcher(ctx), own);
+}
+
+static void each_nested_delivery_has_its_own_catcher(eb_bus *bus) {
+    for (eb_address level = 1; level <= 6; level++) {
+        eb_observe(bus, level, Hit, catch_and_descend);
+        for (int bits = 0; bits < 128; bits += 4) {
+            hit(bus, 1, bits);
+        }
+    }
+}
+
 static const stage_case tests[] = {
     stage_test(a_layer_is_told_of_each_removal),
     stage_test(layers_close_newest_first_after_the_last_clear),
@@ -160,6 +186,7 @@ static const stage_case tests[] = {
     stage_test(a_tracer_sees_no_end_without_its_beginning),
     stage_test(a_catcher_reaches_one_calls_observers_and_not_what_they_emit),
     stage_test(a_layers_memory_is_the_buss),
+    stage_test(each_nested_delivery_has_its_own_catcher),
 };
 
 STAGE_SUITE(layers, tests, NULL, STAGE_ALL);

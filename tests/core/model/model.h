@@ -56,6 +56,8 @@ typedef struct model_setup {
     bool frees;  // The host has a `free_entity` hook.
     bool traced; // Tuning may attach a tracer.
     bool flaky;  // Some operations get no memory.
+    bool judges; // The host has an `is_alive` hook.
+    uint32_t max_depth;
 } model_setup;
 
 typedef struct model_player {
@@ -77,7 +79,7 @@ model_stop script_hear(int serial, eb_address address, eb_address target, int *v
 bool script_holds(int serial);
 void script_fire(int serial);
 void script_destroy(int serial);
-void script_drop(void);
+void script_hook(void); // Any other hook. Only in a riot does it do anything.
 void script_free(eb_address entity);
 eb_address script_parent(eb_address entity);
 

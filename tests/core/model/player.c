@@ -62,7 +62,7 @@ static bool copy_owning(void *to, const void *from) {
 static void drop_owning(void *event) {
     free((void *)((Owning *)event)->text);
     copies--;
-    script_drop();
+    script_hook();
 }
 
 static int serial_of(const void *user) {
@@ -337,6 +337,12 @@ static eb_address parent_of(void *user, eb_address entity) {
     return script_parent(entity);
 }
 
+static bool is_alive(void *user, eb_address entity) {
+    (void)user;
+    script_hook();
+    return entity % 5 != 0;
+}
+
 static void free_entity(void *user, eb_address entity) {
     (void)user;
     script_free(entity);
@@ -347,7 +353,9 @@ static void open_bus(model_setup given) {
     copies = 0;
     memset(registrations, 0, sizeof registrations);
     fixture_open(&host, &(eb_bus_desc){.parent_of = parent_of,
-                                       .free_entity = setup.frees ? free_entity : NULL});
+                                       .is_alive = setup.judges ? is_alive : NULL,
+                                       .free_entity = setup.frees ? free_entity : NULL,
+                                       .max_depth = setup.max_depth});
     inbox = eb_inbox_create(host.bus, INBOX_BYTES);
 }
 

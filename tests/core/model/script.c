@@ -232,10 +232,10 @@ void script_destroy(int serial) {
     script.destroyed += random_next(&(uint64_t){(uint64_t)serial});
     script.awaited[serial]--;
     script.ended[serial] = true;
-    script_drop();
+    script_hook();
 }
 
-void script_drop(void) {
+void script_hook(void) {
     if (script.riot) {
         react();
     }
@@ -292,6 +292,8 @@ static void play_episode(const model_player *player, uint64_t seed, bool riot, t
     model_setup setup = {.frees = chance(50)};
     setup.traced = chance(30);
     setup.flaky = riot && chance(50);
+    setup.judges = riot && chance(30);
+    setup.max_depth = riot ? maybe(MOST_NESTING) : 0;
     player->open(setup);
     while (script.steps < MODEL_STEPS && into->count < MOST_LINES / 2) {
         if (chance(script.style.fiber)) {
