@@ -3,6 +3,7 @@
 
 #include <eventbus/eventbus.hpp>
 
+#include <algorithm>
 #include <iterator>
 
 namespace {
@@ -81,21 +82,36 @@ bench_result spawn(size_t observers, uint64_t seed) {
 
 using Run = bench_result (*)(size_t, uint64_t);
 
-constexpr bench_row row(const char *name, size_t size, Run cpp, Run c) {
-    return {name, "ns", size, 1 / 1.1, {{"C++", cpp}, {"the C API", c}, {}}};
+// The sides differ by a few instructions, which one interruption would hide.
+template <Run run>
+bench_result best_of_rounds(size_t size, uint64_t seed) {
+    bench_result best = run(size, seed);
+    for (int round = 1; round < ROUNDS; round++) {
+        best.cost = std::min(best.cost, run(size, seed).cost);
+    }
+    return best;
+}
+
+template <Run cpp, Run c>
+constexpr bench_row row(const char *name, size_t size) {
+    return {name,
+            "ns",
+            size,
+            1 / 1.1,
+            {{"C++", best_of_rounds<cpp>}, {"the C API", best_of_rounds<c>}, {}}};
 }
 
 constexpr bench_row rows[] = {
-    row("C++ emit that nobody observes", 0, emit_world, c_emit_world),
-    row("C++ world emit, 1 observer", 1, emit_world, c_emit_world),
-    row("C++ world emit, 8 observers", 8, emit_world, c_emit_world),
-    row("C++ emit at one of 1,000 entities", 1000, emit_entity<adder>, c_emit_entity),
-    row("C++ emit at one of 100,000 entities", 100000, emit_entity<adder>, c_emit_entity),
-    row("C++ enqueue and dispatch", 1000, enqueue, c_enqueue),
-    row("C++ spawn with 3 observers, emit and despawn", 3, spawn<adder>, c_spawn),
-    row("C++ emit at one of 100,000 entities, two captures", 100000, emit_entity<scaled_adder>,
-        c_emit_stateful),
-    row("C++ spawn with 3 observers, two captures", 3, spawn<scaled_adder>, c_spawn_stateful),
+    row<emit_world, c_emit_world>("C++ emit that nobody observes", 0),
+    row<emit_world, c_emit_world>("C++ world emit, 1 observer", 1),
+    row<emit_world, c_emit_world>("C++ world emit, 8 observers", 8),
+    row<emit_entity<adder>, c_emit_entity>("C++ emit at one of 1,000 entities", 1000),
+    row<emit_entity<adder>, c_emit_entity>("C++ emit at one of 100,000 entities", 100000),
+    row<enqueue, c_enqueue>("C++ enqueue and dispatch", 1000),
+    row<spawn<adder>, c_spawn>("C++ spawn with 3 observers, emit and despawn", 3),
+    row<emit_entity<scaled_adder>, c_emit_stateful>(
+        "C++ emit at one of 100,000 entities, two captures", 100000),
+    row<spawn<scaled_adder>, c_spawn_stateful>("C++ spawn with 3 observers, two captures", 3),
 };
 
 } // namespace
