@@ -179,7 +179,8 @@ EB_DETAIL_INLINE uint32_t next_observer(eb_bus *bus, eb_delivery *self) {
 
 // Keeps the observer's destroy hook waiting while it runs.
 EB_DETAIL_INLINE void hold_tenure(const eb_bus *bus, eb_delivery *self, const eb_record *record) {
-    self->tenure = record->options != 0 ? eb_options_of(bus, record)->tenure : NULL;
+    const eb_options *options = eb_options_of(bus, record);
+    self->tenure = options != NULL ? options->tenure : NULL;
     if (self->tenure != NULL) {
         self->tenure->running++;
     }
@@ -204,8 +205,8 @@ EB_DETAIL_INLINE void call(eb_bus *bus, eb_delivery *self, uint32_t number, void
     hold_tenure(bus, self, record);
     if (EB_UNLIKELY(self->begun)) {
         self->traced.id = eb_slots_handle(&bus->records, number);
-        trace(bus, self, EB_TRACE_OBSERVER_BEGIN, event,
-              record->options != 0 ? eb_options_of(bus, record)->id : NULL);
+        const eb_options *options = eb_options_of(bus, record);
+        trace(bus, self, EB_TRACE_OBSERVER_BEGIN, event, options != NULL ? options->id : NULL);
     }
     if (EB_UNLIKELY(record->once)) {
         eb_remove(bus, number);
