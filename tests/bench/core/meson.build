@@ -6,15 +6,15 @@ if have_cpp and entt.found()
   core_bench_deps += declare_dependency(dependencies: entt, compile_args: '-DHAVE_ENTT')
 endif
 
-benchmark(
-  'core',
-  executable(
-    'bench-core',
-    core_bench_sources,
-    dependencies: [bench_dep, core_bench_deps],
-    override_options: bench_options,
-    build_by_default: false,
-  ),
-  timeout: 0,
-  verbose: true,
+core_bench = executable(
+  'bench-core',
+  core_bench_sources,
+  dependencies: [bench_dep, core_bench_deps],
+  override_options: bench_options,
+  build_by_default: false,
 )
+if meson.version().version_compare('>=0.62')
+  benchmark('core', core_bench, timeout: 0, verbose: true)
+else
+  benchmark('core', core_bench, timeout: 0)
+endif
