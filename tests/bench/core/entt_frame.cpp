@@ -28,7 +28,7 @@ void play(const step_list steps, Send send) {
     }
 }
 
-#define EMITTER(n) world.emitter<Hit<n>>(),
+#define EMITTER(n) world.emitter<Hit<(n)>>(),
 
 struct Game {
     game_plan plan;
