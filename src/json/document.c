@@ -83,7 +83,7 @@ static char *read_all(eb_reader *reader, FILE *file, size_t *size) {
     const long told = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
     size_t room = told > 0 && fseek(file, 0, SEEK_SET) == 0 ? (size_t)told : FIRST_READ;
     char *text = NULL;
-    for (int next = getc(file); next != EOF && fits(reader, room); next = getc(file)) {
+    for (int next = getc(file); next != EOF && fits(reader, room); room *= 2) {
         char *grown = take(reader, room + 1);
         if (grown == NULL) {
             return NULL;
@@ -95,10 +95,7 @@ static char *read_all(eb_reader *reader, FILE *file, size_t *size) {
         text = grown;
         text[(*size)++] = (char)next;
         *size += fread(text + *size, 1, room + 1 - *size, file);
-        if (*size <= room) {
-            break;
-        }
-        room *= 2;
+        next = feof(file) || ferror(file) ? EOF : getc(file);
     }
     return text;
 }

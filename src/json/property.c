@@ -39,7 +39,7 @@ static json_t *component_at(const json_t *components, const char *path) {
 // The wires have the rows, so an EventBinding is brought up to date whenever it is asked for.
 static eb_entity *prepare(eb_reader *reader, eb_scene *scene, eb_address address,
                           const char *path) {
-    eb_entity *entity = path != NULL ? eb_entity_find(scene, address) : NULL;
+    eb_entity *entity = eb_entity_find(scene, address);
     if (entity != NULL && is_about(path, EB_BINDING)) {
         eb_component_refresh(reader, &entity->stuff.components, address);
     }
@@ -58,7 +58,7 @@ static json_t *follow(eb_reader *reader, eb_scene *scene, eb_address address, co
 }
 
 static bool is_state(const char *path) {
-    return path != NULL && strcmp(path, EB_AGENT ".current") == 0;
+    return strcmp(path, EB_AGENT ".current") == 0;
 }
 
 eb_status eb_scene_get_property(void *user, eb_address address, const char *path, eb_value *value) {
@@ -73,6 +73,9 @@ eb_status eb_scene_get_property(void *user, eb_address address, const char *path
 }
 
 char *eb_scene_get_json(eb_scene *scene, eb_address entity, const char *path) {
+    if (path == NULL) {
+        return NULL;
+    }
     eb_reader reader = {eb_scene_wires(scene), .name = path};
     json_t *json = NULL;
     if (!is_state(path)) {

@@ -108,6 +108,17 @@ static bool move_over(const char *from, const char *to) {
 #endif
 }
 
+// A save that was killed may have left its file, so there is more than one name to try.
+static FILE *create_beside(const char *path, char *beside, size_t room) {
+    for (int tries = 1;; tries++) {
+        snprintf(beside, room, "%s.%d.tmp", path, tries);
+        FILE *file = fopen(beside, "wbx");
+        if (file != NULL || errno != EEXIST || tries == MAX_LEFTOVERS) {
+            return file;
+        }
+    }
+}
+
 // Writes a new file beside the old one, and moves it over that once it is whole.
 static void replace_file(eb_reader *reader, const char *path, const char *text) {
     const size_t room = strlen(path) + 16;
@@ -115,19 +126,16 @@ static void replace_file(eb_reader *reader, const char *path, const char *text) 
     if (beside == NULL) {
         return;
     }
-    FILE *file = NULL;
-    int tries = 0;
-    do {
-        snprintf(beside, room, "%s.%d.tmp", path, tries);
-        file = fopen(beside, "wbx");
-    } while (file == NULL && errno == EEXIST && ++tries < MAX_LEFTOVERS);
-    const bool opened = file != NULL;
-    const bool written = opened && fputs(text, file) >= 0 && fputc('\n', file) != EOF;
-    if (!opened || fclose(file) != 0 || !written || !move_over(beside, path)) {
-        eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_IO, "%s", strerror(errno));
-        if (opened) {
-            remove(beside);
-        }
+    FILE *file = create_beside(path, beside, room);
+    const eb_spot top = {.reader = reader};
+    if (file == NULL) {
+        eb_spot_tell(&top, EB_ERR_IO, "%s", strerror(errno));
+        return;
+    }
+    const bool written = fputs(text, file) >= 0 && fputc('\n', file) != EOF;
+    if (fclose(file) != 0 || !written || !move_over(beside, path)) {
+        eb_spot_tell(&top, EB_ERR_IO, "%s", strerror(errno));
+        remove(beside);
     }
 }
 

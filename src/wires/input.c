@@ -17,7 +17,8 @@ typedef struct binder {
 } binder;
 
 static void append(binder *self, size_t index, const char *text, size_t length) {
-    if (!eb_array_reserve(self->wires->bus, &self->text, self->text.count + length + 1)) {
+    if (!eb_array_reserve(self->wires->bus, &self->text, self->text.count + length + 1) ||
+        self->text.items == NULL) {
         self->failed = true;
         return;
     }

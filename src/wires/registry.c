@@ -158,19 +158,21 @@ const eb_condition *eb_find_condition(const eb_wires *wires, const char *name) {
 }
 
 bool eb_unregister_action(eb_wires *wires, const char *name) {
-    const eb_action *action = eb_find_action(wires, name);
-    if (action != NULL) {
-        eb_symbol_of(action->name)->action = NULL;
+    eb_symbol *symbol = eb_symbol_find(wires, name);
+    if (symbol == NULL || symbol->action == NULL) {
+        return false;
     }
-    return action != NULL;
+    symbol->action = NULL;
+    return true;
 }
 
 bool eb_unregister_condition(eb_wires *wires, const char *name) {
-    const eb_condition *condition = eb_find_condition(wires, name);
-    if (condition != NULL) {
-        eb_symbol_of(condition->name)->condition = NULL;
+    eb_symbol *symbol = eb_symbol_find(wires, name);
+    if (symbol == NULL || symbol->condition == NULL) {
+        return false;
     }
-    return condition != NULL;
+    symbol->condition = NULL;
+    return true;
 }
 
 static bool is_in(const char *name, const char *space) {

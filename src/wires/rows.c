@@ -22,13 +22,13 @@ static eb_wired_row *make_row(eb_wires *wires, const eb_wire *wire) {
     }
     row->call.recipe =
         eb_recipe_hold(wires, &(eb_hook){wire->action, wire->arg, wire->params, wire->param_count});
-    bool failed = row->call.recipe == NULL;
+    bool failed = false;
     row->wire = *wire;
     row->wire.event = eb_hold(wires, wire->event, &failed);
     row->wire.target = eb_hold(wires, wire->target, &failed);
     row->wire.guard = eb_hold(wires, wire->guard, &failed);
     row->wire.extra = eb_hold(wires, wire->extra, &failed);
-    if (failed) {
+    if (failed || row->call.recipe == NULL) {
         free_row(wires, row);
         return NULL;
     }

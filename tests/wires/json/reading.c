@@ -122,6 +122,13 @@ static void a_mark_crlf_and_the_order_of_keys_change_nothing(void **state) {
     assert_said("the file is empty");
 }
 
+static void a_directory_or_an_absent_file_is_refused_with_its_name(void **state) {
+    (void)state;
+    assert_int_equal(eb_scene_load(the.scene, "files"), EB_ERR_IO);
+    assert_null(eb_json_load_machine(the.wires, "files/absent.esfsm"));
+    assert_said("files/absent.esfsm: ");
+}
+
 static void numbers_ignore_the_locale(void **state) {
     (void)state;
     if (setlocale(LC_NUMERIC, "arabic-point") == NULL) {
@@ -154,7 +161,6 @@ static void what_is_too_large_or_too_deep_is_refused(void **state) {
     static char brackets[4096];
     memset(brackets, '[', sizeof brackets - 1);
     assert_int_equal(read_scene(brackets), EB_ERR_LIMIT);
-    assert_int_equal(eb_scene_load(the.scene, "files"), EB_ERR_IO);
 }
 
 int run_reading(void) {
@@ -164,6 +170,7 @@ int run_reading(void) {
         stage_test(a_state_machine_runs_as_its_file_says),
         stage_test(parents_make_the_hierarchy_and_children_order_it),
         stage_test(a_mark_crlf_and_the_order_of_keys_change_nothing),
+        stage_test(a_directory_or_an_absent_file_is_refused_with_its_name),
         stage_test(numbers_ignore_the_locale),
         stage_test(what_is_too_large_or_too_deep_is_refused),
     };

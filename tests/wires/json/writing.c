@@ -91,7 +91,8 @@ static void a_saved_scene_loads_and_saves_the_same(void **state) {
 #define insist(done)                                                                               \
     do {                                                                                           \
         const size_t before = count_entities();                                                    \
-        if (!(done)) {                                                                             \
+        const bool at_once = (done);                                                               \
+        if (!at_once) {                                                                            \
             assert_int_equal(count_entities(), before);                                            \
             assert_true(done);                                                                     \
         }                                                                                          \
