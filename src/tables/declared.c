@@ -114,6 +114,7 @@ static void seek_match(eb_endpoint *self, eb_declared *table) {
 }
 
 void eb_declared_free(eb_endpoint *self, eb_declared *table) {
+    self->pushed = NULL;
     eb_pointer_remove(&self->tables_by_name, (uint32_t)table->key, table);
     eb_pointer_remove(&self->tables_by_id, table->id, table);
     eb_schema_free(self->bus, table->schema);

@@ -117,6 +117,7 @@ struct eb_endpoint {
     EB_ARRAY(eb_declared *) tables; // In order of declaration.
     eb_map tables_by_name;
     eb_map tables_by_id;
+    eb_declared *pushed; // The table of the last push, since rows come in runs.
     uint32_t last_table;
     size_t catalog_bytes; // What a new client is sent before its first row.
 
@@ -219,6 +220,9 @@ static inline eb_declared *eb_declared_find(const eb_endpoint *self, const eb_ta
                                             eb_status *status) {
     const uint64_t key =
         table != NULL && table->cache != NULL ? EB_DETAIL_LOAD(table->cache->key) : 0;
+    if (self->pushed != NULL && self->pushed->key == key) {
+        return self->pushed;
+    }
     eb_declared *found = eb_pointer_find(&self->tables_by_name, (uint32_t)key);
     return EB_LIKELY(found != NULL && found->key == key) ? found
                                                          : eb_declared_search(self, table, status);

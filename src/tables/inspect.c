@@ -34,6 +34,7 @@ eb_columns eb_rows_raw(const eb_endpoint *endpoint, const eb_table *table) {
         eb_log(endpoint->bus, EB_ERR_ARGUMENT, table->name, EB_WORLD,
                "the table goes %s, so this side has no rows to read",
                eb_direction_text(table->direction));
+        found = NULL;
     }
     if (found == NULL || found->count == 0) {
         return (eb_columns){.columns = none};

@@ -132,6 +132,7 @@ static eb_status push(eb_endpoint *self, const eb_table *descriptor, const eb_us
     }
     eb_declared *table = eb_declared_find(self, descriptor, &status);
     if (table != NULL) {
+        self->pushed = table;
         status = route(self, table, user, row);
         table->refused += status != EB_OK;
     }

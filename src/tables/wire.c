@@ -122,23 +122,25 @@ static size_t wide_character(const uint8_t *text, size_t left) {
     return point >= least[size] && point <= 0x10ffff && !surrogate ? size : 0;
 }
 
+// Whether eight bytes are all from 1 to 127.
+static bool is_plain(const uint8_t *text) {
+    const uint64_t ones = UINT64_MAX / 255;
+    const uint64_t word = eb_load64(text);
+    return ((word | (word - ones)) & ones << 7) == 0;
+}
+
 size_t eb_text_prefix(const uint8_t *text, size_t size) {
     size_t at = 0;
-    while (at < size) {
-        const size_t step =
-            text[at] != 0 && text[at] < 0x80 ? 1 : wide_character(text + at, size - at);
-        if (step == 0) {
-            break;
-        }
-        at += step;
+    while (size - at >= 8 && is_plain(text + at)) {
+        at += 8;
+    }
+    for (size_t step = 1; at < size && step != 0; at += step) {
+        step = text[at] != 0 && text[at] < 0x80 ? 1 : wide_character(text + at, size - at);
     }
     return at;
 }
 
 size_t eb_text_length(const char *text, size_t most) {
-    size_t length = 0;
-    while (length < most && text[length] != '\0') {
-        length++;
-    }
-    return length;
+    const char *end = memchr(text, 0, most);
+    return end != NULL ? (size_t)(end - text) : most;
 }

@@ -27,12 +27,12 @@ static inline uint64_t eb_load64(const uint8_t *at) {
     return eb_load32(at) | (uint64_t)eb_load32(at + 4) << 32;
 }
 
+// Compilers merge the four loads above into one, but not always four stores. So this finds the
+// word that has those bytes in memory, which on a little-endian machine is the value itself.
 static inline uint8_t *eb_store32(uint8_t *at, uint32_t value) {
-    at[0] = (uint8_t)value;
-    at[1] = (uint8_t)(value >> 8);
-    at[2] = (uint8_t)(value >> 16);
-    at[3] = (uint8_t)(value >> 24);
-    return at + 4;
+    const uint32_t word = eb_load32((const uint8_t *)&value);
+    memcpy(at, &word, sizeof word);
+    return at + sizeof word;
 }
 
 static inline uint8_t *eb_store64(uint8_t *at, uint64_t value) {

@@ -66,6 +66,14 @@ static void only_well_formed_utf8_passes(void **state) {
         const size_t size = from_hex(good[i], bytes);
         assert_int_equal(eb_text_prefix(bytes, size), size);
     }
+    for (size_t at = 0; at < 20; at++) {
+        for (int byte = 0; byte < 256; byte++) {
+            uint8_t line[20];
+            memset(line, 'a', sizeof line);
+            line[at] = (uint8_t)byte;
+            assert_int_equal(eb_text_prefix(line, 20), byte != 0 && byte < 128 ? 20 : at);
+        }
+    }
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         assert_int_equal(eb_text_prefix(bytes, from_hex(bad[i], bytes)), 0);
     }
