@@ -1,5 +1,6 @@
 #include "game.h"
 
+#include <eventbus/wires.h>
 #include <support/random.h>
 
 #include <math.h>
@@ -220,6 +221,25 @@ static void rows_can_be_events(eb_bus *bus) {
     assert_journal("+7 c+7 ogre@5:7:a:2 world@0:7:b:0 -7:closed!");
 }
 
+static void note_action(const eb_action_context *ctx) {
+    note("act@%u", (unsigned)ctx->entity);
+}
+
+static void a_wire_hears_a_row(eb_bus *bus) {
+    eb_wires *wires = eb_wires_create(bus, &(eb_wires_desc){0});
+    eb_register_action(wires, &(eb_action){.name = "test.act", .run = note_action});
+    eb_add_wire(wires, 5, &(eb_wire){.event = "test.Full", .action = "test.act"});
+    eb_wires_play(wires, true);
+    eb_endpoint *server = make_server(bus, NULL);
+    assert_ok(eb_table_declare(server, Full, .events_at = "target"));
+    eb_endpoint *client = joined_client(server, 7);
+    assert_ok(eb_table_declare(client, Full));
+    assert_ok(eb_push(client, Full, .target = 5));
+    assert_ok(eb_push(client, Full, .target = 6));
+    pass(client, server);
+    assert_journal("act@5");
+}
+
 static void an_event_type_with_other_fields_refuses_the_table(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     eb_observe(bus, EB_WORLD, Hit, hear, .user = "a");
@@ -296,6 +316,7 @@ static const stage_case cases[] = {
     stage_test(a_fast_client_is_told_busy_and_loses_nothing),
     stage_test(a_client_stays_inside_the_servers_budget),
     stage_test(rows_can_be_events),
+    stage_test(a_wire_hears_a_row),
     stage_test(an_event_type_with_other_fields_refuses_the_table),
     stage_test(no_schedule_loses_doubles_or_reorders_a_row),
 };

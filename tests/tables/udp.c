@@ -311,6 +311,18 @@ static void a_lossy_relay_loses_no_row(eb_bus *bus) {
     enet_socket_destroy(lossy.socket);
 }
 
+static eb_user_id meddle(void *context, eb_applicant *applicant) {
+    assert_refused(eb_enet_poll(room.nets[0], 0), EB_ERR_BUSY, "hook");
+    assert_refused(eb_enet_close(room.nets[0], 0), EB_ERR_BUSY, "hook");
+    assert_memory_equal(applicant->origin, "127.0.0.1:", 10);
+    return admit_by_token(context, applicant);
+}
+
+static void a_hook_cannot_poll_or_close_the_socket(eb_bus *bus) {
+    open_room(bus, &(eb_endpoint_desc){.admit = meddle}, (eb_enet_desc){0});
+    enter(bus, 1, room.port);
+}
+
 static void one_address_has_a_cap(eb_bus *bus) {
     open_room(bus, NULL, (eb_enet_desc){.peers_per_address = 1});
     enter(bus, 1, room.port);
@@ -367,6 +379,7 @@ static const stage_case cases[] = {
     stage_test(a_stalled_client_catches_up_or_is_cut_off),
     stage_test(a_flood_does_not_starve_the_others),
     stage_test(a_lossy_relay_loses_no_row),
+    stage_test(a_hook_cannot_poll_or_close_the_socket),
     stage_test(one_address_has_a_cap),
     stage_test(a_bad_place_is_named),
     stage_test(a_failed_allocation_leaks_no_socket),
