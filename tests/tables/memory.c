@@ -87,6 +87,32 @@ static void a_failed_allocation_loses_no_row_unsaid(eb_bus *bus) {
     assert_true(fixture_sweep(NULL, whole_life) > 50);
 }
 
+static void a_row_waits_until_its_event_can_be_queued(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    assert_ok(eb_table_declare(server, Chat, .events = true));
+    eb_endpoint *client = joined_client(server, 1);
+    assert_ok(eb_table_declare(client, Chat));
+    int events = 0;
+    observe(bus, "test.Chat", &events);
+    int pushed = 0;
+    // With no dispatch, the bus's queue soon has to grow.
+    for (eb_status status = EB_OK; status == EB_OK;) {
+        assert_ok(eb_endpoint_advance(client, 0));
+        for (int i = 0; i < 64; i++, pushed++) {
+            assert_ok(eb_push(client, Chat, longest_text()));
+        }
+        assert_ok(eb_endpoint_flush(client));
+        stage.fixture.starved = pushed > 128;
+        status = eb_endpoint_advance(server, 0);
+        stage.fixture.starved = false;
+    }
+    assert_complaint(EB_ERR_MEMORY, "test.Chat");
+    assert_int_not_equal(eb_table_stats_of(server, Chat).waiting_in, 0);
+    step(server);
+    assert_int_equal(events, pushed);
+    assert_int_equal(eb_table_stats_of(server, Chat).rows_in, pushed);
+}
+
 static void a_warm_frame_allocates_nothing(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     assert_ok(eb_table_declare(server, Chat, .events = true));
@@ -140,6 +166,7 @@ static void memory_follows_the_budget_and_not_the_tables_filled(eb_bus *bus) {
 
 static const stage_case cases[] = {
     stage_test(a_failed_allocation_loses_no_row_unsaid),
+    stage_test(a_row_waits_until_its_event_can_be_queued),
     stage_test(a_warm_frame_allocates_nothing),
     stage_test(memory_follows_the_budget_and_not_the_tables_filled),
 };
