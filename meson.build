@@ -16,7 +16,6 @@ project(
 
 cc = meson.get_compiler('c')
 pkgconfig = import('pkgconfig')
-soversion = 0
 
 subdir('src')
 

@@ -8,6 +8,12 @@ library_args = ['-DEB_BUILDING'] + cc.get_supported_arguments(
   '-Wvla',
   '-fno-semantic-interposition',
 )
+installed_library = {
+  'gnu_symbol_visibility': 'hidden',
+  'version': meson.project_version(),
+  'soversion': 0,
+  'install': true,
+}
 
 # Each layer adds its files. They need only libc, and so they share one library.
 sources = []
@@ -22,10 +28,7 @@ libeventbus = library(
   sources,
   c_args: library_args,
   include_directories: [public_headers, private_headers],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  soversion: soversion,
-  install: true,
+  kwargs: installed_library,
 )
 eventbus_dep = declare_dependency(link_with: libeventbus, include_directories: public_headers)
 meson.override_dependency('eventbus', eventbus_dep)

@@ -7,10 +7,7 @@ if enet.found()
     'enet.c',
     c_args: library_args,
     dependencies: [eventbus_dep, enet],
-    gnu_symbol_visibility: 'hidden',
-    version: meson.project_version(),
-    soversion: soversion,
-    install: true,
+    kwargs: installed_library,
   )
   eventbus_enet_dep = declare_dependency(link_with: libeventbus_enet, dependencies: eventbus_dep)
   meson.override_dependency('eventbus-enet', eventbus_enet_dep)

@@ -23,10 +23,7 @@ libeventbus_json = library(
   json_sources,
   c_args: library_args + ['-D_POSIX_C_SOURCE=200809L'],
   dependencies: [eventbus_dep, jansson],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  soversion: soversion,
-  install: true,
+  kwargs: installed_library,
 )
 eventbus_json_dep = declare_dependency(link_with: libeventbus_json, dependencies: eventbus_dep)
 meson.override_dependency('eventbus-json', eventbus_json_dep)

@@ -35,10 +35,7 @@ libeventbus_lua = library(
   lua_sources,
   c_args: lua_args,
   dependencies: [eventbus_dep, lua],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  soversion: soversion,
-  install: true,
+  kwargs: installed_library,
 )
 eventbus_lua_dep = declare_dependency(link_with: libeventbus_lua, dependencies: [eventbus_dep, lua])
 meson.override_dependency('eventbus-lua', eventbus_lua_dep)

@@ -10,10 +10,7 @@ libeventbus_sdl3 = library(
   'translate.c',
   c_args: library_args,
   dependencies: [eventbus_dep, sdl3],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  soversion: soversion,
-  install: true,
+  kwargs: installed_library,
 )
 eventbus_sdl3_dep = declare_dependency(
   link_with: libeventbus_sdl3,
