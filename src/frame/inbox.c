@@ -8,7 +8,8 @@ typedef struct inboxes {
     eb_flight flight;
     eb_bus *bus;
     eb_inbox *first;
-    bool reading; // Posts are in use, perhaps by a hook, so none may be freed.
+    uint64_t drains; // How often a drain has freed posts or an inbox.
+    bool reading;    // Posts are in use, perhaps by a hook, so none may be freed.
 } inboxes;
 
 static void end_reading(eb_bus *bus, eb_flight *flight) {
@@ -53,10 +54,11 @@ static void drop(eb_bus *bus, eb_post_header *post) {
     finish(post, true);
 }
 
-// Calls `visit` for every post that has been accepted and is still in an inbox.
-static void each_post(inboxes *self, void (*visit)(eb_bus *, eb_post_header *, const void *),
-                      const void *argument) {
-    const bool outermost = begin_reading(self);
+typedef void (*visitor)(eb_bus *bus, eb_post_header *post, const void *argument);
+
+// False if it lost its place: a visit was suspended past the outermost reading, and a drain ran.
+static bool visit_posts(inboxes *self, visitor visit, const void *argument) {
+    const uint64_t drains = self->drains;
     for (const eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
         for (uint64_t at = inbox->read, end = claimed(inbox); at < end;) {
             // A word is zero for the few instructions after a claim, and then this waits.
@@ -64,11 +66,23 @@ static void each_post(inboxes *self, void (*visit)(eb_bus *, eb_post_header *, c
             if (is_waiting(word)) {
                 visit(self->bus, eb_post_at(inbox, at), argument);
             }
+            if (self->drains != drains) {
+                return false;
+            }
             at += eb_post_size(word);
         }
     }
-    if (outermost) {
-        end_reading(self->bus, &self->flight);
+    return true;
+}
+
+// Calls `visit` for every post that has been accepted and is still in an inbox.
+static void each_post(inboxes *self, visitor visit, const void *argument) {
+    for (bool done = false; !done;) {
+        const bool outermost = begin_reading(self);
+        done = visit_posts(self, visit, argument);
+        if (outermost) {
+            end_reading(self->bus, &self->flight);
+        }
     }
 }
 
@@ -282,11 +296,13 @@ static eb_status drain(inboxes *self, bool all) {
                 atomic_exchange(&inbox->woken, false);
             }
             status = eb_first_error(status, move_posts(self->bus, inbox));
+            self->drains++;
             log_refusals(self->bus, inbox);
         }
         if (inbox->destroyed && inbox->read == claimed(inbox)) {
             *link = inbox->next;
             free_inbox(self->bus, inbox);
+            self->drains++;
         } else {
             link = &inbox->next;
         }

@@ -322,6 +322,36 @@ static void a_hundred_thousand_named_fibers_may_wait(eb_bus *bus) {
     }
 }
 
+typedef struct Slow {
+    char *label;
+} Slow;
+
+static void drop_slowly(void *event) {
+    wait_in_hook(((Slow *)event)->label);
+}
+
+EB_ADOPT_OWNING(Slow, NULL, drop_slowly, "test.Slow");
+
+static eb_status clear(eb_bus *bus, eb_address address, int amount) {
+    (void)address, (void)amount;
+    eb_bus_clear(bus);
+    return EB_OK;
+}
+
+static void a_clear_that_waits_in_a_posts_drop_hook_outlasts_its_inbox(eb_bus *bus) {
+    task tasks[] = {{.call = clear}, {.call = clear}};
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_post_value(inbox, 1, Slow, &(Slow){"a"});
+    eb_post_value(inbox, 1, Slow, &(Slow){"b"});
+    eb_post(inbox, 1, Hit);
+    step(&tasks[0]);
+    step(&tasks[1]);
+    assert_true(step(&tasks[0]));
+    eb_inbox_destroy(inbox);
+    assert_true(step(&tasks[1]));
+    assert_journal("~a ~b");
+}
+
 static const stage_case tests[] = {
     stage_test(the_emitter_and_later_observers_wait_while_the_bus_works_on),
     stage_test(suspended_deliveries_finish_in_any_order),
@@ -338,6 +368,7 @@ static const stage_case tests[] = {
     stage_test(unnamed_fibers_share_the_cap_and_the_bus_recovers_as_they_end),
     stage_test(a_runaway_beside_a_suspended_fiber_does_not_leave_the_bus_refusing),
     stage_test(a_hundred_thousand_named_fibers_may_wait),
+    stage_test(a_clear_that_waits_in_a_posts_drop_hook_outlasts_its_inbox),
 };
 
 STAGE_SUITE(fibers, tests, &(eb_bus_desc){.free_entity = free_entity, .max_depth = CAP},
