@@ -31,6 +31,9 @@ static void each_instance_has_its_own_rows_and_components(void **state) {
     assert_json(eb_wires_find(the.wires, second, "Panel"), "UINode.display", "absent");
     eb_emit_ui(the.bus, named("Close"), eb_on_click);
     assert_json(eb_wires_find(the.wires, second, "Panel"), "UINode.display", "1");
+    assert_ok(eb_set_property(the.wires, named("Panel"), "UINode.size.x", eb_integer(9)));
+    assert_json(eb_wires_find(the.wires, second, "Panel"), "UINode.size.x", "9");
+    assert_json(eb_wires_find(the.wires, first, "Panel"), "UINode.size.x", "1.5");
     assert_int_equal(eb_scene_parent(the.scene, second), first);
     assert_non_null(eb_machine_of(the.wires, first));
     assert_ptr_equal(eb_machine_of(the.wires, first), eb_machine_of(the.wires, second));
