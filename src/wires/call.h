@@ -65,6 +65,9 @@ static inline bool eb_call_ready(eb_wires *wires, eb_call *call, eb_address sour
     return eb_recipe_ready(call->recipe) || eb_call_prepare(wires, call, source);
 }
 
+// fire.c: tells the host's `on_action`, and then runs the action.
+EB_APART void eb_action_run_observed(const eb_action *action, const eb_action_context *ctx);
+
 // Runs a recipe that is ready.
 static inline void eb_recipe_run(const eb_recipe *recipe, eb_action_context *ctx) {
     const eb_input *input = recipe->input;
@@ -72,9 +75,10 @@ static inline void eb_recipe_run(const eb_recipe *recipe, eb_action_context *ctx
     ctx->arg = input->arg;
     ctx->params = input->values;
     if (EB_UNLIKELY(ctx->wires->desc.on_action != NULL)) {
-        ctx->wires->desc.on_action(ctx, input->action->name);
+        eb_action_run_observed(input->action, ctx);
+    } else {
+        input->action->run(ctx);
     }
-    input->action->run(ctx);
 }
 
 // Asks the condition that has this name. An unknown one warns, and is false.

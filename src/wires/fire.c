@@ -3,7 +3,7 @@
 
 static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb_address source) {
     const uint32_t node = eb_nearest(wires, row->listener->node, aim->name, &aim->scope);
-    aim->found_at = node != 0 ? wires->now : 0;
+    aim->found_at = node != 0 ? wires->now + 1 : 0;
     aim->target = node != 0 ? eb_node_at(wires, node)->slot.key : 0;
     aim->target_id = node != 0 ? eb_node_blackboard(wires, node).id : 0;
     // A search that had no memory finds nothing though the name has bearers.
@@ -12,18 +12,27 @@ static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb
     }
 }
 
+// Whether nothing of the target's name has changed, anywhere, since it was found.
+EB_DETAIL_INLINE bool is_fresh(const eb_aim *aim) {
+    return aim->name == NULL || aim->found_at > aim->name->changed;
+}
+
 // Brings the row's target up to date, and says whether there is one.
 EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb_address source) {
-    if (aim->name == NULL || EB_LIKELY(aim->found_at >= aim->name->changed && aim->found_at != 0)) {
+    if (is_fresh(aim)) {
         return true;
     }
-    if (aim->found_at != 0 && aim->scope != 0 &&
-        aim->found_at >= eb_trail_at(wires, aim->scope)->changed) {
-        aim->found_at = wires->now; // What changed was in another part of the scene.
+    if (aim->scope != 0 && aim->found_at > eb_trail_at(wires, aim->scope)->changed) {
+        aim->found_at = wires->now + 1; // What changed was in another part of the scene.
         return true;
     }
     look_up(wires, row, aim, source);
     return aim->target_id != 0;
+}
+
+void eb_action_run_observed(const eb_action *action, const eb_action_context *ctx) {
+    ctx->wires->desc.on_action(ctx, action->name);
+    action->run(ctx);
 }
 
 static bool is_due(const eb_wires *wires, const eb_wired_row *row) {
@@ -42,59 +51,69 @@ static EB_APART bool admit(eb_wires *wires, eb_wired_row *row, eb_action_context
     return true;
 }
 
-// `recipe`, `aim` and `plain` are the row's, or its listener's copies. They spare a read of the
-// row.
-EB_DETAIL_INLINE void fire(eb_wired_row *row, const eb_recipe *recipe, eb_aim *aim, bool plain,
-                           void *event, eb_context *delivery) {
-    eb_wires *wires = recipe->wires;
-    const eb_address source = delivery->address;
-    if (!(wires->playing && (plain || is_due(wires, row)) &&
-          (eb_recipe_ready(recipe) || eb_call_prepare(wires, &row->call, source)) &&
-          take_aim(wires, row, aim, source))) {
-        return;
-    }
-    eb_action_context ctx = {.bus = wires->bus,
-                             .wires = wires,
-                             .host = wires->desc.host,
-                             .user = NULL,
-                             .entity = aim->target,
-                             .source = source,
-                             .blackboard = {wires, aim->target_id},
-                             .event = event,
-                             .delivery = delivery,
-                             .seconds = 0,
-                             .arg = NULL,
-                             .params = NULL,
-                             .call = &row->call};
-    if (plain || admit(wires, row, &ctx)) {
-        eb_recipe_run(recipe, &ctx);
-    }
+EB_DETAIL_INLINE eb_action_context context_of(eb_wires *wires, eb_wired_row *row, const eb_aim *aim,
+                                              void *event, eb_context *delivery) {
+    // Every member is named, which keeps compilers from clearing the whole first.
+    return (eb_action_context){.bus = wires->bus,
+                               .wires = wires,
+                               .host = wires->desc.host,
+                               .user = NULL,
+                               .entity = aim->target,
+                               .source = delivery->address,
+                               .blackboard = {wires, aim->target_id},
+                               .event = event,
+                               .delivery = delivery,
+                               .seconds = 0,
+                               .arg = NULL,
+                               .params = NULL,
+                               .call = &row->call};
 }
 
-static EB_APART void fire_all(const eb_listener *listener, void *event, eb_context *ctx) {
-    eb_wires *wires = listener->wires;
-    const size_t end = listener->lineup.count;
-    for (size_t i = listener->first; i < end; i++) {
-        eb_wired_row *row = listener->lineup.items[i];
-        if (row != NULL) {
-            fire(row, row->call.recipe, &row->aim, row->plain, event, ctx);
-        }
-        if (i + 1 < end &&
-            (eb_is_stopped(ctx) || !eb_is_observing(wires->bus, listener->observer))) {
-            return;
+static void fire(eb_wires *wires, eb_wired_row *row, void *event, eb_context *delivery) {
+    eb_aim *aim = row->listener->sole == row ? &row->listener->aim : &row->aim;
+    if (wires->playing && (row->plain || is_due(wires, row)) &&
+        eb_call_ready(wires, &row->call, delivery->address) &&
+        take_aim(wires, row, aim, delivery->address)) {
+        eb_action_context ctx = context_of(wires, row, aim, event, delivery);
+        if (row->plain || admit(wires, row, &ctx)) {
+            eb_recipe_run(row->call.recipe, &ctx);
         }
     }
 }
 
-void eb_listener_hear(void *event, eb_context *ctx) {
-    eb_listener *listener = ctx->user;
-    listener->running++;
-    if (listener->sole != NULL) {
-        fire(listener->sole, listener->recipe, &listener->aim, true, event, ctx);
-    } else {
-        fire_all(listener, event, ctx);
-    }
+EB_DETAIL_INLINE void leave(eb_listener *listener) {
     if (--listener->running == 0 && EB_UNLIKELY(listener->untidy)) {
         eb_listener_sweep(listener);
     }
+}
+
+static EB_APART void fire_all(eb_listener *listener, void *event, eb_context *ctx) {
+    eb_wires *wires = listener->wires;
+    const size_t end = listener->lineup.count;
+    listener->running++;
+    for (size_t i = listener->first; i < end; i++) {
+        if (listener->lineup.items[i] != NULL) {
+            fire(wires, listener->lineup.items[i], event, ctx);
+        }
+        if (i + 1 < end &&
+            (eb_is_stopped(ctx) || !eb_is_observing(wires->bus, listener->observer))) {
+            break;
+        }
+    }
+    leave(listener);
+}
+
+void eb_listener_hear(void *event, eb_context *delivery) {
+    eb_listener *listener = delivery->user;
+    const eb_recipe *recipe = listener->recipe;
+    if (EB_UNLIKELY(listener->sole == NULL || !recipe->wires->playing || !eb_recipe_ready(recipe) ||
+                    !is_fresh(&listener->aim))) {
+        fire_all(listener, event, delivery);
+        return;
+    }
+    eb_action_context ctx =
+        context_of(recipe->wires, listener->sole, &listener->aim, event, delivery);
+    listener->running++;
+    eb_recipe_run(recipe, &ctx);
+    leave(listener);
 }

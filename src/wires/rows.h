@@ -7,7 +7,7 @@
 // What a row's target was when it was last looked up.
 typedef struct eb_aim {
     eb_symbol *name;   // NULL for the row's own entity.
-    uint64_t found_at; // Zero asks for another look.
+    uint64_t found_at; // One past the time of that look. Zero asks for another.
     eb_address target;
     uint64_t target_id; // The handle of its node, or zero if there is none.
     uint32_t scope;
@@ -50,7 +50,7 @@ typedef struct eb_listener {
 } eb_listener;
 
 // fire.c: the listener's callback.
-void eb_listener_hear(void *event, eb_context *ctx);
+void eb_listener_hear(void *event, eb_context *delivery);
 
 // rows.c: frees removed rows and old orders, once nothing is running.
 void eb_listener_sweep(eb_listener *listener);

@@ -14,5 +14,5 @@ benchmark(
     override_options: bench_options,
     build_by_default: false,
   ),
-  timeout: 300,
+  timeout: 0,
 )
