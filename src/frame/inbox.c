@@ -134,8 +134,14 @@ static void clear(void *state, bool entities_only) {
               (const eb_address[]){entities_only ? EB_WORLD + 1 : EB_WORLD, EB_ANY});
 }
 
+// A drop hook may post the type again. That ends, since dropped posts fill the inbox.
 static void forget(void *state, const char *name) {
-    each_post(state, drop_by_name, name);
+    inboxes *self = state;
+    uint64_t dropped = 0;
+    do {
+        dropped = self->bus->queue.dropped;
+        each_post(self, drop_by_name, name);
+    } while (self->bus->queue.dropped != dropped);
 }
 
 static void free_inbox(eb_bus *bus, eb_inbox *inbox) {

@@ -223,6 +223,26 @@ static void after_a_drop_of_what_is_owned_no_post_needs_its_senders_descriptor(e
     assert_journal("a:mod.Blob");
 }
 
+typedef struct Echo {
+    eb_inbox *inbox; // Where its drop hook posts another, or NULL.
+} Echo;
+static void drop_echo(void *event);
+EB_ADOPT_OWNING(Echo, NULL, drop_echo, "test.Echo");
+
+static void drop_echo(void *event) {
+    note("~echo");
+    if (((Echo *)event)->inbox != NULL) {
+        assert_ok(eb_post(((Echo *)event)->inbox, 1, Echo));
+    }
+}
+
+static void forgetting_a_type_also_drops_what_its_drop_hooks_post(eb_bus *bus) {
+    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_post_value(inbox, 1, Echo, &(Echo){inbox});
+    assert_ok(eb_forget_type(bus, "test.Echo"));
+    assert_journal("~echo ~echo");
+}
+
 static const stage_case tests[] = {
     stage_test(a_post_is_copied_and_waits_for_the_drain),
     stage_test(a_full_inbox_refuses_at_once_and_the_drain_logs_it),
@@ -236,6 +256,7 @@ static const stage_case tests[] = {
     stage_test(a_type_that_cannot_be_copied_as_bytes_moves_through_its_hook),
     stage_test(the_first_post_after_each_drain_wakes_the_host),
     stage_test(after_a_drop_of_what_is_owned_no_post_needs_its_senders_descriptor),
+    stage_test(forgetting_a_type_also_drops_what_its_drop_hooks_post),
 };
 
 STAGE_SUITE(inbox, tests, NULL, STAGE_ALL);
