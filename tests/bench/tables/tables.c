@@ -65,19 +65,33 @@ static void add_up(const int32_t *amounts, size_t count) {
     game.read += count;
 }
 
-// One frame of every side, in which each sender pushes `rows`.
-static void frame(traffic kind, int32_t rows, uint64_t seed) {
+// Pushes a sender's rows from `*next` up to `rows`. A client that is told "busy" goes on later.
+static void push_rows(eb_endpoint *sender, traffic kind, int32_t *next, int32_t rows,
+                      uint64_t seed) {
     static const char line[] = "Meet me at the north gate, and bring arrows";
-    eb_status status = EB_OK;
+    for (int32_t n = *next; n < rows; *next = ++n) {
+        const eb_vec3 at = {1, 2, (float)n};
+        const eb_status status = kind == CHATS ? eb_push(sender, Chat, line + n % 8, n)
+                                 : kind == HITS
+                                     ? eb_push(sender, Hit, seed + n, n, at, n % 8 == 0)
+                                     : eb_push(sender, Blast, seed + n, n, at, n % 8 == 0);
+        if (status != EB_OK) {
+            require(status == EB_ERR_BUSY, "a push");
+            break;
+        }
+    }
+}
+
+// One frame of every side. `next` has each client's place in this round, and then the server's.
+static void frame(traffic kind, int32_t *next, int32_t rows, uint64_t seed) {
+    push_rows(game.server, kind, &next[game.count], kind == BLASTS ? rows : 0, seed);
+    eb_endpoint_flush(game.server);
     for (size_t i = 0; i < game.count; i++) {
         eb_endpoint *client = game.clients[i];
         eb_endpoint_advance(client, 0);
         const Blast_rows blasts = eb_rows(client, Blast);
         add_up(blasts.amount, blasts.count);
-        for (int32_t n = 0; kind != BLASTS && n < rows && status == EB_OK; n++) {
-            status = kind == HITS ? eb_push(client, Hit, seed + n, n, {1, 2, (float)n}, n % 8 == 0)
-                                  : eb_push(client, Chat, line + n % 8, n);
-        }
+        push_rows(client, kind, &next[i], kind == BLASTS ? 0 : rows, seed);
         eb_endpoint_flush(client);
     }
     eb_endpoint_advance(game.server, 0);
@@ -85,23 +99,22 @@ static void frame(traffic kind, int32_t rows, uint64_t seed) {
     const Chat_rows chats = eb_rows(game.server, Chat);
     add_up(hits.amount, hits.count);
     add_up(chats.amount, chats.count);
-    for (int32_t n = 0; kind == BLASTS && n < rows && status == EB_OK; n++) {
-        status = eb_push(game.server, Blast, seed + n, n, {1, 2, (float)n}, n % 8 == 0);
-    }
-    eb_endpoint_flush(game.server);
-    require(status == EB_OK, "a push");
 }
 
-// Waiting for each frame's rows keeps the clients inside their windows, whatever a socket drops.
-static void play(traffic kind, size_t frames, uint64_t seed) {
-    const size_t rows = game.count * FRAME_ROWS;
-    game.sum = 0;
+// A round is one frame, or as many as its rows take to arrive if a socket drops some.
+static void play_round(traffic kind, int32_t rows, uint64_t seed) {
+    int32_t next[MAX_CLIENTS + 1];
+    memset(next, 0, (game.count + 1) * sizeof *next);
     game.read = 0;
-    for (size_t i = 0; i < frames; i++) {
-        frame(kind, FRAME_ROWS, seed);
-        while (game.read < (i + 1 < frames ? i : frames) * rows) {
-            frame(kind, 0, seed);
-        }
+    do {
+        frame(kind, next, rows, seed);
+    } while (game.read < game.count * (size_t)rows);
+}
+
+static void play(traffic kind, size_t rounds, uint64_t seed) {
+    game.sum = 0;
+    for (size_t i = 0; i < rounds; i++) {
+        play_round(kind, FRAME_ROWS, seed);
     }
 }
 
@@ -121,7 +134,7 @@ static eb_bus *open_game(size_t clients, connector *connect) {
     }
     for (size_t i = 0; i < clients; i++) {
         while (eb_endpoint_users(game.clients[i], NULL, 0) == 0) {
-            frame(HITS, 0, 0);
+            play_round(HITS, 0, 0);
         }
     }
     return bus;
@@ -209,7 +222,8 @@ static void connect_metered(eb_endpoint *client) {
 static bench_result bytes_a_row(size_t rows, uint64_t seed) {
     open_game(1, connect_metered);
     meter.bytes = 0;
-    frame(HITS, (int32_t)rows, seed);
+    play_round(HITS, (int32_t)rows, seed);
+    eb_endpoint_flush(game.server);
     return (bench_result){(double)meter.bytes / (double)game.read, 0};
 }
 
