@@ -22,6 +22,7 @@ bench_dep = declare_dependency(
 )
 
 subdir('core')
+subdir('frame')
 subdir('wires')
 subdir('tables')
 subdir('hosts')
