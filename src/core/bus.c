@@ -16,6 +16,7 @@ static void init(eb_bus *bus, const eb_bus_desc *desc) {
     }
 
     bus->records = EB_SLOTS(eb_record);
+    bus->records.annex = sizeof(eb_seat);
     eb_index_init(&bus->addresses);
     eb_index_init(&bus->ids);
     eb_channels_init(bus);
@@ -128,7 +129,7 @@ eb_status eb_bus_reserve(eb_bus *bus, const eb_reserve_desc *desc) {
     eb_settle(bus);
     // A list needs a record of its own, and has at least two observers.
     const bool reserved =
-        eb_slots_reserve(bus, &bus->records, desc->observers + desc->observers / 2) &&
+        eb_records_reserve(bus, desc->observers + desc->observers / 2) &&
         eb_slots_reserve(bus, &bus->options, desc->observers) &&
         eb_index_reserve(bus, &bus->ids, eb_id_chain(bus), desc->observers) &&
         eb_index_reserve(bus, &bus->addresses, eb_address_chain(bus), desc->addresses) &&

@@ -199,7 +199,7 @@ EB_DETAIL_INLINE void call(eb_bus *bus, eb_delivery *self, uint32_t number, void
     const eb_callee *callee = &self->channel->lane.callees[record->callee];
     const eb_invoker invoke = callee->invoke;
     self->flight.callback = callee->callback;
-    self->ctx.user = record->user;
+    self->ctx.user = eb_user_of(bus, number);
     self->ctx.address = self->address;
     self->ctx.target = self->target;
     hold_tenure(bus, self, record);

@@ -121,7 +121,8 @@ eb_status eb_detail_start(eb_frame *frame, uint64_t gate, void *event) {
     eb_bus *bus = frame->ctx.bus;
     const uint32_t head = record_of(bus, gate);
     const eb_record *record = eb_record_at(bus, head);
-    if (eb_is_list(record) ? record->list->once != 0 : record->once) {
+    void *user = eb_user_of(bus, head);
+    if (eb_is_list(record) ? ((eb_list *)user)->once != 0 : record->once) {
         if (nest_of(frame) != NULL) {
             bus->frames.nested--; // Its catcher is the next delivery's again.
         }
@@ -129,8 +130,8 @@ eb_status eb_detail_start(eb_frame *frame, uint64_t gate, void *event) {
         return eb_delivery_run(bus, take_over(frame, gate, head), event);
     }
     if (eb_is_list(record)) {
-        eb_list_tidy(bus, record->list);
+        eb_list_tidy(bus, user);
     }
-    return eb_run_untyped(frame, gate, &channel_of(bus, gate)->lane.callees[record->callee],
-                          record->user, event);
+    return eb_run_untyped(frame, gate, &channel_of(bus, gate)->lane.callees[record->callee], user,
+                          event);
 }

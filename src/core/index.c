@@ -5,7 +5,7 @@
 // 2^64 divided by the golden ratio: it spreads evenly spaced keys evenly.
 #define GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
-enum { FIRST_BITS = 4 };
+enum { FIRST_BITS = 4, SMALL_TABLE = 4096 };
 enum { LOW_BITS, HIGH_HALF, MULTIPLIED };
 
 // An empty index has cells too, so that a lookup never has to ask. Nothing writes to them.
@@ -19,13 +19,10 @@ static size_t cell_count(const eb_index *index) {
     return index->mask != 0 ? (size_t)index->mask + 1 : 0;
 }
 
-static size_t cell_size(const eb_index *index) {
-    return sizeof *index->cells + index->annex;
-}
-
 static void release_cells(eb_bus *bus, const eb_index *index) {
     if (index->mask != 0) {
-        eb_release(bus, index->cells, cell_count(index) * cell_size(index), EB_MAX_ALIGNMENT);
+        eb_release(bus, index->cells, cell_count(index) * (sizeof *index->cells + index->annex),
+                   EB_MAX_ALIGNMENT);
     }
 }
 
@@ -64,20 +61,22 @@ static void scatter(eb_index *index, eb_chain chain, uint32_t all) {
     }
 }
 
-// Gives the index at least `wanted` cells.
-static bool widen(eb_bus *bus, eb_index *index, eb_chain chain, size_t wanted) {
-    if (wanted <= cell_count(index)) {
-        return true;
-    }
-    if (wanted > EB_MAX_SLOTS || wanted > SIZE_MAX / 2 / cell_size(index)) {
+// Gives the index room for `total` records, with at least `spread` cells for each.
+static bool widen(eb_bus *bus, eb_index *index, eb_chain chain, size_t total, size_t spread) {
+    if (total > EB_MAX_SLOTS / spread ||
+        total > SIZE_MAX / 2 / spread / (sizeof *index->cells + index->wanted_annex)) {
         return false;
     }
-    uint32_t bits = index->least_bits;
-    while (((size_t)1 << bits) < wanted) {
+    uint32_t bits = index->mask != 0 ? 64 - index->shift : index->least_bits;
+    while (((size_t)1 << bits) < total * spread) {
         bits++;
     }
     const size_t count = (size_t)1 << bits;
-    uint32_t *cells = eb_allocate(bus, count * cell_size(index), EB_MAX_ALIGNMENT);
+    const uint8_t annex = count <= SMALL_TABLE || total > count / 3 ? index->wanted_annex : 0;
+    if (count == cell_count(index) && annex <= index->annex) {
+        return true;
+    }
+    uint32_t *cells = eb_allocate(bus, count * (sizeof *cells + annex), EB_MAX_ALIGNMENT);
     if (cells == NULL) {
         return false;
     }
@@ -86,15 +85,19 @@ static bool widen(eb_bus *bus, eb_index *index, eb_chain chain, size_t wanted) {
     index->cells = memset(cells, 0, count * sizeof *cells);
     index->mask = (uint32_t)(count - 1);
     index->shift = 64 - bits;
+    index->annex = annex;
     scatter(index, chain, all);
     return true;
 }
 
 bool eb_index_reserve(eb_bus *bus, eb_index *index, eb_chain chain, size_t total) {
-    if (total >= EB_MAX_SLOTS || !widen(bus, index, chain, total * 2)) {
+    if (total <= index->peak) {
+        return true;
+    }
+    if (!widen(bus, index, chain, total, 2)) {
         return false;
     }
-    index->peak = total > index->peak ? (uint32_t)total : index->peak;
+    index->peak = (uint32_t)total;
     return true;
 }
 
@@ -105,12 +108,10 @@ static bool is_crowded(const eb_index *index, uint32_t parts) {
 
 bool eb_index_grow(eb_bus *bus, eb_index *index, eb_chain chain) {
     // A type that covers only some ids collides until its cells span them all.
-    const size_t spread = !is_crowded(index, 32) ? 1 : 4;
-    const size_t total = (size_t)index->count + 1;
-    if (!widen(bus, index, chain, total < EB_MAX_SLOTS / spread ? total * spread : total)) {
+    if (!widen(bus, index, chain, (size_t)index->count + 1, is_crowded(index, 32) ? 4 : 1)) {
         return false;
     }
-    index->peak = (uint32_t)total;
+    index->peak = index->count + 1;
     return true;
 }
 

@@ -19,7 +19,9 @@ typedef struct eb_index {
     uint32_t credit;   // Insertions until the hash is next reviewed.
     uint8_t hash;
     uint8_t least_bits;
-    uint8_t annex;   // Bytes for each cell that are allocated with the cells, for the owner's use.
+    // Bytes that the owner would like for each cell. A large table that is mostly empty has none.
+    uint8_t wanted_annex;
+    uint8_t annex;
     bool rearranged; // The cells or the hash have changed since the owner cleared this.
 } eb_index;
 
@@ -42,7 +44,7 @@ bool eb_index_grow(eb_bus *bus, eb_index *index, eb_chain chain);
 void eb_index_review(eb_index *index, eb_chain chain);
 
 static inline void *eb_index_annex(const eb_index *index) {
-    return index->cells + index->mask + 1;
+    return index->annex != 0 ? index->cells + index->mask + 1 : NULL;
 }
 
 EB_DETAIL_INLINE uint32_t *eb_index_cell(const eb_index *index, uint64_t key) {

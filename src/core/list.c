@@ -48,13 +48,13 @@ static bool is_half_dead(const eb_list *list) {
 
 // Gives the head a fresh copy of its list, with room for as many again.
 static eb_list *renew(eb_bus *bus, uint32_t head) {
-    eb_list *old = eb_record_at(bus, head)->list;
+    eb_list *old = eb_user_of(bus, head);
     eb_list *list = create(bus, (size_t)old->live * 2 + 2);
     if (list != NULL) {
         keep_live(bus, list, old);
         eb_list_retire(bus, old);
-        eb_record *record = eb_record_at(bus, head);
-        record->list = list;
+        const eb_record *record = eb_record_at(bus, head);
+        eb_seat_fill(bus, head, list);
         eb_seat_address(bus, eb_channel_at(bus, record->channel), record->slot.key);
     }
     return list;
@@ -100,7 +100,7 @@ void eb_list_tidy(eb_bus *bus, eb_list *list) {
 
 // Puts a list in running order. False if that needs memory and there is none.
 static bool arrange(eb_bus *bus, uint32_t head) {
-    eb_list *list = eb_record_at(bus, head)->list;
+    eb_list *list = eb_user_of(bus, head);
     if (list->pins != 0 && (list->sorted != list->count || is_half_dead(list))) {
         eb_list *fresh = renew(bus, head);
         if (fresh == NULL) {
@@ -119,8 +119,10 @@ static bool stays_sorted(eb_list *list, int priority) {
            (list->count == 0 || eb_detail_members(list)[list->count - 1].priority >= priority);
 }
 
-static eb_member member_of(const eb_record *record, uint32_t number, int priority) {
-    return (eb_member){record->user, record->callee, number, record->slot.generation, priority};
+static eb_member member_of(const eb_bus *bus, uint32_t number, int priority) {
+    const eb_record *record = eb_record_at(bus, number);
+    return (eb_member){eb_user_of(bus, number), record->callee, number, record->slot.generation,
+                       priority};
 }
 
 EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t number,
@@ -129,7 +131,7 @@ EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t
     record->is_member = true;
     record->slot.next = head;
     list->sorted += stays_sorted(list, priority);
-    eb_detail_members(list)[list->count++] = member_of(record, number, priority);
+    eb_detail_members(list)[list->count++] = member_of(bus, number, priority);
     list->live++;
     list->once += record->once;
 }
@@ -137,7 +139,7 @@ EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t
 // Puts a list in a sole observer's place, and returns its head, or zero.
 static uint32_t promote(eb_bus *bus, uint32_t sole) {
     eb_list *list = create(bus, 3);
-    const uint32_t head = list != NULL ? eb_slots_take(bus, &bus->records) : 0;
+    const uint32_t head = list != NULL ? eb_record_take(bus) : 0;
     if (head == 0) {
         eb_block_give(bus, list, bytes_for(3));
         return 0;
@@ -146,9 +148,9 @@ static uint32_t promote(eb_bus *bus, uint32_t sole) {
     eb_record *record = eb_record_at(bus, head);
     *record =
         (eb_record){.slot = {.key = observer->slot.key, .generation = record->slot.generation},
-                    .list = list,
 
                     .channel = observer->channel};
+    eb_seat_fill(bus, head, list);
     eb_head_replace(bus, sole, head);
     append(bus, head, list, sole, eb_priority_of(bus, observer));
     return head;
@@ -161,7 +163,7 @@ bool eb_list_join(eb_bus *bus, uint32_t head, uint32_t number, int priority) {
             return false;
         }
     }
-    eb_list *list = eb_record_at(bus, head)->list;
+    eb_list *list = eb_user_of(bus, head);
     const uint32_t unsorted = stays_sorted(list, priority) ? 0 : list->count + 1 - list->sorted;
     if (EB_UNLIKELY(list->count + 1 + unsorted > list->capacity)) {
         list = renew(bus, head);
@@ -174,7 +176,7 @@ bool eb_list_join(eb_bus *bus, uint32_t head, uint32_t number, int priority) {
 }
 
 static void demote(eb_bus *bus, uint32_t head) {
-    eb_list *list = eb_record_at(bus, head)->list;
+    eb_list *list = eb_user_of(bus, head);
     const eb_member *last = eb_detail_members(list);
     while (!eb_member_is_live(&bus->records, last)) {
         last++;
@@ -186,7 +188,7 @@ static void demote(eb_bus *bus, uint32_t head) {
 }
 
 void eb_list_leave(eb_bus *bus, uint32_t head, bool once) {
-    eb_list *list = eb_record_at(bus, head)->list;
+    eb_list *list = eb_user_of(bus, head);
     list->once -= once;
     if (--list->live == 1) {
         demote(bus, head);
@@ -208,11 +210,12 @@ void eb_snapshot_take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
     if (record == NULL) {
         *snapshot = (eb_snapshot){0};
     } else if (eb_is_list(record)) {
-        record->list->pins++;
-        *snapshot = (eb_snapshot){.list = record->list, .end = record->list->count};
+        eb_list *list = eb_user_of(bus, head);
+        list->pins++;
+        *snapshot = (eb_snapshot){.list = list, .end = list->count};
     } else {
         *snapshot =
-            (eb_snapshot){.end = 1, .sole = member_of(record, head, eb_priority_of(bus, record))};
+            (eb_snapshot){.end = 1, .sole = member_of(bus, head, eb_priority_of(bus, record))};
     }
 }
 

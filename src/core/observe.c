@@ -58,7 +58,7 @@ EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, eb_address ad
         return (eb_observer){0};
     }
     eb_settle(bus);
-    const uint32_t number = eb_slots_take(bus, &bus->records);
+    const uint32_t number = eb_record_take(bus);
     if (EB_UNLIKELY(number == 0)) {
         return give_up(bus, channel, address, 0);
     }
@@ -66,11 +66,11 @@ EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, eb_address ad
     const eb_observer observer = {(uint64_t)record->slot.generation << 32 | number};
     const uint32_t shared = eb_callee_take(bus, channel, call.callback, call.invoke, call.tag);
     *record = (eb_record){.slot = {.key = address, .generation = record->slot.generation},
-                          .user = options->user,
                           .callee = shared,
                           .channel = channel->number & (EB_MAX_CHANNELS - 1),
                           .by_name = call.by_name,
                           .once = options->once};
+    eb_seat_fill(bus, number, options->user);
     if (EB_UNLIKELY(shared == 0 || (!plain && !eb_options_add(bus, number, options)))) {
         return give_up(bus, channel, address, number);
     }

@@ -1,5 +1,4 @@
-// What a bus keeps for each observer. Emits do not read this: they read seats and lists, which
-// repeat the little that a call needs.
+// What a bus keeps for each observer, beside its seat. Emits read only seats and lists.
 #ifndef EB_CORE_RECORD_H
 #define EB_CORE_RECORD_H
 
@@ -10,11 +9,7 @@ enum { EB_CHANNEL_BITS = 28, EB_MAX_CHANNELS = 1 << EB_CHANNEL_BITS };
 // An observer, or the stand-in for a list of them. Whichever of the two a type has at an address
 // is called the head.
 typedef struct eb_record {
-    eb_slot slot; // The key is the address. A list's member has its head in `next`.
-    union {
-        void *user;
-        eb_list *list;
-    };
+    eb_slot slot;    // The key is the address. A list's member has its head in `next`.
     uint32_t callee; // Zero for a list.
     unsigned channel : EB_CHANNEL_BITS;
     unsigned is_member : 1;

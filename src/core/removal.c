@@ -28,7 +28,7 @@ void eb_remove(eb_bus *bus, uint32_t number) {
 }
 
 EB_APART static void release_list(eb_bus *bus, eb_channel *channel, uint32_t head) {
-    eb_list *list = eb_record_at(bus, head)->list;
+    eb_list *list = eb_user_of(bus, head);
     const eb_member *members = eb_detail_members(list);
     for (uint32_t i = 0; i < list->count; i++) {
         if (eb_member_is_live(&bus->records, &members[i])) {

@@ -1,5 +1,5 @@
-// A channel's seats repeat, for each cell of its index, what an emit needs of the cell's first
-// head. Whatever changes a head or a cell must seat it again.
+// Each record has a seat, and a lane may keep copies of its heads' seats. Whatever changes a head
+// or a cell must copy its seat again.
 #ifndef EB_CORE_SEATS_H
 #define EB_CORE_SEATS_H
 
@@ -18,29 +18,42 @@ EB_DETAIL_INLINE uint32_t eb_head_of(const eb_bus *bus, const eb_channel *channe
     return eb_index_find(&channel->heads, eb_head_chain(bus), address);
 }
 
-EB_DETAIL_INLINE eb_seat eb_seat_of(const eb_bus *bus, uint32_t head) {
-    if (head == 0) {
-        return (eb_seat){EB_SEAT_EMPTY, NULL};
-    }
-    const eb_record *record = eb_record_at(bus, head);
-    const uint64_t stamp = record->slot.key << EB_SEAT_BITS;
-    return EB_LIKELY(record->callee < EB_SEAT_CALLEES && !record->once)
-               ? (eb_seat){stamp | record->callee, record->user}
-               : (eb_seat){stamp, NULL};
+EB_DETAIL_INLINE void *eb_user_of(const eb_bus *bus, uint32_t number) {
+    return bus->front.seats[number].user;
+}
+
+// Fills the seat of a record whose other members are set. A list's `user` is the list.
+EB_DETAIL_INLINE void eb_seat_fill(const eb_bus *bus, uint32_t number, void *user) {
+    const eb_record *record = eb_record_at(bus, number);
+    const uint32_t callee =
+        record->callee < EB_SEAT_CALLEES && !record->once ? record->callee : EB_SEAT_CALLEES;
+    bus->front.seats[number] = (eb_seat){record->slot.key << EB_SEAT_BITS | callee, user};
+}
+
+// Makes room for this many records. False if there is no memory.
+bool eb_records_reserve(eb_bus *bus, size_t total);
+
+// The number of a new record, or zero. The records and their seats may move.
+EB_DETAIL_INLINE uint32_t eb_record_take(eb_bus *bus) {
+    return EB_LIKELY(bus->records.free != 0) || eb_records_reserve(bus, bus->records.end)
+               ? eb_slots_take(bus, &bus->records)
+               : 0;
 }
 
 void eb_seats_init(eb_channel *channel);
 
-// Seats every cell, if the index has been laid out anew.
+// Copies every seat, if the index has been laid out anew.
 void eb_seats_follow(const eb_bus *bus, eb_channel *channel);
 
-// Seats the cell of an entity's address.
+// Copies the seat of an entity's cell.
 EB_DETAIL_INLINE void eb_seat_entity(const eb_bus *bus, eb_channel *channel, eb_address address) {
-    const size_t place = eb_detail_place(&channel->lane, address);
-    channel->lane.seats[place] = eb_seat_of(bus, channel->heads.cells[place]);
+    if (channel->lane.seats != NULL) {
+        const size_t place = eb_detail_place(&channel->lane, address);
+        channel->lane.seats[place] = bus->front.seats[channel->heads.cells[place]];
+    }
 }
 
-// Seats any address again.
+// The same for any address.
 void eb_seat_address(const eb_bus *bus, eb_channel *channel, eb_address address);
 
 #endif

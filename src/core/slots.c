@@ -4,17 +4,25 @@
 
 enum { FIRST_CAPACITY = 8 };
 
+static size_t bytes_for(const eb_slots *slots, size_t capacity) {
+    return capacity * (slots->stride + slots->annex);
+}
+
 static bool resize(eb_bus *bus, eb_slots *slots, size_t capacity) {
-    if (capacity > EB_MAX_SLOTS || capacity > SIZE_MAX / slots->stride) {
+    if (capacity > EB_MAX_SLOTS || capacity > SIZE_MAX / bytes_for(slots, 1)) {
         return false;
     }
-    void *records = eb_allocate(bus, capacity * slots->stride, EB_MAX_ALIGNMENT);
+    // An even capacity keeps 16-byte entries of the annex within cache lines.
+    capacity += capacity % 2;
+    char *records = eb_allocate(bus, bytes_for(slots, capacity), EB_MAX_ALIGNMENT);
     if (records == NULL) {
         return false;
     }
     if (slots->records != NULL) {
         memcpy(records, slots->records, (size_t)slots->end * slots->stride);
-        eb_release(bus, slots->records, (size_t)slots->capacity * slots->stride, EB_MAX_ALIGNMENT);
+        memcpy(records + capacity * slots->stride, eb_slots_annex(slots),
+               (size_t)slots->end * slots->annex);
+        eb_release(bus, slots->records, bytes_for(slots, slots->capacity), EB_MAX_ALIGNMENT);
     } else {
         memset(records, 0, slots->stride);
     }
@@ -40,6 +48,6 @@ uint32_t eb_slots_extend(eb_bus *bus, eb_slots *slots) {
 }
 
 void eb_slots_free(eb_bus *bus, eb_slots *slots) {
-    eb_release(bus, slots->records, (size_t)slots->capacity * slots->stride, EB_MAX_ALIGNMENT);
-    *slots = (eb_slots){.stride = slots->stride, .end = 1};
+    eb_release(bus, slots->records, bytes_for(slots, slots->capacity), EB_MAX_ALIGNMENT);
+    *slots = (eb_slots){.stride = slots->stride, .end = 1, .annex = slots->annex};
 }

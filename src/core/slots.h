@@ -11,6 +11,7 @@ typedef struct eb_slots {
     uint32_t capacity;
     uint32_t end; // One past the last record ever handed out.
     uint32_t free;
+    uint32_t annex; // Bytes for each record in a second array, which moves with the first.
 } eb_slots;
 
 // The gate keeps two flags above a record's number.
@@ -27,6 +28,10 @@ uint32_t eb_slots_extend(eb_bus *bus, eb_slots *slots);
 
 EB_DETAIL_INLINE void *eb_slots_at(const eb_slots *slots, uint32_t number) {
     return (char *)slots->records + (size_t)number * slots->stride;
+}
+
+static inline void *eb_slots_annex(const eb_slots *slots) {
+    return eb_slots_at(slots, slots->capacity);
 }
 
 // The record of a number from 1 to `end - 1` if it is live, else NULL.

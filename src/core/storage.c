@@ -262,7 +262,8 @@ eb_status eb_reserve_type(eb_bus *bus, const eb_type *type, size_t addresses) {
         return status;
     }
     eb_settle(bus);
-    const bool indexed = eb_index_reserve(bus, &channel->heads, eb_head_chain(bus), addresses);
+    const bool indexed = eb_records_reserve(bus, 1) &&
+                         eb_index_reserve(bus, &channel->heads, eb_head_chain(bus), addresses);
     eb_seats_follow(bus, channel);
     return indexed && eb_callees_reserve(bus, channel, RESERVED_CALLEES) &&
                    eb_storage_prepare(bus, channel)

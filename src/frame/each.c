@@ -3,7 +3,18 @@
 #include <eventbus/batch.h>
 #include <eventbus/emit.h>
 
-enum { SEATS_AHEAD = 64 };
+enum { AHEAD = 32 };
+
+// Where a lane has no seats of its own, a cell leads to the seat, and so is fetched earlier.
+EB_DETAIL_INLINE void prefetch(const eb_bus *bus, const eb_lane *lane, const eb_address *next) {
+    const size_t later = eb_detail_place(lane, next[AHEAD + AHEAD]);
+    if (lane->seats != NULL) {
+        EB_DETAIL_PREFETCH(&lane->seats[later]);
+    } else {
+        EB_DETAIL_PREFETCH(&lane->cells[later]);
+        EB_DETAIL_PREFETCH(&bus->front.seats[lane->cells[eb_detail_place(lane, next[AHEAD])]]);
+    }
+}
 
 eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t count,
                            const eb_type *type, const void *event) {
@@ -19,9 +30,8 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
     for (size_t i = 0; i < count; i++) {
         // An observer may have forgotten the type.
         const bool open = channel != NULL && channel->type == layout;
-        if (open && count - i > SEATS_AHEAD) {
-            const eb_lane *lane = &channel->lane;
-            EB_DETAIL_PREFETCH(&lane->seats[eb_detail_place(lane, addresses[i + SEATS_AHEAD])]);
+        if (open && count - i > AHEAD + AHEAD) {
+            prefetch(bus, &channel->lane, &addresses[i]);
         }
         const eb_status status = EB_LIKELY(open && addresses[i] != EB_ANY)
                                      ? eb_send(bus, channel, addresses[i], event, true)

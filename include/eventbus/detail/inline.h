@@ -12,7 +12,7 @@
 
 EB_BEGIN_C
 
-// Finds a head that shares its cell with another, or gives zero. Its seat goes to `sought`.
+// The record of a head that is not first in its cell, or that the library must call; or zero.
 EB_API uint32_t eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address);
 
 // Finishes a delivery whose gate has been closed.
@@ -65,7 +65,7 @@ typedef struct eb_hit {
     eb_lane *lane;
     uint64_t place; // The low half of the gate.
     uint64_t callee;
-    void *user;
+    void *user; // With callee 0, a list, or NULL for an observer that the library must call.
 } eb_hit;
 
 EB_DETAIL_INLINE size_t eb_detail_place(const eb_lane *lane, eb_address address) {
@@ -74,25 +74,35 @@ EB_DETAIL_INLINE size_t eb_detail_place(const eb_lane *lane, eb_address address)
 
 // Finds the seat of an address in `hit->lane`. False if it has no observer.
 EB_DETAIL_INLINE bool eb_detail_find(eb_bus *bus, eb_address address, eb_hit *hit) {
-    if (EB_DETAIL_UNLIKELY(address == EB_WORLD)) {
-        hit->place = EB_GATE_RECORD;
-        hit->callee = hit->lane->world.stamp;
-        hit->user = hit->lane->world.user;
-        return hit->callee < EB_SEAT_CALLEES;
-    }
-    hit->place = eb_detail_place(hit->lane, address);
-    const eb_seat *seat = &hit->lane->seats[hit->place];
-    hit->callee = seat->stamp ^ (address << EB_SEAT_BITS);
-    if (EB_DETAIL_UNLIKELY(hit->callee >= EB_SEAT_CALLEES)) {
-        hit->place = seat->stamp != EB_SEAT_EMPTY ? eb_detail_seek(bus, hit->lane, address) : 0;
-        if (hit->place == 0) {
+    const eb_lane *lane = hit->lane;
+    const eb_seat *seat = &lane->world;
+    hit->place = EB_GATE_RECORD;
+    if (EB_DETAIL_LIKELY(address != EB_WORLD)) {
+        hit->place = eb_detail_place(lane, address);
+        if (EB_DETAIL_LIKELY(lane->seats != NULL)) {
+            seat = &lane->seats[hit->place];
+        } else if (lane->cells[hit->place] != 0) {
+            seat = &eb_detail_front(bus)->seats[lane->cells[hit->place]];
+        } else {
             return false;
         }
-        seat = &eb_detail_front(bus)->sought;
-        hit->place |= EB_GATE_RECORD;
-        hit->callee = (uint8_t)seat->stamp;
+    } else if (seat->stamp == EB_SEAT_EMPTY) {
+        return false;
     }
+    hit->callee = seat->stamp ^ (address << EB_SEAT_BITS);
     hit->user = seat->user;
+    if (EB_DETAIL_LIKELY(hit->callee < EB_SEAT_CALLEES)) {
+        return true;
+    }
+    const uint32_t head = seat->stamp != EB_SEAT_EMPTY ? eb_detail_seek(bus, lane, address) : 0;
+    if (EB_DETAIL_LIKELY(head == 0)) {
+        return false;
+    }
+    seat = &eb_detail_front(bus)->seats[head];
+    const bool callable = (uint8_t)seat->stamp < EB_SEAT_CALLEES;
+    hit->place = EB_GATE_RECORD | head;
+    hit->callee = callable ? (uint8_t)seat->stamp : 0;
+    hit->user = callable ? seat->user : NULL;
     return true;
 }
 

@@ -30,14 +30,15 @@ typedef struct eb_callee {
 //
 // The stamp is the address shifted left by a byte, with a callee's number in that byte. The byte
 // that is lost is not missed: in a table of 256 seats or more with an odd multiplier, addresses
-// that differ only there have different seats. Callee 0 means that `user` is a list, or NULL for an
-// observer that the library must call.
+// that differ only there have different seats. Callee 0 means that `user` is a list.
 typedef struct eb_seat {
     uint64_t stamp;
     void *user;
 } eb_seat;
 
-enum { EB_SEAT_BITS = 8, EB_SEAT_CALLEES = (1 << EB_SEAT_BITS) - 1 };
+// Callees from EB_SEAT_CALLEES on, and observers that run once, are left to the library. Their
+// stamps hold that number.
+enum { EB_SEAT_BITS = 8, EB_SEAT_CALLEES = (1 << EB_SEAT_BITS) - 2 };
 #define EB_SEAT_EMPTY UINT64_MAX
 
 typedef struct eb_member {
@@ -66,7 +67,10 @@ typedef struct eb_lane {
     // The low half of each hashes the name. The high half adds the layout, or is zero if the
     // purpose needs the library.
     uint64_t keys[EB_PURPOSES];
-    eb_seat *seats; // One for each cell of the type's index, standing for the cell's first head.
+    // A copy of the seat of each cell's first head, which saves a cache miss. A large table with
+    // few heads has none: there the copies would cost more misses than they save.
+    eb_seat *seats;
+    const uint32_t *cells;
     uint64_t multiplier;
     uint32_t shift;
     uint64_t gate; // The type's part of a frame's gate.
@@ -104,11 +108,11 @@ typedef struct eb_front {
     eb_frame frame;
     eb_lane **lanes;
     size_t lane_mask;
+    eb_seat *seats; // One for each record. The first is empty.
     bool traced;
     unsigned char *tail; // The free part of the queue's last page.
     unsigned char *limit;
     struct eb_catcher *catcher; // Of the next delivery, or of the one that runs in `frame`.
-    eb_seat sought;             // See eb_detail_seek().
 } eb_front;
 
 EB_END_C
