@@ -125,10 +125,7 @@ static void set_layout(eb_bus *bus, eb_channel *channel, const eb_type *copy) {
     *key = copy != NULL ? copy->cache->key : (uint32_t)*key;
     channel->type = copy;
     channel->declared = false;
-    channel->strings = false;
-    for (size_t i = 0; copy != NULL && i < copy->field_count; i++) {
-        channel->strings |= copy->fields[i].kind == EB_KIND_STRING;
-    }
+    channel->strings = (*key & EB_KEY_STRINGS) != 0;
     eb_channel_refresh(bus, channel);
 }
 

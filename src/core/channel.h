@@ -18,6 +18,7 @@ typedef struct eb_channel {
     size_t observers[2]; // Those that rely on the layout, and those of the bare name.
     const eb_type *type; // The layout that the name has now, or NULL.
     struct eb_storage *storage;
+    void *nest_lease; // The event that the pool keeps for nests, or NULL while one has it.
     size_t deliveries;
     size_t parcels;
     eb_map callees;

@@ -67,7 +67,9 @@ EB_APART static void close_extras(eb_bus *bus, eb_delivery *self) {
         eb_snapshot_release(bus, &self->hops.items[self->next_hop].observers);
     }
     self->next_hop = self->hops.count = 0;
-    eb_loans_end(bus, self, NULL);
+    if (self->loans != NULL) {
+        eb_loans_end(bus, self, NULL);
+    }
     eb_parcel_release(bus, self->parcel);
     self->parcel = NULL;
 }
@@ -154,22 +156,22 @@ eb_status eb_delivery_add_hop(eb_bus *bus, eb_delivery *self, eb_address address
     return EB_OK;
 }
 
-// The next observer's record, or zero at the end of the delivery.
-EB_DETAIL_INLINE uint32_t next_observer(eb_bus *bus, eb_delivery *self) {
+// Takes the next observer, or gives NULL at the end of the delivery.
+EB_DETAIL_INLINE const eb_member *next_observer(eb_bus *bus, eb_delivery *self) {
     for (;;) {
         const eb_member *own = eb_snapshot_peek(&bus->records, &self->own);
         const eb_member *any =
             self->any.end != 0 ? eb_snapshot_peek(&bus->records, &self->any) : NULL;
         if (any != NULL && (own == NULL || any->priority > own->priority)) {
             self->any.at++;
-            return any->record;
+            return any;
         }
         if (own != NULL) {
             self->own.at++;
-            return own->record;
+            return own;
         }
         if (self->next_hop == self->hops.count || self->stop != EB_GOING) {
-            return 0;
+            return NULL;
         }
         eb_snapshot_release(bus, &self->own);
         self->address = self->hops.items[self->next_hop].address;
@@ -194,31 +196,39 @@ EB_DETAIL_INLINE void after_call(eb_bus *bus, eb_delivery *self) {
     }
 }
 
-EB_DETAIL_INLINE void call(eb_bus *bus, eb_delivery *self, uint32_t number, void *event) {
+// Prepares the call of an observer that has options, runs once or is traced.
+EB_APART static void begin_call(eb_bus *bus, eb_delivery *self, uint32_t number, void *event) {
     const eb_record *record = eb_record_at(bus, number);
-    const eb_callee *callee = &self->channel->lane.callees[record->callee];
-    const eb_invoker invoke = callee->invoke;
-    self->flight.callback = callee->callback;
-    self->ctx.user = eb_user_of(bus, number);
-    self->ctx.address = self->address;
-    self->ctx.target = self->target;
     hold_tenure(bus, self, record);
-    if (EB_UNLIKELY(self->begun)) {
+    if (self->begun) {
         self->traced.id = eb_slots_handle(&bus->records, number);
         const eb_options *options = eb_options_of(bus, record);
         trace(bus, self, EB_TRACE_OBSERVER_BEGIN, event, options != NULL ? options->id : NULL);
     }
-    if (EB_UNLIKELY(record->once)) {
+    if (record->once) {
         eb_remove(bus, number);
+    }
+}
+
+EB_DETAIL_INLINE void call(eb_bus *bus, eb_delivery *self, const eb_member *member, void *event) {
+    const eb_record *record = eb_record_at(bus, member->record);
+    const eb_callee *callee = &self->channel->lane.callees[member->callee];
+    const eb_invoker invoke = callee->invoke;
+    self->flight.callback = callee->callback;
+    self->ctx.user = member->user;
+    self->ctx.address = self->address;
+    self->ctx.target = self->target;
+    if (record->options != 0 || record->once || self->begun) {
+        begin_call(bus, self, member->record, event);
     }
     invoke(self->flight.callback, event, &self->ctx);
     after_call(bus, self);
 }
 
 static eb_status carry_on(eb_bus *bus, eb_delivery *self, void *event) {
-    uint32_t number = 0;
-    while (self->stop != EB_STOP_NOW && (number = next_observer(bus, self)) != 0) {
-        call(bus, self, number, event);
+    const eb_member *member = NULL;
+    while (self->stop != EB_STOP_NOW && (member = next_observer(bus, self)) != NULL) {
+        call(bus, self, member, event);
     }
     const eb_status status = self->stop != EB_GOING ? EB_STOPPED : EB_OK;
     const size_t mark = bus->doomed.count;
@@ -239,10 +249,10 @@ eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event) {
 }
 
 void eb_delivery_skip_to(eb_bus *bus, eb_delivery *self, uint32_t running) {
-    uint32_t passed = 0;
+    const eb_member *passed = NULL;
     do {
         passed = next_observer(bus, self);
-    } while (passed != running);
+    } while (passed != NULL && passed->record != running);
     const eb_record *record = eb_record_at(bus, running);
     self->flight.callback = self->channel->lane.callees[record->callee].callback;
     hold_tenure(bus, self, record);

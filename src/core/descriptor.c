@@ -113,7 +113,11 @@ uint64_t eb_type_key(const eb_type *type) {
     if (key != 0 || eb_type_fault(type, &field) != NULL) {
         return key;
     }
-    key = (hash_layout(type) << 32 | UINT64_C(1) << 63) | eb_name_key(type->name);
+    key = (hash_layout(type) << 32 & (EB_KEY_HOOKS - 1)) | UINT64_C(1) << 63 |
+          (eb_has_hooks(type) ? EB_KEY_HOOKS : 0) | eb_name_key(type->name);
+    for (size_t i = 0; i < type->field_count; i++) {
+        key |= type->fields[i].kind == EB_KIND_STRING ? EB_KEY_STRINGS : 0;
+    }
     // Threads that race here store the same values.
     if (type->cache != NULL) {
         EB_DETAIL_STORE(type->cache->tag, eb_type_tag(type));

@@ -7,6 +7,10 @@
 // The low half of a key hashes the name. The high half adds the layout, and is zero without one.
 uint64_t eb_name_key(const char *name);
 
+// Set in the key of a type that has strings, or has hooks. Without either, storing copies bytes.
+#define EB_KEY_STRINGS (UINT64_C(1) << 62)
+#define EB_KEY_HOOKS (UINT64_C(1) << 61)
+
 // The key of a sound descriptor, which is cached from then on. Zero for any other.
 uint64_t eb_type_key(const eb_type *type);
 

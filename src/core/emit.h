@@ -17,19 +17,21 @@ EB_DETAIL_INLINE bool eb_is_heard(eb_bus *bus, const eb_channel *channel, eb_add
     return true;
 }
 
-// Copies an event. A call to memcpy would cost more than the delivery of a small one.
-EB_DETAIL_INLINE void eb_copy_event(void *to, const void *from, size_t size) {
-    if (size >= 8 && size <= 16) {
-        memcpy(to, from, 8);
-        memcpy((char *)to + size - 8, (const char *)from + size - 8, 8);
-    } else {
-        memcpy(to, from, size);
+// The end of a send whose channel did not open, or does not exist.
+static inline eb_status eb_unsent(eb_bus *bus, eb_address address, const eb_type *type,
+                                  eb_status status) {
+    if (status == EB_OK) {
+        eb_trace_event(bus, EB_TRACE_UNHEARD, type, address, 0);
     }
+    return status;
 }
 
-// Sends an event that the first frame cannot take. Observers get a copy if it is `leased`.
-eb_status eb_send_apart(eb_bus *bus, eb_channel *channel, eb_address address, const void *event,
-                        bool leased);
+// Runs an open delivery on a leased copy of the event.
+eb_status eb_run_leased(eb_bus *bus, eb_delivery *delivery, const void *event);
+
+// The sends that the first frame cannot take.
+eb_status eb_emit_apart(eb_bus *bus, eb_channel *channel, eb_address address, const void *event);
+eb_status eb_deliver_apart(eb_bus *bus, eb_channel *channel, eb_address address, void *event);
 
 // eb_emit_raw() or eb_deliver_raw() on an open channel.
 EB_DETAIL_INLINE eb_status eb_send(eb_bus *bus, eb_channel *channel, eb_address address,
@@ -37,7 +39,8 @@ EB_DETAIL_INLINE eb_status eb_send(eb_bus *bus, eb_channel *channel, eb_address 
     eb_hit hit = {.lane = &channel->lane};
     void *held = leased ? channel->lane.lease : (void *)event;
     if (EB_UNLIKELY(channel->detour || bus->front.frame.gate != 0 || held == NULL)) {
-        return eb_send_apart(bus, channel, address, event, leased);
+        return leased ? eb_emit_apart(bus, channel, address, event)
+                      : eb_deliver_apart(bus, channel, address, held);
     }
     if (!eb_detail_find(bus, address, &hit)) {
         return EB_OK;

@@ -46,6 +46,23 @@ static eb_status store_plain(eb_bus *bus, eb_channel *channel, eb_address addres
     return EB_OK;
 }
 
+// Builds an event in the queue's last page without measuring it first. False if that will not do.
+EB_DETAIL_INLINE bool store_at_once(eb_bus *bus, eb_channel *channel, eb_address address,
+                                    const void *event) {
+    const size_t room = eb_detail_room(bus);
+    const size_t size = room > EB_QUEUED_HEADER && !bus->front.traced &&
+                                channel->type->alignment <= EB_QUEUED_ALIGNMENT
+                            ? eb_pack_within(channel->type, bus->front.tail + EB_QUEUED_HEADER,
+                                             room - EB_QUEUED_HEADER, event)
+                            : 0;
+    if (size == 0 || size > EB_MAX_EVENT_SIZE) {
+        return false;
+    }
+    eb_detail_append(bus, &channel->lane, address, EB_QUEUED_HEADER,
+                     eb_align_up(EB_QUEUED_HEADER + size, EB_QUEUED_ALIGNMENT));
+    return true;
+}
+
 eb_status eb_queue_store(eb_bus *bus, eb_channel *channel, eb_address address, const eb_type *type,
                          const void *event, eb_transfer transfer) {
     const eb_status status = eb_has_hooks(type)
@@ -54,8 +71,8 @@ eb_status eb_queue_store(eb_bus *bus, eb_channel *channel, eb_address address, c
     return status == EB_OK ? EB_OK : eb_parcel_refuse(bus, channel->name, address, status);
 }
 
-eb_status eb_queue_admit(eb_bus *bus, eb_address address, const eb_type *type, const void *event,
-                         eb_channel **channel) {
+EB_DETAIL_INLINE eb_status admit(eb_bus *bus, eb_address address, const eb_type *type,
+                                 const void *event, eb_channel **channel) {
     if (bus != NULL && EB_UNLIKELY(bus->closing)) {
         eb_admit(bus, eb_type_name(type), address, EB_WORLD);
         return EB_ERR_CLOSED;
@@ -66,13 +83,20 @@ eb_status eb_queue_admit(eb_bus *bus, eb_address address, const eb_type *type, c
     return eb_channel_send(bus, address, type, event, EB_ALWAYS, channel);
 }
 
+eb_status eb_queue_admit(eb_bus *bus, eb_address address, const eb_type *type, const void *event,
+                         eb_channel **channel) {
+    return admit(bus, address, type, event, channel);
+}
+
 static eb_status enqueue(eb_bus *bus, eb_address address, const eb_type *type, const void *event,
                          eb_transfer transfer) {
     eb_channel *channel = NULL;
-    const eb_status status = eb_queue_admit(bus, address, type, event, &channel);
-    return status == EB_OK
-               ? eb_queue_store(bus, channel, address, eb_hooks_of(channel, type), event, transfer)
-               : status;
+    const eb_status status = admit(bus, address, type, event, &channel);
+    if (status != EB_OK || ((channel->lane.keys[EB_TO_OPEN] & EB_KEY_HOOKS) == 0 &&
+                            store_at_once(bus, channel, address, event))) {
+        return status;
+    }
+    return eb_queue_store(bus, channel, address, eb_hooks_of(channel, type), event, transfer);
 }
 
 eb_status eb_detail_store(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {

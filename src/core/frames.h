@@ -12,7 +12,6 @@ enum { EB_NESTS = 3 };
 
 typedef struct eb_nest {
     eb_frame frame;
-    eb_lease lease;
 
     eb_delivery *adopted;
 } eb_nest;

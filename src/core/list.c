@@ -205,7 +205,7 @@ void eb_list_unpin(eb_bus *bus, eb_list *list) {
     }
 }
 
-void eb_snapshot_take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
+EB_DETAIL_INLINE void take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
     const eb_record *record = head != 0 ? eb_record_at(bus, head) : NULL;
     if (record == NULL) {
         *snapshot = (eb_snapshot){0};
@@ -219,8 +219,20 @@ void eb_snapshot_take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
     }
 }
 
-bool eb_snapshot_ordered(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
-    const bool ordered = head == 0 || !eb_is_list(eb_record_at(bus, head)) || arrange(bus, head);
-    eb_snapshot_take(bus, ordered ? head : 0, snapshot);
+void eb_snapshot_take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
+    take(bus, head, snapshot);
+}
+
+EB_APART static bool take_arranged(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
+    const bool ordered = arrange(bus, head);
+    take(bus, ordered ? head : 0, snapshot);
     return ordered;
+}
+
+bool eb_snapshot_ordered(eb_bus *bus, uint32_t head, eb_snapshot *snapshot) {
+    if (head != 0 && eb_is_list(eb_record_at(bus, head))) {
+        return take_arranged(bus, head, snapshot);
+    }
+    take(bus, head, snapshot);
+    return true;
 }

@@ -54,13 +54,14 @@ uint64_t eb_hash_number(uint64_t seed, uint64_t number) {
 }
 
 uint64_t eb_hash_text(uint64_t seed, const char *text) {
-    uint64_t word = 0;
-    for (size_t i = 0; text[i] != '\0'; i++) {
-        if (i % 8 == 0 && i != 0) {
-            seed = eb_hash_number(seed, word);
-            word = 0;
+    for (;;) {
+        uint64_t word = 0;
+        for (int i = 0; i < 8 && *text != '\0'; i++) {
+            word = word << 8 | (unsigned char)*text++;
         }
-        word = word << 8 | (unsigned char)text[i];
+        seed = eb_hash_number(seed, word);
+        if (*text == '\0') {
+            return seed;
+        }
     }
-    return eb_hash_number(seed, word);
 }

@@ -8,9 +8,11 @@
 #if defined(__GNUC__)
 #define EB_COLD __attribute__((cold, noinline))
 #define EB_APART __attribute__((noinline))
+#define EB_PREFETCH_TO_WRITE(pointer) __builtin_prefetch(pointer, 1)
 #else
 #define EB_COLD
 #define EB_APART
+#define EB_PREFETCH_TO_WRITE(pointer) ((void)(pointer))
 #endif
 
 #define EB_LIKELY EB_DETAIL_LIKELY

@@ -25,6 +25,7 @@ sources += files(
   'payload.c',
   'queue.c',
   'removal.c',
+  'route.c',
   'seats.c',
   'slots.c',
   'storage.c',

@@ -13,16 +13,29 @@ size_t eb_packed_size(const eb_type *type, const void *event) {
     return size;
 }
 
-void eb_pack(const eb_type *type, void *to, const void *from) {
-    char *strings = (char *)memcpy(to, from, type->size) + type->size;
-    for (size_t i = 0; i < type->field_count; i++) {
-        const char *text = string_of(&type->fields[i], from);
+size_t eb_pack_within(const eb_type *type, void *to, size_t room, const void *from) {
+    size_t used = type->size;
+    if (used > room) {
+        return 0;
+    }
+    eb_copy_event(to, from, used);
+    for (size_t i = 0, count = type->field_count; i < count; i++) {
+        const eb_field *field = &type->fields[i];
+        const char *text = string_of(field, from);
         if (text != NULL) {
             const size_t size = strlen(text) + 1;
-            eb_set_string_at(to, type->fields[i].offset, memcpy(strings, text, size));
-            strings += size;
+            if (size > room - used) {
+                return 0;
+            }
+            eb_set_string_at(to, field->offset, memcpy((char *)to + used, text, size));
+            used += size;
         }
     }
+    return used;
+}
+
+void eb_pack(const eb_type *type, void *to, const void *from) {
+    eb_pack_within(type, to, SIZE_MAX, from);
 }
 
 bool eb_store(const eb_type *type, void *to, const void *from, eb_transfer transfer) {

@@ -10,6 +10,19 @@ size_t eb_packed_size(const eb_type *type, const void *event);
 // Copies the event, and its strings behind it.
 void eb_pack(const eb_type *type, void *to, const void *from);
 
+// The same into `room` bytes. Gives the bytes used, or zero if they are too few.
+size_t eb_pack_within(const eb_type *type, void *to, size_t room, const void *from);
+
+// Copies an event. A call to memcpy would cost more than the delivery of a small one.
+EB_DETAIL_INLINE void eb_copy_event(void *to, const void *from, size_t size) {
+    if (size >= 8 && size <= 16) {
+        memcpy(to, from, 8);
+        memcpy((char *)to + size - 8, (const char *)from + size - 8, 8);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
 typedef enum eb_transfer {
     EB_COPY,
     EB_MOVE,     // The source may be emptied, and is still its owner's to drop.

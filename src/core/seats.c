@@ -39,7 +39,8 @@ void eb_seats_follow(const eb_bus *bus, eb_channel *channel) {
 
 void eb_seat_address(const eb_bus *bus, eb_channel *channel, eb_address address) {
     if (address == EB_WORLD) {
-        channel->lane.world = bus->front.seats[channel->world];
+        channel->lane.world =
+            channel->world != 0 ? eb_detail_unstamp(bus->front.seats[channel->world]) : no_seats[0];
     } else if (address == EB_ANY) {
         eb_channel_refresh(bus, channel);
     } else {
@@ -48,5 +49,5 @@ void eb_seat_address(const eb_bus *bus, eb_channel *channel, eb_address address)
 }
 
 uint32_t eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address) {
-    return address != EB_ANY ? eb_head_of(bus, (const eb_channel *)lane, address) : 0;
+    return eb_index_find(&((const eb_channel *)lane)->heads, eb_head_chain(bus), address);
 }

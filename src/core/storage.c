@@ -21,7 +21,7 @@ typedef struct eb_storage {
     size_t leases;
     page *open;
     page *free;
-    page *first; // A pool's page for inline emits, which is never among the free ones.
+    page *aside[2]; // A pool's pages for the first frame and for nests. They are never listed free.
     size_t stride;
     size_t page_events;
     bool fixed; // The events are in the user's memory.
@@ -45,7 +45,8 @@ static void destroy(eb_bus *bus, storage *self) {
         free_page(bus, self, old);
     }
     free_page(bus, self, self->open);
-    free_page(bus, self, self->first);
+    free_page(bus, self, self->aside[0]);
+    free_page(bus, self, self->aside[1]);
     eb_block_give(bus, self, sizeof *self);
 }
 
@@ -78,7 +79,8 @@ static storage *create(eb_bus *bus, const eb_type *type) {
 static void install(eb_bus *bus, eb_channel *channel, storage *self) {
     eb_storage_retire(bus, channel);
     channel->storage = self;
-    channel->lane.lease = self->first != NULL ? self->first->events : NULL;
+    channel->lane.lease = self->aside[0] != NULL ? self->aside[0]->events : NULL;
+    channel->nest_lease = self->aside[1] != NULL ? self->aside[1]->events : NULL;
 }
 
 // Gives the channel pages for `events`, which are at `memory` unless that is NULL.
@@ -104,22 +106,24 @@ static bool use_pages(eb_bus *bus, eb_channel *channel, bool arena, char *memory
             return false;
         }
     }
-    if (!arena && self->free != NULL) {
-        self->first = self->free;
-        self->free = self->first->next;
+    for (size_t i = 0; i < 2 && !arena && self->free != NULL; i++) {
+        self->aside[i] = self->free;
+        self->free = self->free->next;
     }
     install(bus, channel, self);
     return true;
 }
 
 bool eb_storage_prepare(eb_bus *bus, eb_channel *channel) {
-    return channel->storage != NULL || use_pages(bus, channel, false, NULL, 1);
+    return channel->storage != NULL ||
+           use_pages(bus, channel, false, NULL, channel->type->size <= PAGE_BYTES ? 2 : 1);
 }
 
 void eb_storage_retire(eb_bus *bus, eb_channel *channel) {
     storage *self = channel->storage;
     channel->storage = NULL;
     channel->lane.lease = NULL;
+    channel->nest_lease = NULL;
     if (self != NULL && self->leases == 0) {
         destroy(bus, self);
     } else if (self != NULL) {
@@ -127,24 +131,23 @@ void eb_storage_retire(eb_bus *bus, eb_channel *channel) {
     }
 }
 
-eb_lease eb_lease_adopt(eb_channel *channel) {
+eb_lease eb_lease_adopt(eb_channel *channel, bool nested) {
     storage *self = channel->storage;
+    page *aside = self->aside[nested];
     self->leases++;
-    self->first->leases++;
-    return (eb_lease){self->first->events, self, self->first};
+    aside->leases++;
+    channel->nest_lease = nested ? aside->events : channel->nest_lease;
+    return (eb_lease){aside->events, self, aside};
 }
 
 bool eb_lease_take(eb_bus *bus, eb_channel *channel, eb_lease *lease) {
     storage *self = channel->storage;
-    if (self->first != NULL && self->first->leases == 0) {
-        *lease = eb_lease_adopt(channel);
-        return true;
+    for (size_t i = 0; i < 2; i++) {
+        if (self->aside[i] != NULL && self->aside[i]->leases == 0) {
+            *lease = eb_lease_adopt(channel, i != 0);
+            return true;
+        }
     }
-    return eb_lease_take_other(bus, channel, lease);
-}
-
-bool eb_lease_take_other(eb_bus *bus, eb_channel *channel, eb_lease *lease) {
-    storage *self = channel->storage;
     if (self->allocator.allocate != NULL) {
         void *event =
             self->allocator.allocate(self->allocator.context, self->size, self->alignment);
@@ -172,7 +175,7 @@ void eb_lease_give(eb_bus *bus, const eb_lease *lease) {
     page *used = lease->page;
     if (used == NULL) {
         self->allocator.release(self->allocator.context, lease->event, self->size, self->alignment);
-    } else if (--used->leases == 0 && used != self->first) {
+    } else if (--used->leases == 0 && used != self->aside[0] && used != self->aside[1]) {
         used->used = 0;
         if (used != self->open) {
             used->next = self->free;

@@ -17,11 +17,8 @@ bool eb_storage_prepare(eb_bus *bus, eb_channel *channel);
 // Leases from a prepared channel. False if there is no memory.
 bool eb_lease_take(eb_bus *bus, eb_channel *channel, eb_lease *lease);
 
-// The same, but never the lane's event, which an inline emit may be using.
-bool eb_lease_take_other(eb_bus *bus, eb_channel *channel, eb_lease *lease);
-
-// The lease that an inline emit has been using.
-eb_lease eb_lease_adopt(eb_channel *channel);
+// The lease on the event that a pool keeps for the first frame, or for a nest.
+eb_lease eb_lease_adopt(eb_channel *channel, bool nested);
 
 void eb_lease_give(eb_bus *bus, const eb_lease *lease);
 

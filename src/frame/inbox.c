@@ -208,6 +208,13 @@ void eb_inbox_set_wake(eb_inbox *inbox, void (*wake)(void *user), void *user) {
 
 // Moves a post to the queue, or drops it if it never can be. After EB_ERR_MEMORY it still waits.
 static eb_status forward(eb_bus *bus, eb_post_header *post) {
+    void *payload =
+        post->type->cache != NULL ? eb_detail_claim(bus, post->address, post->type) : NULL;
+    if (EB_LIKELY(payload != NULL)) {
+        eb_copy_event(payload, eb_post_event(post), post->type->size);
+        finish(post, false);
+        return EB_OK;
+    }
     eb_channel *channel = NULL;
     eb_status status =
         eb_queue_admit(bus, post->address, post->type, eb_post_event(post), &channel);

@@ -4,6 +4,8 @@
 
 _Static_assert(sizeof(eb_post_header) <= EB_POST_HEADER, "the header outgrew its room");
 
+enum { WRITE_AHEAD = 1024 };
+
 EB_COLD static eb_status refuse(eb_inbox *inbox, eb_refusal_cause cause, eb_address address,
                                 const eb_type *type, eb_status status) {
     eb_refusals *refusals = &inbox->refusals[cause];
@@ -19,6 +21,17 @@ EB_COLD static eb_status refuse(eb_inbox *inbox, eb_refusal_cause cause, eb_addr
     return status;
 }
 
+// Whether the ring is free up to `end`. Asking the reader's line costs a cache miss, so the last
+// answer is kept. A producer that stores an older one only makes the next ask again.
+static bool has_room(eb_inbox *inbox, uint64_t end) {
+    if (EB_LIKELY(end <= atomic_load_explicit(&inbox->known_free, memory_order_acquire))) {
+        return true;
+    }
+    const uint64_t known = atomic_load_explicit(&inbox->freed, memory_order_acquire) + inbox->size;
+    atomic_store_explicit(&inbox->known_free, known, memory_order_release);
+    return end <= known;
+}
+
 // Claims `size` bytes in one piece, or returns NULL. What is left at the ring's end is skipped.
 static eb_post_header *claim(eb_inbox *inbox, uint32_t size) {
     uint64_t start = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
@@ -26,8 +39,7 @@ static eb_post_header *claim(eb_inbox *inbox, uint32_t size) {
     do {
         const uint32_t left = (uint32_t)(inbox->size - (start & (inbox->size - 1)));
         skip = left < size ? left : 0;
-        if (start + skip + size >
-            atomic_load_explicit(&inbox->freed, memory_order_acquire) + inbox->size) {
+        if (!has_room(inbox, start + skip + size)) {
             return NULL;
         }
     } while (!atomic_compare_exchange_weak_explicit(&inbox->claimed, &start, start + skip + size,
@@ -36,6 +48,8 @@ static eb_post_header *claim(eb_inbox *inbox, uint32_t size) {
         atomic_store_explicit(&eb_post_at(inbox, start)->word, skip | EB_POST_READY | EB_POST_SKIP,
                               memory_order_release);
     }
+    // The reader zeroed these lines last, and the next claim waits until our stores have them.
+    EB_PREFETCH_TO_WRITE(eb_post_at(inbox, start + WRITE_AHEAD));
     // The size goes in at once, so that a clear can step over a post that is slow to build.
     eb_post_header *post = eb_post_at(inbox, start + skip);
     atomic_store_explicit(&post->word, size, memory_order_relaxed);
@@ -46,11 +60,12 @@ eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, 
     if (inbox == NULL) {
         return EB_ERR_ARGUMENT;
     }
-    if (eb_type_key(type) == 0 || event == NULL || address == EB_ANY ||
-        !eb_can_transfer(type, EB_COPY)) {
+    const uint64_t key = eb_type_key(type);
+    const bool only_bytes = (key & (EB_KEY_STRINGS | EB_KEY_HOOKS)) == 0;
+    if (key == 0 || event == NULL || address == EB_ANY || !eb_can_transfer(type, EB_COPY)) {
         return refuse(inbox, EB_POST_INVALID, address, type, EB_ERR_ARGUMENT);
     }
-    const size_t stored = eb_stored_size(type, event);
+    const size_t stored = only_bytes ? type->size : eb_stored_size(type, event);
     const size_t padding = eb_align_up(type->alignment, EB_POST_ALIGNMENT) - EB_POST_ALIGNMENT;
     const size_t size = eb_align_up(EB_POST_HEADER + padding + stored, EB_POST_ALIGNMENT);
     if (stored > EB_MAX_EVENT_SIZE || size > inbox->size / 2) {
@@ -64,7 +79,10 @@ eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, 
         EB_POST_HEADER + (uint32_t)(-((uintptr_t)post + EB_POST_HEADER) & (type->alignment - 1));
     post->address = address;
     post->type = type;
-    const bool built = eb_store(type, eb_post_event(post), event, EB_COPY);
+    if (only_bytes) {
+        eb_copy_event(eb_post_event(post), event, stored);
+    }
+    const bool built = only_bytes || eb_store(type, eb_post_event(post), event, EB_COPY);
     atomic_store_explicit(&post->word, (uint32_t)size | EB_POST_READY | (built ? 0U : EB_POST_SKIP),
                           memory_order_release);
     // A failed post wakes too: a drain may have stopped at it, with others waiting behind.

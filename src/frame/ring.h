@@ -46,6 +46,7 @@ struct eb_inbox {
     void *wake_user;
 
     _Alignas(64) _Atomic uint64_t claimed;
+    _Atomic uint64_t known_free;
     _Atomic bool woken;
 
     _Alignas(64) _Atomic uint64_t freed;

@@ -72,21 +72,30 @@ EB_DETAIL_INLINE size_t eb_detail_place(const eb_lane *lane, eb_address address)
     return (size_t)((address * lane->multiplier) >> lane->shift);
 }
 
+// A seat's callee and user as a hit has them.
+EB_DETAIL_INLINE eb_seat eb_detail_unstamp(eb_seat seat) {
+    const bool callable = (uint8_t)seat.stamp < EB_SEAT_CALLEES;
+    seat.stamp = callable ? (uint8_t)seat.stamp : 0;
+    seat.user = callable ? seat.user : NULL;
+    return seat;
+}
+
 // Finds the seat of an address in `hit->lane`. False if it has no observer.
 EB_DETAIL_INLINE bool eb_detail_find(eb_bus *bus, eb_address address, eb_hit *hit) {
     const eb_lane *lane = hit->lane;
-    const eb_seat *seat = &lane->world;
-    hit->place = EB_GATE_RECORD;
-    if (EB_DETAIL_LIKELY(address != EB_WORLD)) {
-        hit->place = eb_detail_place(lane, address);
-        if (EB_DETAIL_LIKELY(lane->seats != NULL)) {
-            seat = &lane->seats[hit->place];
-        } else if (lane->cells[hit->place] != 0) {
-            seat = &eb_detail_front(bus)->seats[lane->cells[hit->place]];
-        } else {
-            return false;
-        }
-    } else if (seat->stamp == EB_SEAT_EMPTY) {
+    if (EB_DETAIL_UNLIKELY(address == EB_WORLD)) {
+        hit->place = EB_GATE_RECORD;
+        hit->callee = lane->world.stamp;
+        hit->user = lane->world.user;
+        return hit->callee != EB_SEAT_EMPTY;
+    }
+    hit->place = eb_detail_place(lane, address);
+    const eb_seat *seat = NULL;
+    if (EB_DETAIL_LIKELY(lane->seats != NULL)) {
+        seat = &lane->seats[hit->place];
+    } else if (lane->cells[hit->place] != 0) {
+        seat = &eb_detail_front(bus)->seats[lane->cells[hit->place]];
+    } else {
         return false;
     }
     hit->callee = seat->stamp ^ (address << EB_SEAT_BITS);
@@ -98,11 +107,10 @@ EB_DETAIL_INLINE bool eb_detail_find(eb_bus *bus, eb_address address, eb_hit *hi
     if (EB_DETAIL_LIKELY(head == 0)) {
         return false;
     }
-    seat = &eb_detail_front(bus)->seats[head];
-    const bool callable = (uint8_t)seat->stamp < EB_SEAT_CALLEES;
+    const eb_seat found = eb_detail_unstamp(eb_detail_front(bus)->seats[head]);
     hit->place = EB_GATE_RECORD | head;
-    hit->callee = callable ? (uint8_t)seat->stamp : 0;
-    hit->user = callable ? seat->user : NULL;
+    hit->callee = found.stamp;
+    hit->user = found.user;
     return true;
 }
 

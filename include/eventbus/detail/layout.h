@@ -75,8 +75,8 @@ typedef struct eb_lane {
     uint32_t shift;
     uint64_t gate; // The type's part of a frame's gate.
     eb_callee *callees;
-    void *lease; // The event that the pool keeps for inline emits, or NULL.
-    eb_seat world;
+    void *lease;          // The event that the pool keeps for inline emits, or NULL.
+    eb_seat world;        // Empty, or unstamped.
     struct eb_lane *next; // In its cell of the bus's table.
 } eb_lane;
 
