@@ -18,6 +18,7 @@ static void reverse_top(eb_doomed *doomed, size_t count) {
 
 void eb_reap_doomed(eb_bus *bus, size_t mark) {
     reverse_top(&bus->doomed, bus->doomed.count - mark);
+    eb_catcher *catcher = eb_swap_catcher(bus, NULL); // A hook may emit, or suspend its fiber.
     eb_hook_begin(bus);
     while (bus->doomed.count > mark) {
         eb_cleanup *cleanup = bus->doomed.top;
@@ -26,4 +27,5 @@ void eb_reap_doomed(eb_bus *bus, size_t mark) {
         cleanup->run(bus, cleanup);
     }
     eb_hook_end(bus);
+    eb_swap_catcher(bus, catcher);
 }

@@ -56,7 +56,7 @@ bool eb_fibers_busy(eb_bus *bus) {
 
 static void free_if_idle(eb_bus *bus, eb_fiber *fiber) {
     if (fiber != bus->fiber && fiber->id != 0 && fiber->newest == NULL && fiber->hooks == 0 &&
-        fiber->despawning.stage == EB_IDLE) {
+        fiber->catcher == NULL && fiber->despawning.stage == EB_IDLE) {
         eb_map_remove(&bus->fibers, eb_map_find(&bus->fibers, fiber->id));
         eb_block_give(bus, fiber, sizeof *fiber);
     }
@@ -65,6 +65,9 @@ static void free_if_idle(eb_bus *bus, eb_fiber *fiber) {
 static void switch_to(eb_bus *bus, eb_fiber *fiber) {
     eb_settle(bus);
     eb_fiber *left = bus->fiber;
+    left->catcher = bus->front.catcher;
+    bus->front.catcher = fiber->catcher;
+    fiber->catcher = NULL;
     bus->fiber = fiber;
     free_if_idle(bus, left);
 }
@@ -87,7 +90,7 @@ eb_status eb_set_fiber(eb_bus *bus, uint64_t fiber) {
     }
     *made = (eb_fiber){.id = fiber, .limit = bus->desc.max_depth};
     record->fiber = made;
-    bus->fiber = made;
+    switch_to(bus, made);
     return EB_OK;
 }
 
@@ -150,12 +153,14 @@ eb_status eb_refuse_depth(eb_bus *bus, const eb_type *type, eb_address address) 
 }
 
 static void abandon_since(eb_bus *bus, eb_fiber *fiber, eb_mark mark) {
+    eb_catcher *running = fiber != bus->fiber ? bus->front.catcher : NULL;
     while (fiber->newest != NULL && fiber->newest->serial > mark.serial) {
         fiber->newest->abandon(bus, fiber->newest);
     }
     fiber->hooks = mark.hooks;
     bus->log.writing = false;
-    bus->front.catcher = NULL;
+    bus->front.catcher = running;
+    fiber->catcher = NULL;
     free_if_idle(bus, fiber);
 }
 

@@ -34,6 +34,7 @@ typedef struct eb_fiber {
     int32_t hooks;  // Calls to user code that are part of no flight.
     bool runaway;
     uint64_t id;
+    eb_catcher *catcher; // For its next delivery, while another fiber runs.
     eb_despawning despawning;
 } eb_fiber;
 

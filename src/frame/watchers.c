@@ -8,6 +8,8 @@ typedef struct eb_poll {
     eb_flight flight;
     eb_watchers *watchers;
     struct eb_poll *next;
+    eb_catcher
+        *catcher;      // Kept out of the bus, where a suspended callback would leave it to others.
     uint64_t running;  // The serial of the watcher that it is calling.
     eb_tenure *tenure; // That watcher's, if it was removed during the call.
 } eb_poll;
@@ -229,7 +231,8 @@ static eb_status open_delivery(eb_bus *bus, const eb_watcher_record *watcher,
 }
 
 // If its event cannot be delivered, the watcher is left as it was and tries again next time.
-static eb_status fire(eb_watchers *self, eb_condition *condition) {
+static eb_status fire(const eb_poll *poll, eb_condition *condition) {
+    eb_watchers *self = poll->watchers;
     const eb_watcher_record watcher = *watcher_at(self, condition->watcher);
     void *user = condition->user;
     eb_delivery *delivery = NULL;
@@ -245,7 +248,9 @@ static eb_status fire(eb_watchers *self, eb_condition *condition) {
     if (watcher.callback != NULL) {
         watcher.callback(user);
     } else if (delivery != NULL) {
+        delivery->catcher = poll->catcher;
         eb_delivery_run(self->bus, delivery, eb_parcel_event(delivery->parcel));
+        eb_swap_catcher(self->bus, NULL);
     }
     return EB_OK;
 }
@@ -284,7 +289,7 @@ static eb_status run_poll(eb_watchers *self, eb_poll *poll) {
         if (place < self->conditions.count && condition->serial == serial &&
             condition->watcher != 0) {
             if (holds && !condition->held) {
-                status = eb_first_error(status, fire(self, condition));
+                status = eb_first_error(status, fire(poll, condition));
             } else {
                 condition->held = holds;
             }
@@ -303,6 +308,7 @@ static void end_poll(eb_bus *bus, eb_flight *flight) {
         link = &(*link)->next;
     }
     *link = poll->next;
+    eb_swap_catcher(bus, poll->catcher);
     end_call(bus, poll);
     if (flight->callback != NULL) {
         eb_flight_end_nested(bus, flight);
@@ -330,7 +336,7 @@ eb_status eb_poll_watchers(eb_bus *bus) {
     if (poll == NULL) {
         return eb_log_no_memory(bus, NULL, EB_WORLD, "a poll");
     }
-    *poll = (eb_poll){.watchers = self, .next = self->polls};
+    *poll = (eb_poll){.watchers = self, .next = self->polls, .catcher = eb_swap_catcher(bus, NULL)};
     self->polls = poll;
     eb_flight_begin(bus, &poll->flight, end_poll);
     if (nested) {
@@ -340,4 +346,13 @@ eb_status eb_poll_watchers(eb_bus *bus) {
     const eb_status status = run_poll(self, poll);
     end_poll(bus, &poll->flight);
     return status;
+}
+
+eb_catcher *eb_watcher_catcher(eb_bus *bus) {
+    const eb_watchers *self = eb_watchers_of(bus);
+    const eb_poll *poll = self != NULL ? self->polls : NULL;
+    while (poll != NULL && poll->flight.fiber != bus->fiber) {
+        poll = poll->next;
+    }
+    return poll != NULL ? poll->catcher : NULL;
 }

@@ -23,11 +23,10 @@ static int ask(lua_State *L) {
 }
 
 static bool call_watcher(const eb_lua_hook *hook, int function) {
-    // What the function has C emit is not for this catcher.
-    const eb_lua_call call = {hook->link, eb_swap_catcher(hook->bus, NULL), NULL, EB_WORLD};
+    const eb_lua_call call = {hook->link, eb_watcher_catcher(hook->bus), NULL, EB_WORLD};
     question asked = {hook, function, false};
     eb_lua_run(&call, ask, &asked);
-    eb_swap_catcher(hook->bus, call.catcher);
+
     return asked.answer;
 }
 

@@ -352,7 +352,36 @@ static void a_clear_that_waits_in_a_posts_drop_hook_outlasts_its_inbox(eb_bus *b
     assert_journal("~a ~b");
 }
 
+static eb_catcher *seen_catcher;
+static bool kept_catcher;
+
+static void look_and_wait(void *bus) {
+    seen_catcher = eb_watcher_catcher(bus);
+    coroutine_yield();
+}
+
+static void update_with_a_catcher(void *bus) {
+    eb_catcher catcher = {1};
+    eb_catcher *outer = eb_swap_catcher(bus, &catcher);
+    eb_update(bus, 0);
+    kept_catcher = eb_swap_catcher(bus, outer) == &catcher && seen_catcher == &catcher;
+}
+
+static void a_suspended_callback_leaves_its_catcher_to_nobody(eb_bus *bus) {
+    eb_watch(bus, always, look_and_wait, .user = bus);
+    eb_watch(bus, always, fire, .user = "a", .destroy = gone);
+    coroutine *fiber = coroutine_create(update_with_a_catcher, bus, false);
+    assert_false(coroutine_resume(fiber));
+    assert_null(eb_swap_catcher(bus, NULL));
+    assert_true(coroutine_resume(fiber));
+    assert_true(kept_catcher);
+    assert_null(eb_watcher_catcher(bus));
+    assert_journal("a ~a");
+    coroutine_destroy(fiber);
+}
+
 static const stage_case tests[] = {
+    stage_test(a_suspended_callback_leaves_its_catcher_to_nobody),
     stage_test(the_emitter_and_later_observers_wait_while_the_bus_works_on),
     stage_test(suspended_deliveries_finish_in_any_order),
     stage_test(destroy_waits_for_the_last_suspended_call),

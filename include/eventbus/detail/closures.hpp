@@ -139,15 +139,9 @@ struct Watch {
         return holds;
     }
 
-    // What the callback has C emit is not for the catcher of the poll.
     static void fire(void *user) {
         auto *box = static_cast<Box<Watch> *>(user);
-        eb_catcher *taker = eb_swap_catcher(box->bus, nullptr);
-        contain(box->bus, [&] {
-            const auto restore = [taker](eb_bus *bus) { eb_swap_catcher(bus, taker); };
-            const std::unique_ptr<eb_bus, decltype(restore)> guard(box->bus, restore);
-            static_cast<void>(box->callable.callback());
-        });
+        contain(box->bus, [&] { static_cast<void>(box->callable.callback()); });
     }
 };
 

@@ -8,6 +8,7 @@
 #include <eventbus/detail/types.hpp>
 #include <eventbus/emit.h>
 #include <eventbus/layer.h>
+#include <eventbus/watcher.h>
 
 #include <exception>
 
@@ -69,11 +70,8 @@ EB_DETAIL_OUTLINE void pass_on(eb_context *ctx) {
     eb_stop(ctx);
 }
 
-// A watcher has no delivery, so its catcher is the one that the bus holds for the next.
 EB_DETAIL_OUTLINE void pass_on(eb_bus *bus) {
-    eb_catcher *taker = eb_swap_catcher(bus, nullptr);
-    report(bus, taker, nullptr, EB_WORLD);
-    eb_swap_catcher(bus, taker);
+    report(bus, eb_watcher_catcher(bus), nullptr, EB_WORLD);
 }
 
 // Runs users' code for the bus. `where` is an observer's context, or a watcher's bus.
