@@ -79,4 +79,12 @@
 #include <eventbus/storage.h>
 #include <eventbus/value.h>
 
+// Include the rest where you need it:
+//
+//     <eventbus/wires.h>, <eventbus/json.h>      behaviour as data, and its files
+//     <eventbus/tables.h>, <eventbus/enet.h>     events between a server and its clients
+//     <eventbus/platform.h>, <eventbus/sdl3.h>   keys, mice, gamepads and windows
+//     <eventbus/trace.h>, <eventbus/dump.h>      what fired, and why something did not
+//     <eventbus/eventbus.hpp>, <eventbus/lua.h>  C++ and Lua on the same bus
+
 #endif

@@ -1,5 +1,8 @@
-# Both sides of every row are built alike, and the library is linked as a game would ship it.
-bench_options = ['optimization=2', 'b_ndebug=true', 'b_lto=false']
+# Both sides of every row are built alike: as a game would ship, or as a debug build is.
+bench_options = ['b_lto=false']
+if get_option('optimization') != '0'
+  bench_options += ['optimization=2', 'b_ndebug=true']
+endif
 bench_library = libeventbus
 if get_option('default_library') == 'both'
   bench_library = libeventbus.get_static_lib()
