@@ -380,6 +380,31 @@ static void a_suspended_callback_leaves_its_catcher_to_nobody(eb_bus *bus) {
     coroutine_destroy(fiber);
 }
 
+// Nests down to address 1, and waits there.
+static void descend_and_wait(Hit *event, eb_context *ctx) {
+    if (ctx->address > 1) {
+        hit(ctx->bus, ctx->address - 1, event->amount);
+    } else {
+        coroutine_yield();
+    }
+    hear(event, ctx);
+}
+
+static void nested_deliveries_of_two_fibers_end_out_of_order(eb_bus *bus) {
+    static const char *const heard[] = {"a1", "a1 a1", "a1 a1 a1", "a1 a1 a1 a1", "a1 a1 a1 a1 a1"};
+    for (eb_address depth = 1; depth <= 5; depth++) {
+        task tasks[] = {{hit, depth, .amount = 1}, {hit, 1, .amount = 2}};
+        eb_observe(bus, depth, Hit, descend_and_wait, .user = "a");
+        step(&tasks[0]);
+        step(&tasks[1]);
+        assert_int_equal(eb_bus_stats(bus).in_flight, depth + 1);
+        assert_true(step(&tasks[0]));
+        assert_journal(heard[depth - 1]);
+        assert_true(step(&tasks[1]));
+        assert_journal("a2");
+    }
+}
+
 static const stage_case tests[] = {
     stage_test(a_suspended_callback_leaves_its_catcher_to_nobody),
     stage_test(the_emitter_and_later_observers_wait_while_the_bus_works_on),
@@ -398,6 +423,7 @@ static const stage_case tests[] = {
     stage_test(a_runaway_beside_a_suspended_fiber_does_not_leave_the_bus_refusing),
     stage_test(a_hundred_thousand_named_fibers_may_wait),
     stage_test(a_clear_that_waits_in_a_posts_drop_hook_outlasts_its_inbox),
+    stage_test(nested_deliveries_of_two_fibers_end_out_of_order),
 };
 
 STAGE_SUITE(fibers, tests, &(eb_bus_desc){.free_entity = free_entity, .max_depth = CAP},

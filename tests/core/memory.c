@@ -1,4 +1,5 @@
 // How much a bus allocates.
+#include "support/random.h"
 #include "support/stage.h"
 
 static void count(Hit *event, eb_context *ctx) {
@@ -148,6 +149,26 @@ static void removal_and_teardown_need_no_memory(eb_bus *bus) {
     assert_journal("~last");
 }
 
+static void dense_ids_that_turn_random_take_no_more_memory(eb_bus *bus) {
+    enum { ALIVE = 1000 };
+    eb_address entities[ALIVE];
+    uint64_t random = 1;
+    size_t bytes = 0;
+    int heard = 0;
+    for (int i = 0; i < 10 * ALIVE; i++) {
+        eb_address *entity = &entities[i % ALIVE];
+        if (i >= ALIVE) {
+            hit(bus, *entity, 0);
+            eb_despawn(bus, *entity);
+        }
+        bytes = i == ALIVE ? stage.fixture.bytes : bytes;
+        *entity = i < ALIVE ? (eb_address)i + 1 : random_next(&random);
+        eb_observe(bus, *entity, Hit, count, .user = &heard);
+    }
+    assert_int_equal(heard, 9 * ALIVE);
+    assert_int_equal(stage.fixture.bytes, bytes);
+}
+
 static const stage_case tests[] = {
     stage_test(a_warm_frame_allocates_nothing_while_addresses_come_and_go),
     stage_test(after_a_reserve_even_the_first_frame_allocates_nothing),
@@ -155,6 +176,7 @@ static const stage_case tests[] = {
     stage_test(a_queue_that_is_never_empty_stays_the_same_size),
     stage_test(observers_fibers_and_types_that_come_and_go_leave_nothing),
     stage_test(removal_and_teardown_need_no_memory),
+    stage_test(dense_ids_that_turn_random_take_no_more_memory),
 };
 
 STAGE_SUITE(memory, tests, NULL, STAGE_COLD | STAGE_TRACED);

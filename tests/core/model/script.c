@@ -86,7 +86,8 @@ static void draw_style(style *self) {
     }
     self->types = 1 + below(TYPE_SPAWN);
     self->entities = 1 + below(chance(60) ? 4 : MOST_ENTITIES);
-    self->stride = (eb_address)1 << maybe(56);
+    // Small ids, ids in the high bits, or scattered ones that often share a cell.
+    self->stride = chance(70) ? (eb_address)1 << maybe(56) : random_next(&script.random) >> 8 | 1;
     uint32_t *options[] = {&self->once, &self->owner,    &self->destroy,
                            &self->id,   &self->priority, &self->untyped};
     for (size_t i = 0; i < sizeof options / sizeof options[0]; i++) {
