@@ -57,6 +57,12 @@ bool eb_connection_fail(eb_endpoint *self, eb_connection *connection, eb_reason 
     return false;
 }
 
+void eb_connection_fail_backlog(eb_endpoint *self, eb_connection *connection) {
+    eb_connection_fail(self, connection, EB_REASON_BACKLOG,
+                       "the rows that wait to go out are past the budget of %zu bytes",
+                       self->desc.budget);
+}
+
 void eb_connection_unlink(eb_connection *connection) {
     const bool linked = connection->linked;
     connection->linked = false;

@@ -270,6 +270,7 @@ void eb_connection_free(eb_endpoint *self, eb_connection *connection);
 // It returns false, for tail calls.
 bool eb_connection_fail(eb_endpoint *self, eb_connection *connection, eb_reason reason,
                         const char *format, ...) EB_DETAIL_PRINTF(4, 5);
+void eb_connection_fail_backlog(eb_endpoint *self, eb_connection *connection);
 
 // Calls the transport's `close`, unless the link is gone already.
 void eb_connection_unlink(eb_connection *connection);

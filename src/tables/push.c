@@ -13,32 +13,36 @@ EB_COLD static eb_status defer(const eb_endpoint *self, eb_declared *table, eb_s
     return status;
 }
 
-EB_DETAIL_INLINE eb_status make_room(eb_endpoint *self, eb_declared *table, eb_stream *stream,
-                                     size_t size) {
-    if (EB_UNLIKELY(stream == NULL)) {
-        return eb_endpoint_no_memory(self, table->schema->table.name, "a row");
-    }
-    const eb_connection *connection = stream->connection;
+static eb_status no_memory(const eb_endpoint *self, const eb_declared *table) {
+    return eb_endpoint_no_memory(self, table->schema->table.name, "a row");
+}
+
+static bool fits_budget(const eb_endpoint *self, const eb_connection *connection, size_t size) {
+    return connection->bytes_out + size <= self->desc.budget;
+}
+
+// Why a recipient takes no further row in this frame, or NULL if it does.
+EB_DETAIL_INLINE const char *why_full(const eb_endpoint *self, const eb_declared *table,
+                                      eb_stream *stream, size_t size) {
+    const uint32_t limit = table->options.send_limit;
     if (stream->frame != self->frame) {
+        // What pushes to everyone gave it past its limit counts for the frame after.
+        const bool in_debt = stream->frame + 1 == self->frame && stream->pushed > limit;
+        stream->pushed = in_debt ? stream->pushed - limit : 0;
         stream->frame = self->frame;
-        stream->pushed = 0;
     }
-    if (EB_UNLIKELY(stream->pushed >= table->options.send_limit)) {
-        return defer(self, table, EB_ERR_FULL,
-                     "a recipient has had this frame's rows, as many as send_limit allows");
+    if (EB_UNLIKELY(stream->pushed >= limit)) {
+        return "a recipient has had this frame's rows, as many as send_limit allows";
     }
-    // One frame that fills the budget is not the recipient's fault, and does not disconnect it.
-    if (EB_UNLIKELY(connection->bytes_out + size > self->desc.budget)) {
-        return defer(self, table, EB_ERR_FULL, "a recipient's unflushed rows fill the budget");
-    }
-    if (!self->is_server &&
-        (stream->owed >= stream->window || connection->owed + size > connection->room ||
-         connection->backlog > self->desc.budget - connection->bytes_out - size)) {
-        return defer(self, table, EB_ERR_BUSY, "the client is too far ahead of the server");
-    }
-    return EB_LIKELY(eb_spool_reserve(self->bus, &stream->rows, size))
-               ? EB_OK
-               : eb_endpoint_no_memory(self, table->schema->table.name, "a row");
+    return EB_LIKELY(fits_budget(self, stream->connection, size))
+               ? NULL
+               : "a recipient's unflushed rows fill the budget";
+}
+
+static bool is_ahead(const eb_endpoint *self, const eb_stream *stream, size_t size) {
+    const eb_connection *connection = stream->connection;
+    return stream->owed >= stream->window || connection->owed + size > connection->room ||
+           connection->backlog > self->desc.budget - connection->bytes_out - size;
 }
 
 EB_DETAIL_INLINE void append(const eb_endpoint *self, eb_stream *stream, size_t size) {
@@ -54,11 +58,18 @@ EB_DETAIL_INLINE void append(const eb_endpoint *self, eb_stream *stream, size_t 
 }
 
 static eb_status to_stream(eb_endpoint *self, eb_declared *table, eb_stream *stream, size_t size) {
-    const eb_status status = make_room(self, table, stream, size);
-    if (status == EB_OK) {
-        append(self, stream, size);
+    const char *full = why_full(self, table, stream, size);
+    if (full != NULL) {
+        return defer(self, table, EB_ERR_FULL, full);
     }
-    return status;
+    if (!self->is_server && is_ahead(self, stream, size)) {
+        return defer(self, table, EB_ERR_BUSY, "the client is too far ahead of the server");
+    }
+    if (EB_UNLIKELY(!eb_spool_reserve(self->bus, &stream->rows, size))) {
+        return no_memory(self, table);
+    }
+    append(self, stream, size);
+    return EB_OK;
 }
 
 static eb_status to_server(eb_endpoint *self, eb_declared *table, size_t size) {
@@ -74,26 +85,38 @@ static eb_status to_user(eb_endpoint *self, eb_declared *table, eb_user_id user,
         return eb_log(self->bus, EB_ERR_CLOSED, table->schema->table.name, EB_WORLD,
                       "cannot push: user %" PRIu64 " is not connected", user);
     }
-    return to_stream(self, table, eb_stream_of(self, connection, table), size);
+    eb_stream *stream = eb_stream_of(self, connection, table);
+    return stream != NULL ? to_stream(self, table, stream, size) : no_memory(self, table);
 }
 
+// One recipient with room is enough, or a client could silence the table by drawing answers.
 static eb_status to_everyone(eb_endpoint *self, eb_declared *table, size_t size) {
     eb_connection *const *connections = self->connections.items;
     const size_t count = self->connections.count;
+    const char *full = NULL;
+    bool has_room = false;
     for (size_t i = 0; i < count; i++) {
         eb_connection *each = connections[i];
         each->target = NULL;
         if (eb_is_present(each)) {
             each->target = eb_stream_of(self, each, table);
-            const eb_status status = make_room(self, table, each->target, size);
-            if (status != EB_OK) {
-                return status;
+            if (EB_UNLIKELY(each->target == NULL ||
+                            !eb_spool_reserve(self->bus, &each->target->rows, size))) {
+                return no_memory(self, table);
             }
+            full = why_full(self, table, each->target, size);
+            has_room |= full == NULL;
         }
     }
+    if (full != NULL && !has_room) {
+        return defer(self, table, EB_ERR_FULL, full);
+    }
     for (size_t i = 0; i < count; i++) {
-        if (connections[i]->target != NULL) {
-            append(self, connections[i]->target, size);
+        eb_connection *each = connections[i];
+        if (each->target != NULL && EB_LIKELY(fits_budget(self, each, size))) {
+            append(self, each->target, size);
+        } else if (each->target != NULL) {
+            eb_connection_fail_backlog(self, each);
         }
     }
     return EB_OK;

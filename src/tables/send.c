@@ -122,9 +122,7 @@ static void check_backlog(eb_endpoint *self, eb_connection *connection) {
         transport->backlog != NULL ? transport->backlog(connection->context, connection->link) : 0;
     if (self->is_server &&
         connection->backlog > self->desc.budget + self->catalog_bytes - connection->bytes_out) {
-        eb_connection_fail(self, connection, EB_REASON_BACKLOG,
-                           "the rows that wait to go out are past the budget of %zu bytes",
-                           self->desc.budget);
+        eb_connection_fail_backlog(self, connection);
     }
 }
 

@@ -119,7 +119,6 @@ static void the_65th_push_fails_for_that_recipient_alone(eb_bus *bus) {
     }
     assert_ok(eb_endpoint_flush(server));
     assert_refused(eb_push_to(server, 2, Down), EB_ERR_FULL, "this frame's rows");
-    assert_status(eb_push(server, Down), EB_ERR_FULL);
     assert_ok(eb_push_to(server, 1, Down, 5));
     step(server);
     assert_ok(eb_push(server, Down, 6));
@@ -127,6 +126,57 @@ static void the_65th_push_fails_for_that_recipient_alone(eb_bus *bus) {
     step(bob);
     assert_int_equal(eb_rows(ann, Down).count, 2);
     assert_int_equal(eb_rows(bob, Down).count, 65);
+}
+
+static int fill(eb_endpoint *server, eb_user_id user, int32_t *next) {
+    const int32_t first = *next;
+    while ((user != 0 ? eb_push_to(server, user, Down, *next) : eb_push(server, Down, *next)) ==
+           EB_OK) {
+        ++*next;
+    }
+    forgive();
+    return *next - first;
+}
+
+static void a_user_who_has_had_its_rows_holds_up_nobody(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *greedy = joined_client(server, 1);
+    int32_t next = 0;
+    assert_int_equal(fill(server, 1, &next), 64);
+    assert_int_equal(fill(server, 0, &next), 0);
+    eb_endpoint *quiet = joined_client(server, 2);
+    assert_int_equal(fill(server, 1, &next), 64);
+    assert_int_equal(fill(server, 0, &next), 64);
+    // Its answers pay for the rows that it had early, so its rate stays inside the limit.
+    step(server);
+    assert_int_equal(fill(server, 1, &next), 0);
+    assert_ok(eb_push(server, Down, next++));
+    step(server);
+    assert_int_equal(fill(server, 1, &next), 63);
+    pass(server, quiet);
+    assert_int_equal(eb_rows(quiet, Down).count, 65);
+    step(greedy);
+    assert_int_equal(eb_rows(greedy, Down).count, next);
+    for (int32_t n = 0; n < next; n++) {
+        assert_int_equal(eb_rows(greedy, Down).n[n], n);
+    }
+}
+
+static void a_user_whose_budget_is_full_holds_up_nobody(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, &(eb_endpoint_desc){.budget = EB_MIN_BUDGET});
+    assert_ok(eb_table_declare(server, News, .send_limit = 1000));
+    joined_client(server, 1);
+    eb_endpoint *quiet = joined_client(server, 2);
+    follow_connections(bus);
+    while (eb_push_to(server, 1, News, longest_text()) == EB_OK) {
+    }
+    assert_complaint(EB_ERR_FULL, "fill the budget");
+    assert_ok(eb_push(server, Down, 1));
+    assert_complaint(EB_OK, "(user 1): the rows that wait to go out are past the budget");
+    step(server);
+    step(quiet);
+    assert_int_equal(eb_rows(quiet, Down).count, 1);
+    assert_journal("-1:backlog");
 }
 
 static void rows_past_the_servers_limit_wait_in_order(eb_bus *bus) {
@@ -312,6 +362,8 @@ static const stage_case cases[] = {
     stage_test(a_batch_lasts_until_the_advance),
     stage_test(entities_are_mapped_when_they_are_published),
     stage_test(the_65th_push_fails_for_that_recipient_alone),
+    stage_test(a_user_who_has_had_its_rows_holds_up_nobody),
+    stage_test(a_user_whose_budget_is_full_holds_up_nobody),
     stage_test(rows_past_the_servers_limit_wait_in_order),
     stage_test(a_fast_client_is_told_busy_and_loses_nothing),
     stage_test(a_client_stays_inside_the_servers_budget),

@@ -48,7 +48,7 @@ typedef struct eb_table_options {
 /// `eb_push(endpoint, Type, fields...)` copies a row for the server, or for every connected user.
 /// Give fields by position or as `.name = value`; the rest are zero. An error sends to nobody:
 ///
-/// - EB_ERR_FULL: a recipient has had this frame's rows. Advance first.
+/// - EB_ERR_FULL: every recipient has had this frame's rows. Advance first.
 /// - EB_ERR_BUSY: the client is not admitted yet, or is a window ahead of the server.
 /// - EB_ERR_CLOSED: the client has no connection.
 /// - EB_ERR_LAYOUT, EB_ERR_NOT_FOUND: the table is refused, or not declared.
