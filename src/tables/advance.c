@@ -27,18 +27,6 @@ static void time_handshake(eb_endpoint *self, eb_connection *connection, double 
     }
 }
 
-// Drops the rows that no table of a client takes.
-static void skip_strays(eb_endpoint *self, eb_connection *connection) {
-    for (uint32_t number = 1; number < connection->streams.slots.end; number++) {
-        eb_stream *stream = eb_pointer_at(&connection->streams, number);
-        if (stream != NULL && stream->table == NULL && stream->rows.rows != 0) {
-            eb_declared *refused = eb_declared_named(self, stream->offer->table.name);
-            *(refused != NULL ? &refused->refused : &stream->skipped) += stream->rows.rows;
-            eb_stream_drain(self, stream);
-        }
-    }
-}
-
 static void tend(eb_endpoint *self, eb_connection *connection, double seconds) {
     if (!connection->admitted) {
         time_handshake(self, connection, seconds);
@@ -46,8 +34,8 @@ static void tend(eb_endpoint *self, eb_connection *connection, double seconds) {
     eb_connection_release(self, connection, connection->skipped);
     connection->skipped = 0;
     // Strays outlast the first frame, so that an observer of eb_on_connect can declare their table.
-    if (!self->is_server && connection->announced) {
-        skip_strays(self, connection);
+    if (!self->is_server && connection->announced && !eb_is_open(connection)) {
+        eb_strays_abandon(self, connection);
     }
 }
 

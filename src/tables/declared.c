@@ -84,10 +84,14 @@ void eb_declared_match(eb_endpoint *self, eb_declared *table, eb_stream *offered
         snprintf(table->problem, sizeof table->problem, "the server has no such table");
     } else if (eb_tables_differ(ours, &offered->offer->table, "on the server", table->problem)) {
         table->verdict = EB_ERR_LAYOUT;
+        eb_strays_skip(self, offered);
     } else {
         table->verdict = EB_OK;
         table->stream = offered;
+        table->refused += offered->skipped;
         offered->table = table;
+        offered->skipped = 0;
+        offered->skipping = false;
         if (offered->rows.rows != 0) {
             eb_stream_enlist(&table->waiting, offered, EB_TO_PUBLISH);
         }
@@ -237,6 +241,7 @@ static void let_go(eb_endpoint *self, eb_connection *connection, const eb_declar
         } else {
             eb_stream_drain(self, stream);
             stream->table = NULL;
+            stream->skipping = true;
         }
     }
     if (self->is_server && eb_is_open(connection) && table->id <= connection->known) {

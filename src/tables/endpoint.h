@@ -94,7 +94,8 @@ struct eb_stream {
     uint32_t window;
     uint32_t id;
     bool listed[EB_DUTIES];
-    bool retired; // On a client: the table is gone, and its last rows wait to be published.
+    bool skipping; // On a client: rows that no table takes are dropped as they come.
+    bool retired;  // On a client: the table is gone, and its last rows wait to be published.
     eb_stream *next[EB_DUTIES];
     eb_connection *connection;
     eb_declared *table; // On a client, NULL unless it has a table that matches.
@@ -261,6 +262,19 @@ static inline eb_stream *eb_stream_of(eb_endpoint *self, eb_connection *connecti
     }
     return stream;
 }
+
+// strays.c. Counts rows that a stream drops: for its refused table, if there is one.
+void eb_strays_count(const eb_endpoint *self, eb_stream *stream, size_t rows);
+
+// Drops a stream's rows, and those that come until a table matches it.
+void eb_strays_skip(eb_endpoint *self, eb_stream *stream);
+
+// Makes room for a stream's rows by giving up the table that has the most strays, which may be its
+// own. It says whether there was one.
+bool eb_strays_yield(eb_endpoint *self, eb_stream *arriving);
+
+// Gives up all of them, for a connection that has ended.
+void eb_strays_abandon(eb_endpoint *self, eb_connection *connection);
 
 // connection.c. Only the first end of a connection counts.
 void eb_connection_end(eb_connection *connection, eb_reason reason, const char *message);

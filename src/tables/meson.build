@@ -11,6 +11,7 @@ sources += files(
   'schema.c',
   'send.c',
   'spool.c',
+  'strays.c',
   'stream.c',
   'wire.c',
   'wire_row.c',

@@ -149,7 +149,8 @@ static bool keep_rows(eb_endpoint *self, eb_connection *from, eb_stream *stream,
     }
     // A client spends its window until it is credited, not just until its rows are published.
     const size_t most = self->is_server ? stream->table->options.window - stream->owed : SIZE_MAX;
-    while (rows.size != 0) {
+    size_t count = 0;
+    for (; rows.size != 0; count++) {
         eb_row_fault fault;
         const size_t size = eb_row_check(table, rows, &fault);
         if (size == 0) {
@@ -159,28 +160,52 @@ static bool keep_rows(eb_endpoint *self, eb_connection *from, eb_stream *stream,
             return eb_connection_fail(self, from, EB_REASON_OVERRUN,
                                       "more rows came for %s than its window allows", table->name);
         }
-        if (!eb_spool_reserve(self->bus, &stream->rows, size)) {
-            return no_memory(self, from);
+        if (!stream->skipping) {
+            if (!eb_spool_reserve(self->bus, &stream->rows, size)) {
+                return no_memory(self, from);
+            }
+            eb_spool_append(&stream->rows, rows.data, size);
+            from->bytes_in += size;
         }
-        eb_spool_append(&stream->rows, rows.data, size);
-        from->bytes_in += size;
         rows = (eb_bytes){rows.data + size, rows.size - size};
     }
-    if (stream->table != NULL) {
+    if (stream->skipping) {
+        eb_strays_count(self, stream, count);
+    } else if (stream->table != NULL) {
         eb_stream_enlist(&stream->table->waiting, stream, EB_TO_PUBLISH);
     }
     return true;
 }
 
-static bool take_rows(eb_endpoint *self, eb_connection *from, const eb_clause *clause) {
-    if (from->bytes_in + clause->tail.size > self->desc.budget) {
-        return eb_connection_fail(self, from, EB_REASON_OVERRUN,
-                                  "the rows that wait to be read are past the budget of %zu bytes",
-                                  self->desc.budget);
+static bool fits_budget(const eb_endpoint *self, const eb_connection *from, eb_bytes rows) {
+    return from->bytes_in + rows.size <= self->desc.budget;
+}
+
+static bool overrun(eb_endpoint *self, eb_connection *from) {
+    return eb_connection_fail(self, from, EB_REASON_OVERRUN,
+                              "the rows that wait to be read are past the budget of %zu bytes",
+                              self->desc.budget);
+}
+
+static bool take_servers_rows(eb_endpoint *self, eb_connection *from, const eb_clause *clause) {
+    eb_stream *stream = offered(self, from, clause);
+    if (stream == NULL) {
+        return false;
     }
+    while (!stream->skipping && !fits_budget(self, from, clause->tail)) {
+        if (!eb_strays_yield(self, stream)) {
+            return overrun(self, from);
+        }
+    }
+    return keep_rows(self, from, stream, &stream->offer->table, clause->tail);
+}
+
+static bool take_rows(eb_endpoint *self, eb_connection *from, const eb_clause *clause) {
     if (!self->is_server) {
-        eb_stream *stream = offered(self, from, clause);
-        return stream != NULL && keep_rows(self, from, stream, &stream->offer->table, clause->tail);
+        return take_servers_rows(self, from, clause);
+    }
+    if (!fits_budget(self, from, clause->tail)) {
+        return overrun(self, from);
     }
     if (clause->table == 0 || clause->table > from->known) {
         return MALFORMED("ROWS names unknown table %" PRIu32, clause->table);

@@ -222,6 +222,83 @@ static void a_table_declared_on_connect_misses_nothing(eb_bus *bus) {
     assert_int_equal(eb_rows(client, News).count, 1);
 }
 
+static void rows_wait_for_a_late_declaration(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *client = eb_client_create(bus, NULL);
+    join(client, server, 1);
+    for (int32_t n = 0; n < 5; n++) {
+        assert_ok(eb_push(server, Down, n));
+        pass(server, client);
+    }
+    assert_ok(eb_table_declare(client, Down));
+    assert_ok(eb_push_to(server, 1, Down, 5));
+    pass(server, client);
+    assert_int_equal(eb_rows(client, Down).count, 6);
+    assert_memory_equal(eb_rows(client, Down).n, ((int32_t[]){0, 1, 2, 3, 4, 5}), 24);
+
+    // A client that destroys a table has said that it wants none.
+    assert_ok(eb_table_destroy(client, Down));
+    assert_ok(eb_push(server, Down, 6));
+    pass(server, client);
+    assert_ok(eb_table_declare(client, Down));
+    assert_ok(eb_push(server, Down, 7));
+    pass(server, client);
+    assert_int_equal(eb_rows(client, Down).count, 1);
+    assert_int_equal(eb_rows(client, Down).n[0], 7);
+}
+
+static void an_undeclared_table_gives_way_at_the_budget(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    assert_ok(eb_table_declare(server, News, .send_limit = 1000));
+    // News fills the budget to the byte, and then either table passes it.
+    for (int news = 128; news <= 300; news += 172) {
+        eb_endpoint *client = make_client(bus, &(eb_endpoint_desc){.budget = EB_MIN_BUDGET});
+        join(client, server, 1);
+        for (int i = 0; i < news; i++) {
+            assert_ok(eb_push(server, News, longest_text()));
+        }
+        pass(server, client);
+        assert_int_equal(stage.fixture.logged, news > 128);
+        assert_ok(eb_push(server, Down, 1));
+        pass(server, client);
+        assert_int_equal(eb_rows(client, Down).count, 1);
+        assert_int_equal(stage.fixture.logged, 1);
+        assert_complaint(EB_OK, "test.News at EB_WORLD: the client has not declared the table");
+        assert_ok(eb_table_declare(client, News));
+        assert_ok(eb_push(server, News, "heard"));
+        pass(server, client);
+        assert_int_equal(eb_rows(client, News).count, 1);
+        assert_int_equal(eb_table_stats_of(client, News).refused, news);
+        assert_ok(eb_endpoint_destroy(client));
+    }
+}
+
+static void rows_that_wait_for_a_declaration_delay_no_disconnect(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *client = eb_client_create(bus, NULL);
+    join(client, server, 1);
+    follow_connections(bus);
+    assert_ok(eb_push(server, Down, 1));
+    assert_ok(eb_endpoint_destroy(server));
+    step(client);
+    assert_journal("c-1:closed!");
+}
+
+static void a_refused_table_keeps_no_rows(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    eb_endpoint *client = eb_client_create(bus, NULL);
+    join(client, server, 1);
+    const eb_table other = table_of("test.Down", EB_TO_CLIENTS, NULL, 0);
+    assert_ok(eb_push(server, Down, 1));
+    pass(server, client);
+    assert_ok(eb_table_declare_raw(client, &other, NULL));
+    assert_complaint(EB_ERR_LAYOUT, "field 1 is missing here");
+    assert_ok(eb_push(server, Down, 2));
+    pass(server, client);
+    assert_int_equal(eb_rows_raw(client, &other).count, 0);
+    assert_int_equal(eb_table_stats_raw(client, &other).refused, 2);
+}
+
 static void destroying_delivers_what_was_pushed(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     eb_endpoint *client = joined_client(server, 1);
@@ -265,7 +342,7 @@ static void the_dump_lists_every_table(eb_bus *bus) {
                             "  in 0, out 0, waiting 0, refused 0\n"
                             "  no rows pass: the server has no such table\n"
                             "test.News, to clients (Text(255) text)\n"
-                            "  in 0, out 0, waiting 0, refused 1\n"
+                            "  in 0, out 0, waiting 1, refused 0\n"
                             "  no rows pass: only the server has declared it\n";
     char text[512];
     assert_int_equal(eb_endpoint_dump(client, text, sizeof text), strlen(expected));
@@ -285,6 +362,10 @@ static const stage_case cases[] = {
     stage_test(a_table_that_differs_is_refused_and_the_rest_work),
     stage_test(a_table_works_once_the_server_declares_it),
     stage_test(a_table_declared_on_connect_misses_nothing),
+    stage_test(rows_wait_for_a_late_declaration),
+    stage_test(an_undeclared_table_gives_way_at_the_budget),
+    stage_test(rows_that_wait_for_a_declaration_delay_no_disconnect),
+    stage_test(a_refused_table_keeps_no_rows),
     stage_test(destroying_delivers_what_was_pushed),
     stage_test(the_dump_lists_every_table),
 };

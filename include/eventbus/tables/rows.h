@@ -40,9 +40,11 @@ typedef struct eb_table_options {
 /// `eb_table_declare(endpoint, Type, options...)` adds a table, before or after connecting, and
 /// gives an eb_status. A client's table that the server does not match stays declared: the log and
 /// eb_table_stats_raw() tell why it is refused, and it works once the server declares its like.
+/// Rows that came before a client's declaration are its first batch, if its budget had room.
 #define eb_table_declare(endpoint, ...) EB_DETAIL_DECLARE_TABLE(endpoint, __VA_ARGS__, )
 
-/// Flushes the endpoint, and removes a table with its batch and its unpublished rows.
+/// Flushes the endpoint, and removes a table with its batch and its unpublished rows. A client
+/// drops the rows that follow, until it declares the table again.
 #define eb_table_destroy(endpoint, Type) eb_table_destroy_raw(endpoint, eb_table_of(Type))
 
 /// `eb_push(endpoint, Type, fields...)` copies a row for the server, or for every connected user.
@@ -76,7 +78,7 @@ typedef struct eb_table_stats {
     const char *problem; ///< Why they cannot, or "". It lives until the next call on the endpoint.
     uint64_t rows_in;    ///< Published so far.
     uint64_t rows_out;   ///< Handed to a transport so far.
-    uint64_t refused;    ///< Pushes that failed, and rows that came for a refused table.
+    uint64_t refused;    ///< Pushes that failed, and rows that a client had to drop.
     size_t waiting_in;   ///< Arrived, and not yet published.
     size_t waiting_out;  ///< Pushed, and not yet flushed.
 } eb_table_stats;
