@@ -212,9 +212,8 @@ EB_APART static void begin_call(eb_bus *bus, eb_delivery *self, uint32_t number,
 
 EB_DETAIL_INLINE void call(eb_bus *bus, eb_delivery *self, const eb_member *member, void *event) {
     const eb_record *record = eb_record_at(bus, member->record);
-    const eb_callee *callee = &self->channel->lane.callees[member->callee];
-    const eb_invoker invoke = callee->invoke;
-    self->flight.callback = callee->callback;
+    const eb_invoker invoke = self->channel->lane.callees[member->callee].invoke;
+    self->flight.callback = member->callback;
     self->ctx.user = member->user;
     self->ctx.address = self->address;
     self->ctx.target = self->target;

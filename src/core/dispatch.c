@@ -53,7 +53,7 @@ static void run_plain(eb_bus *bus, pass *self) {
         bus->queue.head = at;
         if (EB_LIKELY(eb_detail_find(bus, address, &hit))) {
             eb_detail_run(&bus->front.frame, address, &hit, EB_GATE_BORROWED,
-                          eb_entry_payload(entry), 0, NULL, eb_run_untyped);
+                          eb_entry_payload(entry), 0, NULL, eb_detail_run_any);
         }
     } while (--budget != 0 && at != stop && bus->serial == serial);
     self->budget = budget;

@@ -42,7 +42,7 @@ EB_DETAIL_INLINE eb_status run_nested(eb_bus *bus, eb_address address, const eb_
     const uint64_t serial = bus->serial;
     const uint32_t nested = bus->frames.nested++;
     const eb_status status = eb_detail_run(&bus->frames.nests[nested].frame, address, hit, borrowed,
-                                           held, 0, NULL, eb_run_untyped);
+                                           held, 0, NULL, eb_detail_run_any);
     if (EB_UNLIKELY(bus->serial != serial)) {
         return status;
     }

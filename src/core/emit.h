@@ -49,7 +49,7 @@ EB_DETAIL_INLINE eb_status eb_send(eb_bus *bus, eb_channel *channel, eb_address 
         eb_copy_event(held, event, channel->type->size);
     }
     return eb_detail_run(&bus->front.frame, address, &hit, leased ? 0 : EB_GATE_BORROWED, held, 0,
-                         NULL, eb_run_untyped);
+                         NULL, eb_detail_run_any);
 }
 
 #endif

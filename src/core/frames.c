@@ -99,11 +99,6 @@ eb_delivery *eb_frame_delivery(eb_frame *frame) {
     return *adopted_of(frame);
 }
 
-eb_status eb_run_untyped(eb_frame *frame, uint64_t gate, const eb_callee *callee, void *user,
-                         void *event) {
-    return eb_detail_run_other(frame, gate, callee, user, event, 0, NULL);
-}
-
 eb_status eb_detail_resume(eb_frame *frame, void *event) {
     eb_delivery *self = *adopted_of(frame);
     if (self == NULL) {
@@ -113,21 +108,40 @@ eb_status eb_detail_resume(eb_frame *frame, void *event) {
     return eb_delivery_resume(frame->ctx.bus, self, event);
 }
 
-eb_status eb_detail_start(eb_frame *frame, uint64_t gate, void *event) {
+// Makes an ordinary delivery of one that has found its head, and has called nobody yet.
+static eb_status run_ordinary(eb_frame *frame, uint64_t gate, void *event) {
     eb_bus *bus = frame->ctx.bus;
+    if (nest_of(frame) != NULL) {
+        bus->frames.nested--; // Its catcher is the next delivery's again.
+    }
+    eb_settle(bus);
+    return eb_delivery_run(bus, take_over(frame, gate, record_of(bus, gate)), event);
+}
+
+// Delivers to a sole observer that its seat leaves to the library.
+EB_APART static eb_status run_record(eb_frame *frame, uint64_t gate, const eb_callee *callees,
+                                     void *event) {
+    const eb_bus *bus = frame->ctx.bus;
     const uint32_t head = record_of(bus, gate);
     const eb_record *record = eb_record_at(bus, head);
-    void *user = eb_user_of(bus, head);
-    if (eb_is_list(record) ? ((eb_list *)user)->once != 0 : record->once) {
-        if (nest_of(frame) != NULL) {
-            bus->frames.nested--; // Its catcher is the next delivery's again.
-        }
-        eb_settle(bus);
-        return eb_delivery_run(bus, take_over(frame, gate, head), event);
+    return record->once ? run_ordinary(frame, gate, event)
+                        : eb_detail_run_one(frame, gate, &callees[record->callee],
+                                            eb_user_of(bus, head), event, NULL);
+}
+
+EB_APART static eb_status run_list(eb_frame *frame, uint64_t gate, const eb_callee *callees,
+                                   eb_list *list, void *event) {
+    return EB_LIKELY(list->tag != EB_TAG_UNTIDY) || eb_list_tidy(frame->ctx.bus, list, callees)
+               ? eb_detail_run_list(frame, gate, callees, list, event, NULL)
+               : run_ordinary(frame, gate, event);
+}
+
+eb_status eb_detail_run_any(eb_frame *frame, uint64_t gate, const eb_callee *callee, void *user,
+                            void *event) {
+    if (callee->tag != EB_TAG_NOBODY) {
+        return eb_detail_run_one(frame, gate, callee, user, event, NULL);
     }
-    if (eb_is_list(record)) {
-        eb_list_tidy(bus, user);
-    }
-    return eb_run_untyped(frame, gate, &channel_of(bus, gate)->lane.callees[record->callee], user,
-                          event);
+    // The callee is number 0, and so the start of them all.
+    return user != NULL ? run_list(frame, gate, callee, user, event)
+                        : run_record(frame, gate, callee, event);
 }

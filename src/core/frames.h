@@ -47,8 +47,4 @@ eb_catcher *eb_frame_catcher(const eb_frame *frame);
 // The delivery that a frame has become. NULL if that has been recovered.
 eb_delivery *eb_frame_delivery(eb_frame *frame);
 
-// The eb_runner of emitters that have no typed one.
-eb_status eb_run_untyped(eb_frame *frame, uint64_t gate, const eb_callee *callee, void *user,
-                         void *event);
-
 #endif

@@ -10,7 +10,7 @@ static eb_list *create(eb_bus *bus, size_t capacity) {
                         : NULL;
     if (list != NULL) {
         const size_t room = eb_block_size(bytes_for(capacity)) - sizeof(eb_list);
-        *list = (eb_list){.capacity = (uint32_t)(room / sizeof(eb_member))};
+        *list = (eb_list){.tag = EB_TAG_UNTIDY, .capacity = (uint32_t)(room / sizeof(eb_member))};
     }
     return list;
 }
@@ -89,13 +89,23 @@ static void sort(eb_list *list) {
     list->sorted = list->count;
 }
 
-void eb_list_tidy(eb_bus *bus, eb_list *list) {
+bool eb_list_tidy(eb_bus *bus, eb_list *list, const eb_callee *callees) {
+    if (list->once != 0) {
+        return false;
+    }
     if (list->live != list->count) {
         keep_live(bus, list, list);
     }
     if (list->sorted != list->count) {
         sort(list);
     }
+    const eb_member *members = eb_detail_members(list);
+    uint32_t tag = callees[members[0].callee].tag;
+    for (uint32_t i = 1; i < list->count; i++) {
+        tag = callees[members[i].callee].tag == tag ? tag : EB_TAG_NOBODY;
+    }
+    list->tag = tag;
+    return true;
 }
 
 // Puts a list in running order. False if that needs memory and there is none.
@@ -121,7 +131,12 @@ static bool stays_sorted(eb_list *list, int priority) {
 
 static eb_member member_of(const eb_bus *bus, uint32_t number, int priority) {
     const eb_record *record = eb_record_at(bus, number);
-    return (eb_member){eb_user_of(bus, number), record->callee, number, record->slot.generation,
+    const eb_callee *callees = eb_channel_at(bus, record->channel)->lane.callees;
+    return (eb_member){callees[record->callee].callback,
+                       eb_user_of(bus, number),
+                       record->callee,
+                       number,
+                       record->slot.generation,
                        priority};
 }
 
@@ -132,6 +147,7 @@ EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t
     record->slot.next = head;
     list->sorted += stays_sorted(list, priority);
     eb_detail_members(list)[list->count++] = member_of(bus, number, priority);
+    list->tag = EB_TAG_UNTIDY;
     list->live++;
     list->once += record->once;
 }
@@ -189,6 +205,7 @@ static void demote(eb_bus *bus, uint32_t head) {
 
 void eb_list_leave(eb_bus *bus, uint32_t head, bool once) {
     eb_list *list = eb_user_of(bus, head);
+    list->tag = EB_TAG_UNTIDY;
     list->once -= once;
     if (--list->live == 1) {
         demote(bus, head);

@@ -24,8 +24,8 @@ void eb_list_leave(eb_bus *bus, uint32_t head, bool once);
 // Frees a list that has lost its head, as soon as no snapshot reads it.
 void eb_list_retire(eb_bus *bus, eb_list *list);
 
-// Drops the dead of a list that nothing is reading, and puts it in running order.
-void eb_list_tidy(eb_bus *bus, eb_list *list);
+// Readies a list that nothing is reading for inline deliveries. False if a member runs once.
+bool eb_list_tidy(eb_bus *bus, eb_list *list, const eb_callee *callees);
 
 // A snapshot of a head, or of nothing for zero, in the order that it has.
 void eb_snapshot_take(eb_bus *bus, uint32_t head, eb_snapshot *snapshot);

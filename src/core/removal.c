@@ -129,7 +129,7 @@ size_t eb_stop_observing_raw(eb_bus *bus, eb_address address, const eb_type *typ
     eb_snapshot_take(bus, eb_head_of(bus, channel, address), &snapshot);
     for (const eb_member *member; (member = eb_snapshot_peek(&bus->records, &snapshot)) != NULL;
          snapshot.at++) {
-        if (channel->lane.callees[member->callee].callback == callback) {
+        if (member->callback == callback) {
             eb_remove(bus, member->record);
             removed++;
         }

@@ -18,8 +18,9 @@ EB_API uint32_t eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address addr
 // Finishes a delivery whose gate has been closed.
 EB_API eb_status eb_detail_resume(eb_frame *frame, void *event);
 
-// Makes a delivery that the inline code has found, and cannot make itself.
-EB_API eb_status eb_detail_start(eb_frame *frame, uint64_t gate, void *event);
+// The eb_runner for any observers, whatever their tags.
+EB_API eb_status eb_detail_run_any(eb_frame *frame, uint64_t gate, const eb_callee *callee,
+                                   void *user, void *event);
 
 // These are documented with their concepts, as eb_emit_raw(), eb_deliver_raw() and so on.
 EB_API eb_status eb_detail_emit(eb_bus *bus, eb_address address, const eb_type *type,
@@ -128,59 +129,73 @@ EB_DETAIL_INLINE eb_route eb_detail_route(eb_bus *bus, eb_address address, const
                                                                    : EB_ROUTE_LIBRARY;
 }
 
-// Calls one observer through `invoke`, or its own invoker for NULL, and says whether the delivery
-// is still inline.
-EB_DETAIL_INLINE bool eb_detail_call(eb_frame *frame, uint64_t gate, const eb_callee *callee,
-                                     void *user, void *event, eb_invoker invoke) {
+EB_DETAIL_INLINE void eb_detail_enter(eb_frame *frame, uint64_t gate, void *user) {
     frame->gate = gate;
     frame->ctx.user = user;
-    if (invoke != NULL) {
-        invoke(callee->callback, event, &frame->ctx);
-    } else if (EB_DETAIL_UNLIKELY(callee->tag == EB_TAG_RAW)) {
-        ((void (*)(void *, eb_context *))callee->callback)(event, &frame->ctx);
-    } else {
-        callee->invoke(callee->callback, event, &frame->ctx);
-    }
+}
+
+// Whether the observer that has just returned left its delivery inline.
+EB_DETAIL_INLINE bool eb_detail_undisturbed(const eb_frame *frame) {
     return EB_DETAIL_LIKELY((frame->gate & EB_GATE_CLOSED) == 0);
 }
 
+EB_DETAIL_INLINE void eb_detail_invoke(const eb_callee *callee, void *event, eb_context *ctx) {
+    if (EB_DETAIL_UNLIKELY(callee->tag == EB_TAG_RAW)) {
+        ((void (*)(void *, eb_context *))callee->callback)(event, ctx);
+    } else {
+        callee->invoke(callee->callback, event, ctx);
+    }
+}
+
+// Delivers to one observer: through `invoke`, or through its own invoker for NULL.
 EB_DETAIL_INLINE eb_status eb_detail_run_one(eb_frame *frame, uint64_t gate,
                                              const eb_callee *callee, void *user, void *event,
                                              eb_invoker invoke) {
-    if (!eb_detail_call(frame, gate, callee, user, event, invoke)) {
+    eb_detail_enter(frame, gate, user);
+    if (invoke != NULL) {
+        invoke(callee->callback, event, &frame->ctx);
+    } else {
+        eb_detail_invoke(callee, event, &frame->ctx);
+    }
+    if (!eb_detail_undisturbed(frame)) {
         return eb_detail_resume(frame, event);
     }
     frame->gate = 0;
     return EB_OK;
 }
 
-// Delivers to a list, or to an observer that the emitter cannot call itself. A typed emitter passes
-// its tag and its invoker, which the compiler folds into the loop; others pass 0 and NULL.
-EB_DETAIL_INLINE eb_status eb_detail_run_other(eb_frame *frame, uint64_t gate,
-                                               const eb_callee *callee, void *user, void *event,
-                                               uint32_t tag, eb_invoker invoke) {
-    if (EB_DETAIL_UNLIKELY(callee->tag != EB_TAG_NOBODY)) {
-        return eb_detail_run_one(frame, gate, callee, user, event, NULL);
-    }
-    eb_list *list = (eb_list *)user;
-    if (EB_DETAIL_UNLIKELY(list == NULL || list->once != 0 || list->sorted != list->count ||
-                           list->live != list->count)) {
-        return eb_detail_start(frame, gate, event);
-    }
+// The same for a list that has a tag. `callees` is needed only without `invoke`.
+EB_DETAIL_INLINE eb_status eb_detail_run_list(eb_frame *frame, uint64_t gate,
+                                              const eb_callee *callees, eb_list *list, void *event,
+                                              eb_invoker invoke) {
     gate = (gate & ~EB_GATE_PLACE) | EB_GATE_RECORD;
     const eb_member *member = eb_detail_members(list);
     const eb_member *end = member + list->count;
     do {
-        const eb_callee *next = callee + member->callee; // The one we were given is number 0.
-        if (!(invoke != NULL && EB_DETAIL_LIKELY(next->tag == tag)
-                  ? eb_detail_call(frame, gate | member->record, next, member->user, event, invoke)
-                  : eb_detail_call(frame, gate | member->record, next, member->user, event,
-                                   NULL))) {
+        eb_detail_enter(frame, gate | member->record, member->user);
+        if (invoke != NULL) {
+            invoke(member->callback, event, &frame->ctx);
+        } else {
+            eb_detail_invoke(&callees[member->callee], event, &frame->ctx);
+        }
+        if (!eb_detail_undisturbed(frame)) {
             return eb_detail_resume(frame, event);
         }
     } while (++member != end);
     frame->gate = 0;
     return EB_OK;
+}
+
+// Delivers to a seat that is not a sole observer with a typed emitter's tag. The compiler folds the
+// emitter's invoker into the loop over a list.
+EB_DETAIL_INLINE eb_status eb_detail_run_other(eb_frame *frame, uint64_t gate,
+                                               const eb_callee *callee, void *user, void *event,
+                                               uint32_t tag, eb_invoker invoke) {
+    if (EB_DETAIL_LIKELY(callee->tag == EB_TAG_NOBODY && user != NULL &&
+                         ((eb_list *)user)->tag == tag)) {
+        return eb_detail_run_list(frame, gate, NULL, (eb_list *)user, event, invoke);
+    }
+    return eb_detail_run_any(frame, gate, callee, user, event);
 }
 
 // eb_detail_run_other() for one type, kept out of the emitter's code.

@@ -15,7 +15,7 @@ typedef struct eb_slot {
 } eb_slot;
 
 // A typed callback's tag is a hash of its struct's spelling, and is none of these.
-enum { EB_TAG_NOBODY = 1, EB_TAG_RAW, EB_TAG_UNSPELLED };
+enum { EB_TAG_NOBODY = 1, EB_TAG_RAW, EB_TAG_UNSPELLED, EB_TAG_UNTIDY };
 
 // A callback and the way to call it. All of a type's observers that have it share one record.
 typedef struct eb_callee {
@@ -42,6 +42,7 @@ enum { EB_SEAT_BITS = 8, EB_SEAT_CALLEES = (1 << EB_SEAT_BITS) - 2 };
 #define EB_SEAT_EMPTY UINT64_MAX
 
 typedef struct eb_member {
+    eb_callback callback;
     void *user;
     uint32_t callee;
     uint32_t record;
@@ -52,8 +53,12 @@ typedef struct eb_member {
 // The observers that share a type and an address. Its members follow it in memory.
 typedef struct eb_list {
     EB_DETAIL_ALIGNAS(8) uint32_t count;
+    // EB_TAG_UNTIDY after a change, and while any member runs once. Otherwise the members are all
+    // live and in order, and this is the tag that they share, or EB_TAG_NOBODY.
+    uint32_t tag;
     uint32_t sorted; // This many members are in running order.
-    uint32_t once;   // Live members that run once.
+
+    uint32_t once; // Live members that run once.
     uint32_t live;
     uint32_t capacity;
     uint32_t pins; // Snapshots that read it. A pinned list is only ever appended to.
