@@ -143,13 +143,14 @@ static eb_member member_of(const eb_bus *bus, uint32_t number, int priority) {
 EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t number,
                              int priority) {
     eb_record *record = eb_record_at(bus, number);
-    record->is_member = true;
+
     record->slot.next = head;
     list->sorted += stays_sorted(list, priority);
     eb_detail_members(list)[list->count++] = member_of(bus, number, priority);
     list->tag = EB_TAG_UNTIDY;
     list->live++;
     list->once += record->once;
+    record->is_member = true; // Last: a read of the flags right after this write would stall.
 }
 
 // Puts a list in a sole observer's place, and returns its head, or zero.

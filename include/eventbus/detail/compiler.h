@@ -43,6 +43,7 @@
 #define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
 #define EB_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define EB_DETAIL_CONSTANT(value) __builtin_constant_p(value)
 #define EB_DETAIL_PREFETCH(pointer) __builtin_prefetch(pointer)
 #define EB_DETAIL_LOAD(object) __atomic_load_n(&(object), __ATOMIC_RELAXED)
 #define EB_DETAIL_STORE(object, value) __atomic_store_n(&(object), value, __ATOMIC_RELAXED)
@@ -52,6 +53,7 @@
 #define EB_DETAIL_OUTLINE static inline
 #define EB_DETAIL_LIKELY(condition) (condition)
 #define EB_DETAIL_UNLIKELY(condition) (condition)
+#define EB_DETAIL_CONSTANT(value) 0
 #define EB_DETAIL_PREFETCH(pointer) ((void)(pointer))
 #define EB_DETAIL_LOAD(object) (object)
 #define EB_DETAIL_STORE(object, value) ((object) = (value))

@@ -211,7 +211,10 @@ EB_DETAIL_INLINE eb_status eb_detail_run(eb_frame *frame, eb_address address, co
     frame->ctx.address = address;
     frame->ctx.target = address;
     if (EB_DETAIL_UNLIKELY(invoke != NULL ? callee->tag != tag : hit->callee == 0)) {
-        return run_other(frame, gate, callee, hit->user, event);
+        // Lists are usual at EB_WORLD, so an emit that names it gets the loop in place.
+        return invoke != NULL && EB_DETAIL_CONSTANT(address) && address == EB_WORLD
+                   ? eb_detail_run_other(frame, gate, callee, hit->user, event, tag, invoke)
+                   : run_other(frame, gate, callee, hit->user, event);
     }
     return eb_detail_run_one(frame, gate, callee, hit->user, event, invoke);
 }
