@@ -29,34 +29,43 @@ static void end_pass(eb_bus *bus, eb_flight *flight) {
     eb_queue_oldest(bus);
 }
 
-// Delivers plain events from the pinned page for as long as an inline delivery will do. Whatever
-// disturbs the queue adopts the delivery that is running, and that takes a serial.
-static void run_plain(eb_bus *bus, pass *self) {
+// Where the entries of the pinned page end for this pass.
+static const unsigned char *stop_of(const eb_bus *bus, const pass *self) {
     const eb_page *page = self->page;
     const unsigned char *stop = page == bus->queue.last ? bus->front.tail : page->end;
-    if (eb_position(page, stop) > self->end) {
-        stop -= eb_position(page, stop) - self->end;
-    }
+    const uint64_t position = eb_position(page, stop);
+    return position > self->end ? stop - (position - self->end) : stop;
+}
+
+// Whether an inline delivery will do for an entry.
+EB_DETAIL_INLINE bool is_plain(const eb_bus *bus, const pass *self, const eb_queued *entry) {
+    return EB_LIKELY(entry->state == EB_ENTRY_PLAIN) &&
+           EB_LIKELY(!((const eb_channel *)entry->lane)->detour) &&
+           (EB_LIKELY(entry->address == EB_WORLD) ||
+            !eb_marks_cover(&bus->queue.marks, entry->address, eb_position(self->page, entry)));
+}
+
+// Delivers entries of the pinned page for as long as they are plain. Whatever
+// disturbs the queue adopts the delivery that is running, and that takes a serial.
+EB_APART static void run_plain(eb_bus *bus, pass *self) {
+    const unsigned char *stop = stop_of(bus, self);
     const uint64_t serial = bus->serial;
+    eb_frame *frame = &bus->front.frame;
     unsigned char *at = bus->queue.head;
-    size_t budget = self->budget;
     do {
         eb_queued *entry = (eb_queued *)(void *)at;
         const eb_address address = entry->address;
         eb_hit hit = {.lane = entry->lane};
-        if (EB_UNLIKELY(entry->state != EB_ENTRY_PLAIN || ((eb_channel *)hit.lane)->detour ||
-                        (address != EB_WORLD &&
-                         eb_marks_cover(&bus->queue.marks, address, eb_position(page, at))))) {
-            break;
+        if (!is_plain(bus, self, entry)) {
+            return;
         }
         at += entry->size;
         bus->queue.head = at;
         if (EB_LIKELY(eb_detail_find(bus, address, &hit))) {
-            eb_detail_run(&bus->front.frame, address, &hit, EB_GATE_BORROWED,
-                          eb_entry_payload(entry), 0, NULL, eb_detail_run_any);
+            eb_detail_run(frame, address, &hit, EB_GATE_BORROWED, eb_entry_payload(entry), 0, NULL,
+                          eb_detail_run_any);
         }
-    } while (--budget != 0 && at != stop && bus->serial == serial);
-    self->budget = budget;
+    } while (--self->budget != 0 && at != stop && bus->serial == serial);
 }
 
 // Delivers the oldest event, whatever it needs. On an error it stays queued.
