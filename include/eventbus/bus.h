@@ -27,7 +27,7 @@ typedef struct eb_logger {
 /// How to make a bus. Every member is optional.
 typedef struct eb_bus_desc {
     void *user; ///< Passed to the four hooks that describe the host's entities.
-    /// An entity's parent, or 0 for a root. eb_bubble() follows it. It must not change the bus.
+    /// An entity's parent, or 0 for a root. eb_bubble() follows it.
     eb_address (*parent_of)(void *user, eb_address entity);
     /// With this hook, despawning or enqueueing to a dead entity gives EB_DEAD and does nothing.
     bool (*is_alive)(void *user, eb_address entity);

@@ -5,7 +5,8 @@
 
 // The delivery is opened at the first address that has an observer. After an error it is closed.
 typedef struct route {
-    eb_channel *channel; // NULL if nothing observes the type.
+    eb_channel *channel;   // NULL if nothing observes the type.
+    const eb_type *layout; // The channel's. The host's hook may forget it on the way.
     eb_address target;
     eb_delivery *delivery;
 } route;
@@ -14,6 +15,7 @@ static eb_status visit_target(eb_bus *bus, route *self) {
     if (self->channel == NULL) {
         return EB_OK;
     }
+    self->layout = self->channel->type;
     const uint32_t head = eb_head_of(bus, self->channel, self->target);
     return head != 0 || self->channel->any != 0
                ? eb_delivery_open(bus, self->channel, self->target, head, &self->delivery)
@@ -22,7 +24,7 @@ static eb_status visit_target(eb_bus *bus, route *self) {
 
 EB_DETAIL_INLINE eb_status visit(eb_bus *bus, route *self, eb_address address) {
     const uint32_t head = self->channel != NULL ? eb_head_of(bus, self->channel, address) : 0;
-    if (head == 0) {
+    if (head == 0 || self->channel->type != self->layout) {
         return EB_OK;
     }
     const eb_status status =

@@ -4,29 +4,41 @@
 
 enum { SMALLEST_RING = 64 };
 
-typedef struct inboxes {
+// Posts are in use while a reader is in flight, perhaps by a hook, so no other may free them.
+typedef struct reader {
     eb_flight flight;
+    struct inboxes *inboxes; // NULL while it is not in flight.
+} reader;
+
+typedef struct inboxes {
     eb_bus *bus;
     eb_inbox *first;
     uint64_t drains; // How often a drain has freed posts or an inbox.
-    bool reading;    // Posts are in use, perhaps by a hook, so none may be freed.
+    size_t readers;
+    reader own; // So that the usual, single reader needs no memory.
 } inboxes;
 
 static void end_reading(eb_bus *bus, eb_flight *flight) {
-    (void)bus;
-    EB_CONTAINER(flight, inboxes, flight)->reading = false;
+    reader *ended = EB_CONTAINER(flight, reader, flight);
+    inboxes *self = ended->inboxes;
+    self->readers--;
+    ended->inboxes = NULL;
     eb_flight_end(flight);
+    eb_block_give(bus, ended != &self->own ? ended : NULL, sizeof *ended);
 }
 
-// False if an outer call is reading already.
-static bool begin_reading(inboxes *self) {
-    if (self->reading) {
-        return false;
+// NULL if another is reading and there is no memory.
+static eb_flight *begin_reading(inboxes *self) {
+    reader *begun =
+        self->own.inboxes == NULL ? &self->own : eb_block_take(self->bus, sizeof *begun);
+    if (begun == NULL) {
+        return NULL;
     }
-    self->reading = true;
+    begun->inboxes = self;
+    self->readers++;
     eb_settle(self->bus);
-    eb_flight_begin(self->bus, &self->flight, end_reading);
-    return true;
+    eb_flight_begin(self->bus, &begun->flight, end_reading);
+    return &begun->flight;
 }
 
 static uint64_t claimed(const eb_inbox *inbox) {
@@ -56,7 +68,7 @@ static void drop(eb_bus *bus, eb_post_header *post) {
 
 typedef void (*visitor)(eb_bus *bus, eb_post_header *post, const void *argument);
 
-// False if it lost its place: a visit was suspended past the outermost reading, and a drain ran.
+// False if it lost its place: a visit that had no reader was suspended, and a drain ran.
 static bool visit_posts(inboxes *self, visitor visit, const void *argument) {
     const uint64_t drains = self->drains;
     for (const eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
@@ -78,10 +90,10 @@ static bool visit_posts(inboxes *self, visitor visit, const void *argument) {
 // Calls `visit` for every post that has been accepted and is still in an inbox.
 static void each_post(inboxes *self, visitor visit, const void *argument) {
     for (bool done = false; !done;) {
-        const bool outermost = begin_reading(self);
+        eb_flight *reading = begin_reading(self);
         done = visit_posts(self, visit, argument);
-        if (outermost) {
-            end_reading(self->bus, &self->flight);
+        if (reading != NULL) {
+            end_reading(self->bus, reading);
         }
     }
 }
@@ -265,7 +277,6 @@ static eb_status move_posts(eb_bus *bus, eb_inbox *inbox) {
         }
         inbox->read += eb_post_size(word);
     }
-    free_read(inbox);
     return first;
 }
 
@@ -297,9 +308,10 @@ static void log_refusals(eb_bus *bus, eb_inbox *inbox) {
 
 // Drains every inbox, or only the destroyed ones, and frees those of them that are now empty.
 static eb_status drain(inboxes *self, bool all) {
-    if (self == NULL || !begin_reading(self)) {
+    if (self == NULL || self->readers != 0) {
         return EB_OK;
     }
+    eb_flight *reading = begin_reading(self);
     eb_status status = EB_OK;
     for (eb_inbox **link = &self->first; *link != NULL;) {
         eb_inbox *inbox = *link;
@@ -309,10 +321,13 @@ static eb_status drain(inboxes *self, bool all) {
                 atomic_exchange(&inbox->woken, false);
             }
             status = eb_first_error(status, move_posts(self->bus, inbox));
-            self->drains++;
+            if (self->readers == 1) {
+                free_read(inbox);
+                self->drains++;
+            }
             log_refusals(self->bus, inbox);
         }
-        if (inbox->destroyed && inbox->read == claimed(inbox)) {
+        if (self->readers == 1 && inbox->destroyed && inbox->read == claimed(inbox)) {
             *link = inbox->next;
             free_inbox(self->bus, inbox);
             self->drains++;
@@ -320,7 +335,7 @@ static eb_status drain(inboxes *self, bool all) {
             link = &inbox->next;
         }
     }
-    end_reading(self->bus, &self->flight);
+    end_reading(self->bus, reading);
     return status;
 }
 

@@ -209,7 +209,24 @@ static void a_deep_hierarchy_is_not_nesting(eb_bus *bus) {
     fixture_close(&deep);
 }
 
+static eb_address forget_and_climb(void *bus, eb_address entity) {
+    eb_forget_type(*(eb_bus **)bus, "test.Hit");
+    return entity - 1;
+}
+
+static void a_type_that_the_hierarchy_forgets_goes_no_further(eb_bus *unused) {
+    (void)unused;
+    eb_bus *bus = NULL;
+    bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = forget_and_climb});
+    eb_observe_name(bus, 1, "test.Hit", hear_raw, &(eb_observer_options){.user = "root"});
+    assert_ok(bubble(bus, 3));
+    assert_ok(hit(bus, 1, 0));
+    assert_journal("root:test.Hit");
+    assert_ok(eb_bus_destroy(bus));
+}
+
 static const stage_case tests[] = {
+    stage_test(a_type_that_the_hierarchy_forgets_goes_no_further),
     stage_test(it_visits_the_target_each_ancestor_and_the_world),
     stage_test(the_world_as_target_hears_it_once),
     stage_test(an_unobserved_bubble_succeeds),

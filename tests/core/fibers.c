@@ -327,7 +327,8 @@ typedef struct Slow {
 } Slow;
 
 static void drop_slowly(void *event) {
-    wait_in_hook(((Slow *)event)->label);
+    coroutine_yield();
+    gone(((Slow *)event)->label);
 }
 
 EB_ADOPT_OWNING(Slow, NULL, drop_slowly, "test.Slow");
