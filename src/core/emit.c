@@ -82,7 +82,7 @@ eb_status eb_deliver_apart(eb_bus *bus, eb_channel *channel, eb_address address,
     return send_apart(bus, channel, address, event, false);
 }
 
-// A send that is wrong, or whose descriptor the bus does not know at a glance.
+// A send that is wrong, has a detour, or has a descriptor that the bus does not know at a glance.
 EB_APART static eb_status send_checked(eb_bus *bus, eb_address address, const eb_type *type,
                                        const void *event, bool leased) {
     eb_channel *channel = NULL;
@@ -97,11 +97,11 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
     if (EB_UNLIKELY(type == NULL || type->cache == NULL || event == NULL || address == EB_ANY)) {
         return send_checked(bus, address, type, event, leased);
     }
-    const eb_route route = eb_detail_lane(bus, type, EB_TO_OPEN, &lane);
+    const eb_route route = eb_detail_lane(bus, type, EB_TO_DELIVER, &lane);
     if (EB_UNLIKELY(route != EB_ROUTE_FOUND)) {
         return route == EB_ROUTE_UNHEARD ? EB_OK : send_checked(bus, address, type, event, leased);
     }
-    return eb_send(bus, (eb_channel *)lane, address, event, leased);
+    return eb_send(bus, (eb_channel *)lane, address, event, type->size, leased);
 }
 
 eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {

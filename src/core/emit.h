@@ -33,12 +33,12 @@ eb_status eb_run_leased(eb_bus *bus, eb_delivery *delivery, const void *event);
 eb_status eb_emit_apart(eb_bus *bus, eb_channel *channel, eb_address address, const void *event);
 eb_status eb_deliver_apart(eb_bus *bus, eb_channel *channel, eb_address address, void *event);
 
-// eb_emit_raw() or eb_deliver_raw() on an open channel.
+// eb_emit_raw() or eb_deliver_raw() on an open channel that has no detour.
 EB_DETAIL_INLINE eb_status eb_send(eb_bus *bus, eb_channel *channel, eb_address address,
-                                   const void *event, bool leased) {
+                                   const void *event, size_t size, bool leased) {
     eb_hit hit = {.lane = &channel->lane};
     void *held = leased ? channel->lane.lease : (void *)event;
-    if (EB_UNLIKELY(channel->detour || bus->front.frame.gate != 0 || held == NULL)) {
+    if (EB_UNLIKELY(bus->front.frame.gate != 0 || held == NULL)) {
         return leased ? eb_emit_apart(bus, channel, address, event)
                       : eb_deliver_apart(bus, channel, address, held);
     }
@@ -46,7 +46,7 @@ EB_DETAIL_INLINE eb_status eb_send(eb_bus *bus, eb_channel *channel, eb_address 
         return EB_OK;
     }
     if (leased) {
-        eb_copy_event(held, event, channel->type->size);
+        eb_copy_event(held, event, size);
     }
     return eb_detail_run(&bus->front.frame, address, &hit, leased ? 0 : EB_GATE_BORROWED, held, 0,
                          NULL, eb_detail_run_any);

@@ -29,12 +29,12 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
     const eb_type *layout = channel != NULL ? channel->type : NULL;
     for (size_t i = 0; i < count; i++) {
         // An observer may have forgotten the type.
-        const bool open = channel != NULL && channel->type == layout;
+        const bool open = channel != NULL && channel->type == layout && !channel->detour;
         if (open && count - i > AHEAD + AHEAD) {
             prefetch(bus, &channel->lane, &addresses[i]);
         }
         const eb_status status = EB_LIKELY(open && addresses[i] != EB_ANY)
-                                     ? eb_send(bus, channel, addresses[i], event, true)
+                                     ? eb_send(bus, channel, addresses[i], event, type->size, true)
                                      : eb_emit_raw(bus, addresses[i], type, event);
         result = EB_LIKELY(status == EB_OK) || result < 0 ? result : status;
     }
