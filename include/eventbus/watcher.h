@@ -51,7 +51,8 @@ EB_API eb_watcher eb_watch_emit_raw(eb_bus *bus, bool (*predicate)(void *user), 
                                     const eb_type *type, const void *event,
                                     const eb_watcher_options *options);
 
-/// For language bindings: the catcher (see layer.h) of the poll that is calling, or NULL.
+/// For language bindings: the catcher (see layer.h) of the poll that is calling, or NULL. Ask
+/// before running users' code, which may start or resume another poll.
 EB_API struct eb_catcher *eb_watcher_catcher(eb_bus *bus);
 
 EB_END_C

@@ -58,9 +58,11 @@ static void remove_entity(eb_bus *bus, eb_address entity) {
     eb_queue_despawn(bus, entity);
 }
 
-static void free_entity(const eb_bus *bus, eb_address entity) {
+static void free_entity(eb_bus *bus, eb_address entity) {
     if (bus->desc.free_entity != NULL) {
+        eb_catcher *catcher = eb_swap_catcher(bus, NULL); // The hook may emit, or suspend.
         bus->desc.free_entity(bus->desc.user, entity);
+        eb_swap_catcher(bus, catcher);
     }
 }
 

@@ -231,6 +231,14 @@ static eb_status open_delivery(eb_bus *bus, const eb_watcher_record *watcher,
 }
 
 // If its event cannot be delivered, the watcher is left as it was and tries again next time.
+// Notes whose callback is about to run. A poll that was suspended sees the change and comes here.
+static void take_turn(const eb_poll *poll) {
+    if (poll->watchers->calling != poll) {
+        poll->watchers->calling = poll;
+        poll->watchers->changes++;
+    }
+}
+
 static eb_status fire(const eb_poll *poll, eb_condition *condition) {
     eb_watchers *self = poll->watchers;
     const eb_watcher_record watcher = *watcher_at(self, condition->watcher);
@@ -246,6 +254,7 @@ static eb_status fire(const eb_poll *poll, eb_condition *condition) {
         remove_watcher(self->bus, condition->watcher);
     }
     if (watcher.callback != NULL) {
+        take_turn(poll);
         watcher.callback(user);
     } else if (delivery != NULL) {
         delivery->catcher = poll->catcher;
@@ -263,6 +272,7 @@ static void end_call(eb_bus *bus, eb_poll *poll) {
 
 // Calls predicates until one has news or disturbs the array. False if none did.
 static bool scan(eb_poll *poll, uint64_t first, uint64_t last, bool *answer) {
+    take_turn(poll);
     const eb_watchers *self = poll->watchers;
     const uint64_t changes = self->changes;
     const size_t end = last == self->serial ? self->conditions.count : place_of(self, last + 1);
@@ -308,6 +318,9 @@ static void end_poll(eb_bus *bus, eb_flight *flight) {
         link = &(*link)->next;
     }
     *link = poll->next;
+    if (poll->watchers->calling == poll) {
+        poll->watchers->calling = NULL;
+    }
     eb_swap_catcher(bus, poll->catcher);
     end_call(bus, poll);
     if (flight->callback != NULL) {
@@ -350,9 +363,5 @@ eb_status eb_poll_watchers(eb_bus *bus) {
 
 eb_catcher *eb_watcher_catcher(eb_bus *bus) {
     const eb_watchers *self = eb_watchers_of(bus);
-    const eb_poll *poll = self != NULL ? self->polls : NULL;
-    while (poll != NULL && poll->flight.fiber != bus->fiber) {
-        poll = poll->next;
-    }
-    return poll != NULL ? poll->catcher : NULL;
+    return self != NULL && self->calling != NULL ? self->calling->catcher : NULL;
 }

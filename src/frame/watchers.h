@@ -26,8 +26,9 @@ typedef struct eb_watchers {
     eb_slots records;
     size_t removed; // Conditions that wait to be squeezed out.
     uint64_t serial;
-    uint64_t changes;      // Counts what may disturb a poll.
-    struct eb_poll *polls; // In flight.
+    uint64_t changes;              // Counts what may disturb a poll.
+    struct eb_poll *polls;         // In flight.
+    const struct eb_poll *calling; // The poll that last called a callback, if it has not ended.
 } eb_watchers;
 
 // NULL until the bus's first watcher.

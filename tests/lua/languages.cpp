@@ -102,11 +102,13 @@ void a_script_sees_the_listed_members_of_a_cpp_type(void **state) {
 
 } // namespace
 
+int run_fiber_tests();
+
 int main() {
     const CMUnitTest tests[] = {
         fixture_test(each_failure_reaches_its_own_language_or_the_log),
         fixture_test(no_failure_crosses_another_languages_frames),
         fixture_test(a_script_sees_the_listed_members_of_a_cpp_type),
     };
-    return cmocka_run_group_tests_name("languages", tests, nullptr, nullptr);
+    return cmocka_run_group_tests_name("languages", tests, nullptr, nullptr) + run_fiber_tests();
 }

@@ -23,7 +23,12 @@ test(
 if have_cpp
   test(
     'languages',
-    executable('test-languages', 'languages.cpp', dependencies: [lua_state_dep, from_c_dep]),
+    executable(
+      'test-languages',
+      'languages.cpp',
+      'fibers.cpp',
+      dependencies: [lua_state_dep, from_c_dep, coroutine_dep],
+    ),
     suite: ['lua', 'cpp'],
   )
 endif

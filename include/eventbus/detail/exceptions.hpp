@@ -70,17 +70,24 @@ EB_DETAIL_OUTLINE void pass_on(eb_context *ctx) {
     eb_stop(ctx);
 }
 
-EB_DETAIL_OUTLINE void pass_on(eb_bus *bus) {
-    report(bus, eb_watcher_catcher(bus), nullptr, EB_WORLD);
-}
-
-// Runs users' code for the bus. `where` is an observer's context, or a watcher's bus.
-template <class Where, class Call>
-EB_DETAIL_INLINE void contain(Where *where, Call call) {
+// Runs users' code for an observer.
+template <class Call>
+EB_DETAIL_INLINE void contain(eb_context *ctx, Call call) {
     try {
         call();
     } catch (...) {
-        pass_on(where);
+        pass_on(ctx);
+    }
+}
+
+// Runs users' code for a watcher.
+template <class Call>
+EB_DETAIL_INLINE void contain(eb_bus *bus, Call call) {
+    eb_catcher *taker = eb_watcher_catcher(bus);
+    try {
+        call();
+    } catch (...) {
+        report(bus, taker, nullptr, EB_WORLD);
     }
 }
 
