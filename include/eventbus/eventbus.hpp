@@ -34,6 +34,15 @@ const eb_type *type_of() noexcept {
     return detail::describe_copying<T>();
 }
 
+/// A handler that calls a member function: `eb::bind<&Shield::absorb>(this)`. Unlike a lambda with
+/// captures, it takes no memory. The object must outlive the observer.
+template <auto method, class Object>
+detail::Bound<method, Object> bind(Object *object) noexcept {
+    static_assert(std::is_member_function_pointer_v<decltype(method)>,
+                  "bind takes a member function, as in bind<&Class::method>(object)");
+    return {object};
+}
+
 /// A handler's optional second argument. It is valid until the handler returns.
 class Context {
 public:

@@ -81,6 +81,13 @@ EB_API void *eb_allocate(eb_bus *bus, size_t size, size_t alignment);
 /// Gives back what eb_allocate() returned for this size and alignment. NULL is ignored.
 EB_API void eb_release(eb_bus *bus, void *memory, size_t size, size_t alignment);
 
+/// As eb_allocate(), from the memory that the bus recycles and that eb_bus_reserve() sets aside.
+/// It is aligned for any object of this size, up to EB_MAX_ALIGNMENT.
+EB_API void *eb_allocate_block(eb_bus *bus, size_t size);
+
+/// Gives back what eb_allocate_block() returned for this size. NULL is ignored.
+EB_API void eb_release_block(eb_bus *bus, void *block, size_t size);
+
 /// Sends a line to the bus's log and returns `status`. EB_OK makes it a warning. `event` may be
 /// NULL. Control characters are escaped, and a very long line is cut.
 EB_API eb_status eb_log(eb_bus *bus, eb_status status, const char *event, eb_address address,

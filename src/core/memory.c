@@ -74,6 +74,16 @@ void eb_release(eb_bus *bus, void *memory, size_t size, size_t alignment) {
     }
 }
 
+void *eb_allocate_block(eb_bus *bus, size_t size) {
+    return bus != NULL ? eb_block_take(bus, size) : NULL;
+}
+
+void eb_release_block(eb_bus *bus, void *block, size_t size) {
+    if (bus != NULL) {
+        eb_block_give(bus, block, size);
+    }
+}
+
 void *eb_allocate_zeroed(eb_bus *bus, size_t size, size_t alignment) {
     void *memory = eb_allocate(bus, size, alignment);
     return memory != NULL ? memset(memory, 0, size) : NULL;

@@ -36,7 +36,7 @@ eb_lua_hook *eb_lua_new_hook(lua_State *L, const eb_lua_handle *handle, eb_addre
         lua_pushvalue(L, callback);
         ref = eb_lua_ref(link, L);
     }
-    eb_lua_hook *hook = eb_allocate(bus, size_of_hook(name), _Alignof(eb_lua_hook));
+    eb_lua_hook *hook = eb_allocate_block(bus, size_of_hook(name));
     if (hook == NULL) {
         luaL_unref(link->vault, EB_LUA_REFS, ref);
         set_first_hook(link, address, first);
@@ -87,7 +87,7 @@ void eb_lua_free_hook(void *user) {
     if (hook->link != NULL) {
         detach(hook);
     }
-    eb_release(hook->bus, hook, size_of_hook(hook->name), _Alignof(eb_lua_hook));
+    eb_release_block(hook->bus, hook, size_of_hook(hook->name));
 }
 
 bool eb_lua_cancel(eb_bus *bus, eb_lua_kind kind, uint64_t id) {

@@ -54,7 +54,8 @@ void a_handler_keeps_its_state_between_calls(void **state) {
     eb::Bus bus = bus_of(state);
     bus.observe<Damaged>(1, Tally{});
     bus.observe<Damaged>(2, [count = 0.0F](Damaged &event) mutable { event.amount = ++count; });
-    for (eb_address address = 1; address <= 2; address++) {
+    bus.observe<Damaged>(3, [tally = Tally{}](Damaged &event) { tally(event); });
+    for (eb_address address = 1; address <= 3; address++) {
         Damaged event;
         bus.deliver(address, event);
         bus.deliver(address, event);
@@ -62,15 +63,53 @@ void a_handler_keeps_its_state_between_calls(void **state) {
     }
 }
 
-void a_lambda_of_one_pointer_needs_no_memory(void **state) {
+void a_capture_outlives_the_call(void **state) {
+    struct Name {
+        char text[4];
+    };
     eb::Bus bus = bus_of(state);
+    bus.observe<Damaged>(7, [name = Name{"ice"}](Damaged &event) { event.source = name.text; });
+    bus.observe<Damaged>(7, [name = Name{"mud"}] { static_cast<void>(name); });
+    Damaged event;
+    bus.deliver(7, event);
+    assert_string_equal(event.source, "ice");
+}
+
+struct Listener {
     int heard = 0;
-    const auto hear = [&heard] { heard++; };
+    void bare() { heard += 1; }
+    void with_event(const Damaged &event) noexcept { heard += static_cast<int>(event.amount); }
+    void with_context(Damaged &, eb::Context ctx) const { ctx.stop(); }
+};
+
+void a_bound_method_needs_no_memory(void **state) {
+    eb::Bus bus = bus_of(state);
+    Listener listener;
+    const Listener &constant = listener;
+    bus.on<Damaged>(count_call).reset();
+    fixture_of(state)->starved = true;
+    const auto emit_to = [&](auto handler) {
+        const eb::Subscription sub = bus.on<Damaged>(handler);
+        return bus.emit(Damaged{10});
+    };
+    emit_to(eb::bind<&Listener::bare>(&listener));
+    emit_to(eb::bind<&Listener::with_event>(&listener));
+    assert_int_equal(emit_to(eb::bind<&Listener::with_context>(&constant)), EB_STOPPED);
+    assert_int_equal(listener.heard, 11);
+}
+
+void a_handlers_memory_is_reused(void **state) {
+    struct alignas(64) Wide {
+        char byte;
+    };
+    eb::Bus bus = bus_of(state);
+    uintptr_t place = 1;
+    const auto hear = [&place, wide = Wide{}] { place = reinterpret_cast<uintptr_t>(&wide); };
     bus.on<Paused>(hear).reset();
     fixture_of(state)->starved = true;
     const eb::Subscription sub = bus.on<Paused>(hear);
     bus.emit(Paused{});
-    assert_int_equal(heard, 1);
+    assert_int_equal(place % alignof(Wide), 0);
 }
 
 void an_empty_handler_is_refused(void **state) {
@@ -78,7 +117,8 @@ void an_empty_handler_is_refused(void **state) {
     assert_false(bus.on<Paused>(std::function<void()>()));
     assert_false(bus.on<Paused>(static_cast<void (*)()>(nullptr)));
     assert_int_equal(bus.watch(std::function<bool()>(), [] {}).id, 0);
-    assert_int_equal(fixture_of(state)->logged, 3);
+    assert_false(bus.on<Paused>(eb::bind<&Listener::bare, Listener>(nullptr)));
+    assert_int_equal(fixture_of(state)->logged, 4);
     assert_logged(fixture_of(state), "the callback is NULL");
 }
 
@@ -261,7 +301,9 @@ int main() {
         cmocka_unit_test(a_chat_is_heard_now_and_later),
         fixture_test(a_handler_takes_any_form),
         fixture_test(a_handler_keeps_its_state_between_calls),
-        fixture_test(a_lambda_of_one_pointer_needs_no_memory),
+        fixture_test(a_capture_outlives_the_call),
+        fixture_test(a_bound_method_needs_no_memory),
+        fixture_test(a_handlers_memory_is_reused),
         fixture_test(an_empty_handler_is_refused),
         fixture_test(options_reach_the_bus),
         fixture_test(a_refused_handler_is_destroyed),

@@ -20,8 +20,8 @@ struct Box {
     // Null, and logged, if there is no memory.
     template <class G>
     static void *make(eb_bus *bus, G &&callable, const char *event, eb_address address) {
-        const auto release = [bus](void *box) { eb_release(bus, box, sizeof(Box), alignof(Box)); };
-        std::unique_ptr<void, decltype(release)> memory(eb_allocate(bus, sizeof(Box), alignof(Box)),
+        const auto release = [bus](void *box) { eb_release_block(bus, box, sizeof(Box)); };
+        std::unique_ptr<void, decltype(release)> memory(eb_allocate_block(bus, sizeof(Box)),
                                                         release);
         if (memory != nullptr) {
             ::new (memory.get()) Box{bus, std::forward<G>(callable)};
@@ -36,22 +36,37 @@ struct Box {
     static void destroy(void *user) noexcept {
         eb_bus *bus = static_cast<Box *>(user)->bus;
         static_cast<Box *>(user)->~Box();
-        eb_release(bus, user, sizeof(Box), alignof(Box));
+        eb_release_block(bus, user, sizeof(Box));
     }
 };
 
-// Whether a callable travels in the bits of `.user`, as `[this]` or `[&score]` does, and so costs
-// what a C callback costs. Each call gets a copy, so it must keep no state of its own. Of the
-// classes with members, only lambdas are known by their call operator to have none.
-template <class F, class... Arguments>
-constexpr bool fits_in_user =
-    sizeof(F) <= sizeof(void *) && std::is_trivially_copy_constructible_v<F> &&
-    std::is_trivially_destructible_v<F> && std::is_invocable_v<const F &, Arguments...> &&
-    (std::is_empty_v<F> || std::is_pointer_v<F> || !std::is_copy_assignable_v<F>);
+// What eb::bind() gives.
+template <auto method, class Object>
+struct Bound {
+    Object *object;
+
+    template <class... Arguments>
+    auto operator()(Arguments &...arguments) const -> decltype((object->*method)(arguments...)) {
+        return (object->*method)(arguments...);
+    }
+    explicit operator bool() const noexcept { return object != nullptr; }
+};
+
+// Whether a callable travels in the bits of `.user`, and so costs what a C callback costs. Each
+// call gets a copy, so it must have no state. A capture may hide some, such as a `mutable` member
+// or a buffer that it hands out, and no trait tells that from `[this]`.
+template <class F>
+struct FitsInUser : std::bool_constant<std::is_pointer_v<F> ||
+                                       (std::is_empty_v<F> && sizeof(F) <= sizeof(void *) &&
+                                        std::is_trivially_copy_constructible_v<F> &&
+                                        std::is_trivially_destructible_v<F>)> {};
+
+template <auto method, class Object>
+struct FitsInUser<Bound<method, Object>> : std::true_type {};
 
 template <class F, class... Arguments>
 struct Handler {
-    static constexpr bool boxed = !fits_in_user<F, Arguments...>;
+    static constexpr bool boxed = !FitsInUser<F>::value;
 
     static void call(void *user, Arguments... arguments) {
         if constexpr (boxed) {
@@ -59,7 +74,7 @@ struct Handler {
         } else {
             alignas(void *) unsigned char bytes[sizeof user];
             memcpy(bytes, static_cast<const void *>(&user), sizeof user);
-            static_cast<void>((*std::launder(reinterpret_cast<const F *>(bytes)))(arguments...));
+            static_cast<void>((*std::launder(reinterpret_cast<F *>(bytes)))(arguments...));
         }
     }
 };
