@@ -61,7 +61,15 @@ eb_bus *eb_lua_bus(lua_State *L, const eb_lua_link *link) {
 }
 
 eb_address eb_lua_check_address(lua_State *L, int index) {
-    return (eb_address)luaL_checkinteger(L, index);
+    int whole = 0;
+    const lua_Integer address = lua_tointegerx(L, index, &whole);
+    if (!whole) {
+        const char *given = lua_isnumber(L, index) ? "a fraction" : luaL_typename(L, index);
+        luaL_argerror(
+            L, index,
+            lua_pushfstring(L, "an address is an integer or eventbus.WORLD, got %s", given));
+    }
+    return (eb_address)address;
 }
 
 double eb_lua_check_seconds(lua_State *L, int index) {

@@ -81,6 +81,7 @@ static int observe(lua_State *L) {
                                           {"once", LUA_TBOOLEAN},
                                           {0}};
     eb_lua_check_link(L, 1);
+    eb_lua_check_address(L, ADDRESS);
     luaL_checktype(L, CALLBACK, LUA_TFUNCTION);
     const int first = eb_lua_push_options(L, CALLBACK + 1, known);
     const lua_Integer priority = lua_tointeger(L, first + 2);

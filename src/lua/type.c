@@ -72,7 +72,11 @@ static declared_field read_field(lua_State *L) {
     keep_string(L, key);
     if (lua_istable(L, initial)) {
         lua_pushliteral(L, "kind");
-        lua_rawget(L, initial);
+        if (lua_rawget(L, initial) == LUA_TNIL) {
+            eb_lua_raise(
+                L, "%s.%s is a table with no 'kind': a field is a number, a boolean or a string",
+                lua_tostring(L, NAME), field.desc.name);
+        }
         field.desc.kind = check_kind(L, field.desc.name, lua_gettop(L));
         initial = eb_lua_push_options(L, initial, long_form) + 1;
     } else {

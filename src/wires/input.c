@@ -94,10 +94,22 @@ static eb_value choose(binder *self, const eb_param *param, const char *text) {
     return (eb_value){0};
 }
 
+// Shows the form of `arg` too, since the usual cause is a wrong separator.
+static void miss(binder *self, const eb_param *param) {
+    const eb_action *action = self->action;
+    snprintf(self->fault, sizeof self->fault, "\"%.100s\" needs a value", param->name);
+    for (size_t i = 0; action->param_count > 1 && i < action->param_count; i++) {
+        const size_t used = strlen(self->fault);
+        const char separator[] = {action->separator, '\0'};
+        snprintf(self->fault + used, sizeof self->fault - used, "%s%s",
+                 i == 0 ? "; an arg is written " : separator, action->params[i].name);
+    }
+}
+
 static eb_value convert(binder *self, const eb_param *param, eb_value given, char *text) {
     if (given.kind == EB_VALUE_NONE) {
         if (param->required) {
-            snprintf(self->fault, sizeof self->fault, "\"%.100s\" needs a value", param->name);
+            miss(self, param);
         }
         return given;
     }

@@ -173,7 +173,8 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
     if (listener == NULL) {
         return NULL;
     }
-    const eb_observer_options options = {.user = listener, .destroy = free_listener};
+    const eb_observer_options options = {
+        .user = listener, .id = "eb.wires", .destroy = free_listener};
     listener->observer =
         eb_observe_name(wires->bus, node->slot.key, event, eb_listener_hear, &options);
     if (listener->observer.id == 0) {

@@ -101,6 +101,9 @@ static void a_value_that_does_not_fit_stops_the_row(void **state) {
     declare(&(eb_param){"must", .required = true}, 1, 0);
     run("", NULL, 0);
     assert_warned("\"must\" needs a value");
+    declare((eb_param[]){{"key", .required = true}, {"to", .required = true}}, 2, '=');
+    run("open:true", NULL, 0);
+    assert_warned("\"to\" needs a value; an arg is written key=to");
     assert_notes("");
 }
 

@@ -298,6 +298,12 @@ static void rows_survive_a_jump_out_of_an_action(void **state) {
     assert_notes("b@1 ");
 }
 
+static void the_rows_observer_has_a_name(void **state) {
+    (void)state;
+    add_row(spawn("Button", 0), noting("a"));
+    assert_int_equal(eb_stop_observing_id(the.bus, 1, eb_on_click, "eb.wires"), 1);
+}
+
 int run_rows(void) {
     const struct CMUnitTest tests[] = {
         world_test(rows_run_in_order_and_only_in_play_mode),
@@ -312,6 +318,7 @@ int run_rows(void) {
         world_test(an_unknown_name_costs_its_row_and_warns_once),
         world_test(rows_that_trigger_each_other_end_at_the_depth_cap),
         world_test(a_check_reports_every_fault_and_runs_nothing),
+        world_test(the_rows_observer_has_a_name),
         world_test(too_many_rows_are_refused),
         world_test(rows_survive_a_jump_out_of_an_action),
     };

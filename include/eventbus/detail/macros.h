@@ -160,9 +160,15 @@
         const char *: EB_KIND_STRING,                                                              \
         default: EB_KIND_BYTES)
 
-// With no default association, any other type is an error rather than a warning.
+// Any other type is an error rather than a warning.
 #define EB_DETAIL_CALLBACK(T, callback)                                                            \
-    ((eb_callback)_Generic((callback), void (*)(T *, eb_context *): (callback)))
+    ((void)sizeof(struct {                                                                         \
+         _Static_assert(_Generic((callback), void (*)(T *, eb_context *): 1, default: 0),          \
+                        "an observer of " #T " is void f(" #T " *event, eb_context *ctx), "        \
+                        "with no const");                                                          \
+         char eb_filler;                                                                           \
+     }),                                                                                           \
+     (eb_callback)(callback))
 #define EB_DETAIL_INSTANCE(T, ...) _Generic((__VA_ARGS__), T *: (__VA_ARGS__))
 #define EB_DETAIL_VALUE(T, ...) _Generic((__VA_ARGS__), T *: (__VA_ARGS__), const T *: (__VA_ARGS__))
 

@@ -6,6 +6,10 @@
 #ifndef EVENTBUS_DETAIL_MACROS_HPP
 #define EVENTBUS_DETAIL_MACROS_HPP
 
+#if __cplusplus < 201703L && !defined(_MSVC_LANG)
+#error "libeventbus needs C++17 or later"
+#endif
+
 #include <eventbus/detail/inline.h>
 
 // C headers are often included inside extern "C".
@@ -145,6 +149,21 @@ void invoke(eb_callback callback, void *event, eb_context *ctx) {
     }                                                                                              \
     static_assert(EB_DETAIL_COUNT(__VA_ARGS__) <= 16,                                              \
                   #T " has more than 16 fields: group some in a struct")
+
+// The macros that send and observe rest on C's initialisers.
+#define EB_DETAIL_C_ONLY                                                                           \
+    [] { static_assert(false, "this macro is for C: in C++, use eb::Bus from eventbus.hpp"); }
+#define EB_DETAIL_ARGS(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_MAKE(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_SEND(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_OBSERVE(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_CALLBACK(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_INSTANCE(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_VALUE(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_WATCH(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_WATCH_EMIT(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_TIME(...) EB_DETAIL_C_ONLY
+#define EB_DETAIL_TYPE_AND_EVENT(...) EB_DETAIL_C_ONLY
 // clang-format on
 
 // NOLINTEND(bugprone-macro-parentheses)
