@@ -6,8 +6,7 @@ static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb
     aim->found_at = node != 0 ? wires->now + 1 : 0;
     aim->target = node != 0 ? eb_node_at(wires, node)->slot.key : 0;
     aim->target_id = node != 0 ? eb_node_blackboard(wires, node).id : 0;
-    // A search that had no memory finds nothing though the name has bearers.
-    if (aim->name->bearer_count == 0) {
+    if (node == 0) {
         eb_call_warn(wires, &row->call, source, EB_FAULT_TARGET, aim->name);
     }
 }
@@ -22,7 +21,8 @@ EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_aim *aim, 
     if (is_fresh(aim)) {
         return true;
     }
-    if (aim->scope != 0 && aim->found_at > eb_trail_at(wires, aim->scope)->changed) {
+    eb_nearest_settle(wires);
+    if (aim->scope != 0 && aim->found_at > eb_node_at(wires, aim->scope)->changed) {
         aim->found_at = wires->now + 1; // What changed was in another part of the scene.
         return true;
     }

@@ -32,7 +32,6 @@ static void on_close(void *state) {
     eb_keep_only(wires, &wires->registered, 0);
     eb_keep_only(wires, &wires->pages, 0);
     eb_array_free(bus, &wires->registry);
-    eb_map_free(bus, &wires->trails);
     eb_map_free(bus, &wires->nodes);
     eb_map_free(bus, &wires->notes);
     eb_map_free(bus, &wires->symbols);
@@ -60,7 +59,6 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     wires->desc = desc != NULL ? *desc : wires->desc;
     wires->desc.user = wires->desc.user != NULL ? wires->desc.user : eb_bus_describe(bus)->user;
     wires->desc.host = wires->desc.host != NULL ? wires->desc.host : wires->desc.user;
-    eb_map_init(&wires->trails, sizeof(eb_trail));
     eb_map_init(&wires->nodes, sizeof(eb_node));
     eb_map_init(&wires->notes, sizeof(eb_note));
     eb_map_init(&wires->symbols, sizeof(eb_symbol_record));
@@ -85,6 +83,7 @@ void eb_wires_play(eb_wires *wires, bool playing) {
     if (wires != NULL) {
         wires->session += playing && !wires->playing;
         wires->playing = playing;
+        eb_nearest_settle(wires); // So that the first row to fire does not pay for the whole scene.
     }
 }
 

@@ -7,6 +7,7 @@ sources += files(
   'host.c',
   'input.c',
   'machine.c',
+  'namesakes.c',
   'nearest.c',
   'pair.c',
   'recipe.c',

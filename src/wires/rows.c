@@ -211,9 +211,7 @@ static eb_wired_row *enlist(eb_wires *wires, uint32_t node, const eb_wire *wire)
         retire(row, NULL);
         return NULL;
     }
-    if (row->aim.name != NULL) {
-        eb_nearest_expect(wires, row->aim.name);
-    } else {
+    if (row->aim.name == NULL) {
         row->aim.target = eb_node_at(wires, node)->slot.key;
         row->aim.target_id = eb_node_blackboard(wires, node).id;
     }
@@ -429,8 +427,6 @@ eb_status eb_check_wire(eb_wires *wires, eb_address entity, const eb_wire *row,
     if (trial->aim.name != NULL && trial->aim.name->bearer_count == 0) {
         add_fault(wires, trial, EB_FAULT_TARGET, trial->aim.name, report);
     }
-    const bool starved =
-        report->target == 0 && trial->aim.name != NULL && trial->aim.name->bearer_count != 0;
     free_row(wires, trial);
-    return starved ? EB_ERR_MEMORY : EB_OK;
+    return EB_OK;
 }

@@ -9,6 +9,8 @@
 
 typedef EB_ARRAY(struct eb_wired_row *) eb_wired_rows;
 
+enum { EB_EARLIER, EB_LATER };
+
 // A tracked entity, by its address. Nodes move, so links between them are numbers.
 typedef struct eb_node {
     eb_slot slot;
@@ -17,28 +19,20 @@ typedef struct eb_node {
     uint32_t child; // The children are in no order: their ranks have it.
     uint32_t sibling_before;
     uint32_t sibling_after;
-    uint32_t namesake_before;
-    uint32_t namesake_after;
-    uint64_t rank; // Lower is earlier among siblings.
-    uint64_t born; // Zero while it only stands in for the parent of a tracked entity.
+    uint32_t depth; // With `jump`, see lineage.h.
+    uint32_t jump;
+    uint32_t side[2];  // Its branches among its namesakes, or its neighbours among the unsettled.
+    uint32_t above;    // Whose branch it is.
+    uint32_t youngest; // The latest to spawn of itself and its branches.
+    bool settled;      // See nearest.c.
+    uint64_t changed;  // When a node in its subtree came, went, moved or was renamed.
+    uint64_t rank;     // Lower is earlier among siblings, and among roots.
+    uint64_t born;     // Zero while it only stands in for the parent of a tracked entity.
     eb_wired_rows rows;
     struct eb_listener *listeners;
     struct eb_agent *agent;
     uint32_t notes; // The first entry of its blackboard.
 } eb_node;
-
-// Says that a node's subtree holds a name. See nearest.c.
-typedef struct eb_trail {
-    eb_slot slot;
-    uint64_t changed; // When the name last came, went or moved in the subtree.
-    uint64_t rank;
-    uint32_t node;
-    uint32_t up;   // The trail in whose heap it is.
-    uint32_t heap; // The trail below that has the lowest rank.
-    uint32_t child;
-    uint32_t before; // In the heap: the elder sibling, or for the eldest the parent.
-    uint32_t after;
-} eb_trail;
 
 // One name on one blackboard. It may be both a key and a trigger.
 typedef struct eb_note {
@@ -61,7 +55,8 @@ struct eb_wires {
     bool playing;
     uint64_t session; // Counts the times that play mode was entered, from 1.
     uint64_t now;     // Counts changes to the hierarchy, from 1.
-    eb_map trails;
+    uint64_t settled_at;
+    uint32_t unsettled; // The first such node.
     eb_map nodes;
     eb_map notes;
     eb_map symbols;
@@ -76,10 +71,6 @@ struct eb_wires {
 
 static inline eb_node *eb_node_at(const eb_wires *wires, uint32_t number) {
     return (eb_node *)wires->nodes.slots.records + number;
-}
-
-static inline eb_trail *eb_trail_at(const eb_wires *wires, uint32_t number) {
-    return (eb_trail *)wires->trails.slots.records + number;
 }
 
 // The number of the entity's node, or zero.
@@ -102,15 +93,24 @@ eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number);
 void eb_nodes_clear(eb_wires *wires);
 
 // nearest.c: the node that `name` means from `from`, or zero. Either node may be zero. The answer
-// holds until the name changes and so does `*scope`, a trail, if there is one.
-uint32_t eb_nearest(eb_wires *wires, uint32_t from, eb_symbol *name, uint32_t *scope);
-// Says that rows look for this name, so that no search has to wait for its index.
-void eb_nearest_expect(eb_wires *wires, eb_symbol *name);
+// holds until the name changes and so does `*scope`, an ancestor, if there is one.
+uint32_t eb_nearest(eb_wires *wires, uint32_t from, const eb_symbol *name, uint32_t *scope);
 // Gives a node a name, or NULL. The caller does the holding.
-void eb_nearest_name(eb_wires *wires, uint32_t node, eb_symbol *name);
-// For each name in the subtree of `top`: before it leaves its parent, and once it has a new one.
-void eb_nearest_leave(eb_wires *wires, uint32_t top, eb_symbol *name);
-void eb_nearest_arrive(eb_wires *wires, uint32_t top, eb_symbol *name);
+void eb_nearest_name(eb_wires *wires, uint32_t number, eb_symbol *name);
+// For a node that is new, and for one with no name or children that is about to go.
+void eb_nearest_enter(eb_wires *wires, uint32_t number);
+void eb_nearest_leave(eb_wires *wires, uint32_t number);
+// For a subtree that is about to move.
+void eb_nearest_unsettle(eb_wires *wires, uint32_t top);
+// Takes in what has changed. Only after this can a node's `changed` be trusted.
+void eb_nearest_settle(eb_wires *wires);
+
+// namesakes.c: for a settled node that has a name.
+void eb_namesakes_add(const eb_wires *wires, uint32_t number);
+void eb_namesakes_remove(const eb_wires *wires, uint32_t number);
+// The last bearer before a node in pre-order, and the first from that node on. Each may be zero.
+void eb_namesakes_around(const eb_wires *wires, const eb_symbol *name, uint32_t number,
+                         uint32_t found[2]);
 
 // rows.c
 void eb_rows_drop(eb_wires *wires, uint32_t node);

@@ -13,10 +13,8 @@ typedef struct eb_symbol {
     uint64_t changed; // When an entity last took, lost or moved with this name.
     size_t holds;
     uint32_t number;
-    uint32_t bearers; // The first of the nodes that have this name.
+    uint32_t bearers; // The top of the settled nodes that have this name. See namesakes.c.
     uint32_t bearer_count;
-    bool targeted;   // Something has looked for an entity of this name.
-    bool indexed;    // Every bearer has its trails.
     bool registered; // It is in the registry's list.
     char text[];
 } eb_symbol;

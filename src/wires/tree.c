@@ -1,17 +1,6 @@
 // Keeps the mirror of the host's names and hierarchy up to date.
 #include "wires/runtime.h"
 
-// The node after `at` in a walk over the subtree of `top`, or zero.
-static uint32_t walk(const eb_wires *wires, uint32_t top, uint32_t at) {
-    if (eb_node_at(wires, at)->child != 0) {
-        return eb_node_at(wires, at)->child;
-    }
-    while (at != top && eb_node_at(wires, at)->sibling_after == 0) {
-        at = eb_node_at(wires, at)->parent;
-    }
-    return at != top ? eb_node_at(wires, at)->sibling_after : 0;
-}
-
 static void relink(eb_wires *wires, uint32_t number, uint32_t parent) {
     eb_node *node = eb_node_at(wires, number);
     if (node->sibling_before != 0) {
@@ -35,16 +24,9 @@ static void relink(eb_wires *wires, uint32_t number, uint32_t parent) {
 
 // Makes `top` the last child of `parent`, or a root.
 static void move(eb_wires *wires, uint32_t top, uint32_t parent) {
-    wires->now++;
-    for (uint32_t at = top; at != 0; at = walk(wires, top, at)) {
-        eb_nearest_leave(wires, top, eb_node_at(wires, at)->name);
-    }
+    eb_nearest_unsettle(wires, top);
     relink(wires, top, parent);
     eb_node_at(wires, top)->rank = wires->now;
-    for (uint32_t at = top; at != 0; at = walk(wires, top, at)) {
-        eb_nearest_arrive(wires, top, eb_node_at(wires, at)->name);
-        eb_rows_retarget(eb_node_at(wires, at));
-    }
 }
 
 static uint32_t find_or_add(eb_wires *wires, eb_address entity, bool *failed) {
@@ -52,16 +34,27 @@ static uint32_t find_or_add(eb_wires *wires, eb_address entity, bool *failed) {
     if (number != 0 || entity == EB_WORLD) {
         return number;
     }
-    const eb_node *node = eb_map_add(wires->bus, &wires->nodes, entity);
-    *failed |= node == NULL;
-    return node != NULL ? eb_map_number(&wires->nodes, node) : 0;
+    eb_node *node = eb_map_add(wires->bus, &wires->nodes, entity);
+    if (node == NULL) {
+        *failed = true;
+        return 0;
+    }
+    const uint32_t added = eb_map_number(&wires->nodes, node);
+    node->rank = ++wires->now;
+    eb_nearest_enter(wires, added);
+    return added;
+}
+
+static void remove_node(eb_wires *wires, uint32_t number) {
+    eb_nearest_leave(wires, number);
+    eb_map_remove(&wires->nodes, eb_node_at(wires, number));
 }
 
 // A stand-in lasts only while it has children.
 static void remove_if_idle(eb_wires *wires, uint32_t number) {
-    eb_node *node = number != 0 ? eb_slots_live(&wires->nodes.slots, number) : NULL;
+    const eb_node *node = number != 0 ? eb_slots_live(&wires->nodes.slots, number) : NULL;
     if (node != NULL && node->born == 0 && node->child == 0) {
-        eb_map_remove(&wires->nodes, node);
+        remove_node(wires, number);
     }
 }
 
@@ -163,7 +156,7 @@ void eb_wires_untrack(eb_wires *wires, eb_address entity) {
     }
     const uint32_t parent = node->parent;
     relink(wires, number, 0);
-    eb_map_remove(&wires->nodes, node);
+    remove_node(wires, number);
     remove_if_idle(wires, parent);
 }
 
@@ -174,13 +167,14 @@ void eb_nodes_clear(eb_wires *wires) {
         }
     }
     eb_map_clear(&wires->nodes);
+    wires->unsettled = 0;
 }
 
 eb_address eb_wires_find(eb_wires *wires, eb_address from, const char *name) {
     if (eb_unless_empty(name) == NULL) {
         return from;
     }
-    eb_symbol *symbol = eb_symbol_find(wires, name);
+    const eb_symbol *symbol = eb_symbol_find(wires, name);
     uint32_t scope = 0;
     const uint32_t found =
         symbol != NULL ? eb_nearest(wires, eb_node_find(wires, from), symbol, &scope) : 0;

@@ -128,9 +128,10 @@ static void change(uint64_t *seed, uint64_t now) {
 static void rows_follow_renames_moves_and_despawns(void **state) {
     (void)state;
     uint64_t seed = 4;
-    for (uint64_t now = 1; now < 6000; now++) {
+    for (uint64_t now = 1; now < 12000; now++) {
         change(&seed, now);
-        for (int i = 0; i < 4; i++) {
+        // Changes also pile up with no search between them.
+        for (int i = random_below(&seed, 2) == 0 ? 0 : 4; i < 4; i++) {
             const eb_address from = 1 + random_below(&seed, CROWD);
             const eb_address target = born[from] != 0 ? search(from, names[from % 3]) : 0;
             char expected[16] = "";
@@ -143,6 +144,45 @@ static void rows_follow_renames_moves_and_despawns(void **state) {
     }
 }
 
+// Towers in which each floor is the parent of the next, and has its number for a name.
+enum { TOWERS = 8, FLOORS = 500 };
+
+static eb_address floor_above(void *user, eb_address entity) {
+    (void)user;
+    return (entity - 1) % FLOORS != 0 ? entity - 1 : 0;
+}
+
+static const char *floor_name(void *text, eb_address entity) {
+    snprintf(text, 8, "%u", (unsigned)((entity - 1) % FLOORS));
+    return text;
+}
+
+static void shared_names_at_any_depth_take_no_memory(void **state) {
+    (void)state;
+    fixture host;
+    char text[8];
+    fixture_open(&host, &(eb_bus_desc){.user = text, .parent_of = floor_above});
+    eb_wires *wires = eb_wires_create(host.bus, &(eb_wires_desc){.name_of = floor_name});
+    const eb_address last = (eb_address)TOWERS * FLOORS;
+    for (eb_address entity = last; entity != 0; entity--) {
+        assert_ok(eb_wires_track(wires, entity));
+    }
+    const size_t bytes = host.bytes;
+    uint64_t seed = 1;
+    for (eb_address entity = 1; entity <= last; entity++) {
+        const eb_address floor = 1 + random_below(&seed, FLOORS);
+        assert_int_equal(eb_wires_find(wires, entity, floor_name(text, floor)),
+                         (entity - 1) / FLOORS * FLOORS + floor);
+    }
+    assert_int_equal(host.bytes, bytes);
+    // With its own tower gone, a floor finds that of the tower which was tracked last.
+    for (eb_address entity = last - FLOORS + 1; entity < last; entity++) {
+        assert_ok(eb_despawn(host.bus, entity));
+    }
+    assert_int_equal(eb_wires_find(wires, last, "7"), 8);
+    fixture_close(&host);
+}
+
 int run_targets(void) {
     const struct CMUnitTest tests[] = {
         world_test(each_copy_of_a_dialog_finds_its_own_panel),
@@ -150,6 +190,7 @@ int run_targets(void) {
         world_test(a_cycle_is_refused),
         world_test(a_child_may_be_tracked_before_its_parent),
         world_test(rows_follow_renames_moves_and_despawns),
+        world_test(shared_names_at_any_depth_take_no_memory),
     };
     return cmocka_run_group_tests_name("targets", tests, NULL, NULL);
 }
