@@ -185,6 +185,13 @@ static const char *cause_of(enum json_error_code code, const char *text, size_t 
     if (ends_with(text, length, "NaN") || ends_with(text, length, "Infinity")) {
         return "JSON has only finite numbers";
     }
+    if (ends_with(text, length, "'") || ends_with(text, length, "\xe2\x80\x9c") ||
+        ends_with(text, length, "\xe2\x80\x9d")) {
+        return "JSON has only straight double quotes";
+    }
+    if (ends_with(text, length, "\xc2\xa0")) {
+        return "that is a no-break space";
+    }
     return ends_with(text, length, "/")   ? "JSON has no comments"
            : ends_with(text, length, "`") ? "remove the Markdown fence"
                                           : NULL;

@@ -52,15 +52,35 @@ static const char *read_extra(const eb_spot *spot, const eb_wire *row) {
     return text;
 }
 
+// Any name may be emitted, so only one that is a known event but for case or blanks is suspect.
+static void check_event(const eb_spot *row, const char *name) {
+    const eb_spot event = eb_spot_member(row, "event");
+    const eb_bus *bus = eb_wires_bus(row->reader->wires);
+    if (name[0] == '\0') {
+        eb_spot_tell(&event, EB_ERR_FORMAT, "the event's name is empty");
+    } else if (eb_find_type(bus, name) == NULL) {
+        char plain[64] = "";
+        size_t length = 0;
+        for (const char *at = name; *at != '\0' && length + 1 < sizeof plain; at++) {
+            if (*at != ' ' && *at != '\t') {
+                plain[length++] = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+            }
+        }
+        if (eb_find_type(bus, plain) != NULL) {
+            eb_spot_tell(&event, EB_OK, "unknown event \"%s\" (the closest is \"%s\")", name,
+                         plain);
+        }
+    }
+}
+
 static void read_row(const eb_spot *spot, eb_wire *row) {
     if (!eb_spot_object(spot, true)) {
         return;
     }
     eb_spot_check_keys(spot, row_keys, false);
     row->event = eb_spot_text(spot, "event", true);
-    if (row->event != NULL && row->event[0] == '\0') {
-        const eb_spot event = eb_spot_member(spot, "event");
-        eb_spot_tell(&event, EB_ERR_FORMAT, "the event's name is empty");
+    if (row->event != NULL) {
+        check_event(spot, row->event);
     }
     row->action = eb_spot_text(spot, "action", true);
     row->target = eb_spot_text(spot, "target", false);

@@ -164,13 +164,14 @@ static bool unquote(const char *text, char *to) {
     return text[0] == '"' && text[1] == '\0';
 }
 
-// JSON's stricter form keeps text such as "007" and "1." from turning into numbers.
+// JSON's stricter form keeps text such as "007" and "1." from turning into numbers. People also
+// type ".5".
 static bool read_json_number(const char *text, eb_value *value) {
     const char *whole = text + (*text == '-');
     const size_t length = strspn(whole, digits);
     const char *rest = whole + length;
     double number = 0;
-    if (length == 0 || (length > 1 && *whole == '0') ||
+    if ((length == 0 && *rest != '.') || (length > 1 && *whole == '0') ||
         (*rest == '.' && strspn(rest + 1, digits) == 0) || !eb_read_number(text, &number)) {
         return false;
     }

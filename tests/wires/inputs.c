@@ -117,6 +117,8 @@ static void a_free_value_is_read_as_what_it_spells(void **state) {
          "\"a\\u00e9\\ud83d\\ude00\\n\" -> sa\xc3\xa9\xf0\x9f\x98\x80\n"},
         {" two words ", " two words  -> stwo words"},
         {"007", "007 -> s007"},
+        {"-.5", "-.5 -> n-5"},
+        {"...", "... -> s..."},
         {"\"open", "\"open -> s\"open"},
     };
     (void)state;

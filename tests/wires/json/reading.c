@@ -14,6 +14,9 @@ static const struct {
 } faults[] = {
     {"\n {\"id\": 0,}", EB_ERR_FORMAT, "test:2:11: string or '}' expected near '}': remove the comma before it"},
     {"// none", EB_ERR_FORMAT, "JSON has no comments"},
+    {"{'id': 0}", EB_ERR_FORMAT, "JSON has only straight double quotes"},
+    {"{\xe2\x80\x9cid\xe2\x80\x9d: 0}", EB_ERR_FORMAT, "JSON has only straight double quotes"},
+    {"{\"id\":\xc2\xa0 0}", EB_ERR_FORMAT, "that is a no-break space"},
     {"NaN", EB_ERR_FORMAT, "JSON has only finite numbers"},
     {"```", EB_ERR_FORMAT, "remove the Markdown fence"},
     {"\"\\u0000\"", EB_ERR_FORMAT, "text cannot hold a null character"},
@@ -38,6 +41,7 @@ static const struct {
     {JSON({"id": 0, "parent": 9}), EB_OK, "entities[0].parent: no entity has the id 9"},
     {JSON({"id": 0, "children": [1]}, {"id": 1}), EB_OK, "children[0]: that entity's \"parent\" says otherwise"},
     {JSON({"id": 0, "Components": []}), EB_OK, "unknown key \"Components\" (the closest is \"components\")"},
+    {WITH_ROW({"event": "Click ", "action": "b"}), EB_OK, "rows[0].event: unknown event \"Click \" (the closest is \"click\")"},
     {WITH_ROW({"event": "a", "action": "b", "onec": true}), EB_OK, "rows[0]: unknown key \"onec\""},
 };
 
