@@ -17,7 +17,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)(memory), (void)(size))
 #endif
 
-enum { SMALLEST_BLOCK = 32 };
+enum { SMALLEST_BLOCK = 32, SMALLEST_CRUMB = 16, LOAF = 4096 };
 #define LARGEST_BLOCK (SIZE_MAX / 4 < UINT32_MAX ? SIZE_MAX / 4 + 1 : (size_t)UINT32_MAX + 1)
 
 typedef struct eb_slab {
@@ -71,16 +71,6 @@ void eb_release(eb_bus *bus, void *memory, size_t size, size_t alignment) {
     if (bus != NULL && memory != NULL) {
         bus->memory.bytes -= size;
         bus->desc.allocator.release(bus->desc.allocator.context, memory, size, alignment);
-    }
-}
-
-void *eb_allocate_block(eb_bus *bus, size_t size) {
-    return bus != NULL ? eb_block_take(bus, size) : NULL;
-}
-
-void eb_release_block(eb_bus *bus, void *block, size_t size) {
-    if (bus != NULL) {
-        eb_block_give(bus, block, size);
     }
 }
 
@@ -179,7 +169,65 @@ static bool in_a_slab(const eb_bus *bus, const void *block) {
     return slab != NULL;
 }
 
+// A crumb is a very small block for a binding. It holds what an emit reads, such as a lambda's
+// captures, so crumbs are cut from loaves of their own and not spread among the bus's records.
+static bool is_crumb(size_t size) {
+    return size <= (size_t)SMALLEST_CRUMB * 2;
+}
+
+static void give_crumb(eb_bus *bus, void *crumb, size_t order) {
+    *(void **)crumb = bus->memory.crumbs[order];
+    bus->memory.crumbs[order] = crumb;
+    eb_poison((void **)crumb + 1, ((size_t)SMALLEST_CRUMB << order) - sizeof(void *));
+}
+
+// The first crumb's place links the loaves.
+EB_COLD static bool cut_loaf(eb_bus *bus, size_t order) {
+    char *loaf = eb_block_take(bus, LOAF);
+    if (loaf == NULL) {
+        return false;
+    }
+    *(void **)(void *)loaf = bus->memory.loaves;
+    bus->memory.loaves = loaf;
+    const size_t size = (size_t)SMALLEST_CRUMB << order;
+    for (size_t at = LOAF - size; at != 0; at -= size) {
+        give_crumb(bus, loaf + at, order);
+    }
+    return true;
+}
+
+void *eb_allocate_block(eb_bus *bus, size_t size) {
+    if (bus == NULL || !is_crumb(size)) {
+        return bus != NULL ? eb_block_take(bus, size) : NULL;
+    }
+    const size_t order = size > SMALLEST_CRUMB;
+    if (bus->memory.crumbs[order] == NULL && !cut_loaf(bus, order)) {
+        return NULL;
+    }
+    void *crumb = bus->memory.crumbs[order];
+    eb_unpoison(crumb, (size_t)SMALLEST_CRUMB << order);
+    bus->memory.crumbs[order] = *(void **)crumb;
+    return crumb;
+}
+
+void eb_release_block(eb_bus *bus, void *block, size_t size) {
+    if (bus == NULL || block == NULL) {
+        return;
+    }
+    if (is_crumb(size)) {
+        give_crumb(bus, block, size > SMALLEST_CRUMB);
+    } else {
+        eb_block_give(bus, block, size);
+    }
+}
+
 void eb_blocks_free(eb_bus *bus) {
+    while (bus->memory.loaves != NULL) {
+        void *loaf = bus->memory.loaves;
+        bus->memory.loaves = *(void **)loaf;
+        eb_block_give(bus, loaf, LOAF);
+    }
+    bus->memory.crumbs[0] = bus->memory.crumbs[1] = NULL;
     for (size_t order = 0; order < EB_BLOCK_CLASSES; order++) {
         while (bus->memory.spare[order] != NULL) {
             void *block = eb_block_take(bus, size_of(order));

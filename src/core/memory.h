@@ -28,6 +28,8 @@ typedef struct eb_memory {
     size_t bytes;
     void *spare[EB_BLOCK_CLASSES]; // Free blocks, a list for each power of two.
     struct eb_slab *slabs;         // Reserved memory that blocks are cut from.
+    void *crumbs[2];               // Spare ones of each size, for eb_allocate_block().
+    void *loaves;                  // The blocks that they were cut from.
 } eb_memory;
 
 static inline size_t eb_align_up(size_t size, size_t alignment) {

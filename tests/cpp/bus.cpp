@@ -112,6 +112,28 @@ void a_handlers_memory_is_reused(void **state) {
     assert_int_equal(place % alignof(Wide), 0);
 }
 
+void many_small_handlers_keep_their_own_captures(void **state) {
+    eb::Bus bus = bus_of(state);
+    const auto populate = [&bus] {
+        for (eb_address entity = 1; entity <= 600; entity++) {
+            const auto own = static_cast<float>(entity);
+            bus.observe<Damaged>(entity, [own](Damaged &hit) { hit.amount += own; });
+            bus.observe<Damaged>(entity, [own, entity](Damaged &hit) {
+                hit.amount += own + static_cast<float>(entity);
+            });
+        }
+    };
+    populate();
+    bus.clear_entities();
+    fixture_of(state)->starved = true;
+    populate();
+    for (eb_address entity = 1; entity <= 600; entity++) {
+        Damaged hit;
+        bus.deliver(entity, hit);
+        assert_true(hit.amount == static_cast<float>(3 * entity));
+    }
+}
+
 void an_empty_handler_is_refused(void **state) {
     eb::Bus bus = bus_of(state);
     assert_false(bus.on<Paused>(std::function<void()>()));
@@ -304,6 +326,7 @@ int main() {
         fixture_test(a_capture_outlives_the_call),
         fixture_test(a_bound_method_needs_no_memory),
         fixture_test(a_handlers_memory_is_reused),
+        fixture_test(many_small_handlers_keep_their_own_captures),
         fixture_test(an_empty_handler_is_refused),
         fixture_test(options_reach_the_bus),
         fixture_test(a_refused_handler_is_destroyed),
