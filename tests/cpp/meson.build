@@ -21,3 +21,11 @@ test(
   ),
   suite: 'cpp',
 )
+if cc.get_argument_syntax() == 'gcc' and not meson.is_cross_build()
+  test(
+    'cpp-misuse',
+    find_program('misuse'),
+    args: [meson.project_source_root() / 'include', meson.get_compiler('cpp').cmd_array()],
+    suite: 'cpp',
+  )
+endif
