@@ -20,6 +20,8 @@
 enum { SMALLEST_BLOCK = 32, SMALLEST_CRUMB = 16, LOAF = 4096 };
 #define LARGEST_BLOCK (SIZE_MAX / 4 < UINT32_MAX ? SIZE_MAX / 4 + 1 : (size_t)UINT32_MAX + 1)
 
+enum { SMALL_BLOCK = 512, MANY_SMALL_BYTES = 1 << 16 };
+
 typedef struct eb_slab {
     struct eb_slab *next;
     size_t size; // With this header.
@@ -99,7 +101,18 @@ size_t eb_block_size(size_t size) {
     return size_of(order_of(size));
 }
 
-EB_COLD static void *new_block(eb_bus *bus, size_t order) {
+static bool add_slab(eb_bus *bus, size_t bytes) {
+    const size_t size = eb_align_up(bytes, EB_MAX_ALIGNMENT) + EB_MAX_ALIGNMENT;
+    eb_slab *slab = size > bytes ? eb_allocate(bus, size, EB_MAX_ALIGNMENT) : NULL;
+    if (slab != NULL) {
+        *slab = (eb_slab){bus->memory.slabs, size, EB_MAX_ALIGNMENT};
+        bus->memory.slabs = slab;
+    }
+    return slab != NULL;
+}
+
+// A block from a slab that has room for it, or NULL.
+static void *cut_block(eb_bus *bus, size_t order) {
     for (eb_slab *slab = bus->memory.slabs; slab != NULL; slab = slab->next) {
         const size_t start = eb_align_up(slab->used, alignment_of(order));
         if (size_of(order) <= slab->size - start) {
@@ -107,7 +120,20 @@ EB_COLD static void *new_block(eb_bus *bus, size_t order) {
             return (char *)slab + start;
         }
     }
-    return eb_allocate(bus, size_of(order), alignment_of(order));
+    return NULL;
+}
+
+// An allocator may waste more on aligning a small block than the block holds. So once a bus has
+// many, they come from slabs, each an eighth of all before it.
+EB_COLD static void *new_block(eb_bus *bus, size_t order) {
+    void *block = cut_block(bus, order);
+    if (size_of(order) <= SMALL_BLOCK) {
+        bus->memory.small += size_of(order);
+        if (block == NULL && bus->memory.small > MANY_SMALL_BYTES) {
+            return add_slab(bus, bus->memory.small / 8) ? cut_block(bus, order) : NULL;
+        }
+    }
+    return block != NULL ? block : eb_allocate(bus, size_of(order), alignment_of(order));
 }
 
 void *eb_block_take(eb_bus *bus, size_t size) {
@@ -147,17 +173,13 @@ void eb_text_give(eb_bus *bus, char *text) {
 }
 
 bool eb_blocks_reserve(eb_bus *bus, size_t bytes) {
-    const eb_slab *newest = bus->memory.slabs;
-    if (bytes == 0 || (newest != NULL && bytes <= newest->size - EB_MAX_ALIGNMENT)) {
+    if (bytes <= bus->memory.reserved) {
         return true;
     }
-    const size_t size = eb_align_up(bytes, EB_MAX_ALIGNMENT) + EB_MAX_ALIGNMENT;
-    eb_slab *slab = size > bytes ? eb_allocate(bus, size, EB_MAX_ALIGNMENT) : NULL;
-    if (slab == NULL) {
+    if (!add_slab(bus, bytes)) {
         return false;
     }
-    *slab = (eb_slab){bus->memory.slabs, size, EB_MAX_ALIGNMENT};
-    bus->memory.slabs = slab;
+    bus->memory.reserved = bytes;
     return true;
 }
 

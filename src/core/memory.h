@@ -27,7 +27,9 @@ enum { EB_BLOCK_CLASSES = 32 };
 typedef struct eb_memory {
     size_t bytes;
     void *spare[EB_BLOCK_CLASSES]; // Free blocks, a list for each power of two.
-    struct eb_slab *slabs;         // Reserved memory that blocks are cut from.
+    struct eb_slab *slabs;         // Memory that blocks are cut from.
+    size_t reserved;               // The largest slab that the host has asked for.
+    size_t small;                  // Bytes in small blocks.
     void *crumbs[2];               // Spare ones of each size, for eb_allocate_block().
     void *loaves;                  // The blocks that they were cut from.
 } eb_memory;
