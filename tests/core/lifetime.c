@@ -391,7 +391,16 @@ static void a_failed_subscription_is_empty(eb_bus *bus) {
     assert_complaint(EB_ERR_DUPLICATE, "test.Hit");
 }
 
+static void the_user_pointer_may_be_given_by_position(eb_bus *bus) {
+    eb_observe(bus, 1, Hit, hear, "a");
+    eb_watch(bus, always, fire, "b");
+    hit(bus, 1, 0);
+    eb_poll_watchers(bus);
+    assert_journal("a b");
+}
+
 static const stage_case tests[] = {
+    stage_test(the_user_pointer_may_be_given_by_position),
     stage_test(an_id_is_copied),
     stage_test(an_id_is_unique_per_type_and_address),
     stage_test(many_ids_share_one_address),

@@ -304,22 +304,23 @@
 #define EB_DETAIL_MAKE(T, ...) EB_DETAIL_QUIET(T, eb_make_##T(EB_DETAIL_ARGS(T, __VA_ARGS__)))
 #define EB_DETAIL_SEND(verb, bus, address, T, ...)                                                 \
     EB_DETAIL_QUIET(eb_status, verb##T(bus, address, EB_DETAIL_ARGS(T, __VA_ARGS__)))
+// Options are empty or end in a comma, and `reserved` keeps the braces from being empty.
 #define EB_DETAIL_OBSERVE(function, bus, address, T, callback, ...)                                \
     function(bus, address, &eb_type_##T, EB_DETAIL_CALLBACK(T, callback),                          \
-             &(const eb_observer_options){.reserved = 0, __VA_ARGS__})
+             &(const eb_observer_options){__VA_ARGS__.reserved = 0})
 
 #define EB_DETAIL_PREDICATE(predicate) _Generic((predicate), bool (*)(void *): (predicate))
 #define EB_DETAIL_WATCH(bus, predicate, callback, ...)                                             \
     eb_watch_raw(bus, EB_DETAIL_PREDICATE(predicate),                                              \
                  _Generic((callback), void (*)(void *): (callback)),                               \
-                 &(const eb_watcher_options){.reserved = 0, __VA_ARGS__})
+                 &(const eb_watcher_options){__VA_ARGS__.reserved = 0})
 #define EB_DETAIL_WATCH_EMIT(bus, predicate, address, T, event, ...)                               \
     eb_watch_emit_raw(bus, EB_DETAIL_PREDICATE(predicate), address, &eb_type_##T,                  \
                       EB_DETAIL_VALUE(T, event),                                                   \
-                      &(const eb_watcher_options){.reserved = 0, __VA_ARGS__})
+                      &(const eb_watcher_options){__VA_ARGS__.reserved = 0})
 #define EB_DETAIL_TIME(bus, seconds, address, T, event, ...)                                       \
     eb_enqueue_after_raw(bus, seconds, address, &eb_type_##T, EB_DETAIL_VALUE(T, event),           \
-                         &(const eb_timer_options){.reserved = 0, __VA_ARGS__})
+                         &(const eb_timer_options){__VA_ARGS__.reserved = 0})
 
 // Two arguments: the descriptor, and an instance that lasts for the call. Use in EB_DETAIL_QUIET.
 #define EB_DETAIL_TYPE_AND_EVENT(T, ...)                                                           \

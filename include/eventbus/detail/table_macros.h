@@ -65,7 +65,7 @@ const T *borrow(const T &value) noexcept {
     eb_detail_push_##T(endpoint, user, &(const eb_values_##T){.eb_start = 0, __VA_ARGS__})
 #define EB_DETAIL_DECLARE_TABLE(endpoint, T, ...)                                                  \
     eb_table_declare_raw(endpoint, &eb_table_##T,                                                  \
-                         &(const eb_table_options){.reserved = 0, __VA_ARGS__})
+                         &(const eb_table_options){__VA_ARGS__.reserved = 0})
 #endif
 
 // clang-format off
