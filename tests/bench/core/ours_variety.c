@@ -1,6 +1,8 @@
 // libeventbus with other addresses, payloads and options than the basic rows have.
 #include "ours.h"
 
+#include <eventbus/trace.h>
+
 #include <stdio.h>
 
 typedef struct words {
@@ -35,6 +37,14 @@ bench_result ours_strided(size_t size, uint64_t seed) {
         addresses[i] = (uint64_t)(i + 1) * 4096;
     }
     return emit_among(size, addresses, seed);
+}
+
+bench_result ours_after_tracing(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    eb_trace_start(self.bus, NULL);
+    eb_emit(self.bus, 1, Hit0, .amount = 0);
+    eb_trace_stop(self.bus);
+    return per_operation(emit_at_targets, &self, self.count);
 }
 
 static void emit_raw(void *state) {

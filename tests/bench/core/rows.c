@@ -56,6 +56,11 @@ static const bench_row rows[] = {
     {"Also: subscribe with options on one key, 10000", "ns", 10000, 0,
      VERSUS(ranked, "dispatcher", subscribe)},
     {"Also: subscribe with options on one key, 100000", "ns", 100000, 0, {OURS(ranked)}},
+    {"Also: emit after tracing has stopped, 1000",
+     "ns",
+     1000,
+     0,
+     {OURS(after_tracing), {"never traced", ours_entities}}},
 };
 
 int main(int argc, char **argv) {

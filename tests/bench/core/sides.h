@@ -26,6 +26,7 @@ workload ours_each;
 workload ours_pointers, entt_pointers;
 workload ours_generations, ours_strided, ours_raw, ours_options, ours_shared;
 workload entt_shared;
+workload ours_after_tracing;
 workload ours_types, entt_types;
 workload ours_large, entt_large;
 workload ours_large_queue, entt_large_queue;
