@@ -77,7 +77,9 @@ static bool sample(const char *program, size_t row, size_t side, size_t seed, be
 
 static double print_costs(double *costs, size_t samples) {
     const double median = bench_median(costs, samples);
-    printf(" %.4g (%.4g to %.4g) |", median, costs[0], costs[samples - 1]);
+    const int decimals = (median < 100) + (median < 10);
+    printf(" %.*f (%.*f to %.*f) |", decimals, median, decimals, costs[0], decimals,
+           costs[samples - 1]);
     return median;
 }
 
