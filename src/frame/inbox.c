@@ -309,7 +309,9 @@ static void log_refusals(eb_bus *bus, eb_inbox *inbox) {
 // Drains every inbox, or only the destroyed ones, and frees those of them that are now empty.
 static eb_status drain(inboxes *self, bool all) {
     eb_flight *reading = self != NULL && self->readers == 0 ? begin_reading(self) : NULL;
-if (reading == NULL) { return EB_OK; }
+    if (reading == NULL) {
+        return EB_OK;
+    }
     eb_status status = EB_OK;
     for (eb_inbox **link = &self->first; *link != NULL;) {
         eb_inbox *inbox = *link;
