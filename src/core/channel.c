@@ -38,10 +38,10 @@ void eb_channels_free(eb_bus *bus) {
 
 void eb_channel_refresh(const eb_bus *bus, eb_channel *channel) {
     const eb_type *type = channel->type;
-    const bool only_bytes = type != NULL && type->alignment <= EB_QUEUED_ALIGNMENT &&
-                            !channel->strings && !eb_has_hooks(type) && !bus->front.traced &&
-                            !bus->closing && bus->desc.is_alive == NULL;
     uint64_t *keys = channel->lane.keys;
+    const bool only_bytes = type != NULL && type->alignment <= EB_QUEUED_ALIGNMENT &&
+                            eb_is_only_bytes(keys[EB_TO_OPEN]) && !bus->front.traced &&
+                            !bus->closing && bus->desc.is_alive == NULL;
     channel->detour = channel->any != 0 || bus->front.traced;
     keys[EB_TO_DELIVER] = channel->detour ? (uint32_t)keys[EB_TO_OPEN] : keys[EB_TO_OPEN];
     keys[EB_TO_ENQUEUE] = only_bytes ? keys[EB_TO_OPEN] : (uint32_t)keys[EB_TO_OPEN];
@@ -125,7 +125,6 @@ static void set_layout(eb_bus *bus, eb_channel *channel, const eb_type *copy) {
     *key = copy != NULL ? copy->cache->key : (uint32_t)*key;
     channel->type = copy;
     channel->declared = false;
-    channel->strings = (*key & EB_KEY_STRINGS) != 0;
     eb_channel_refresh(bus, channel);
 }
 

@@ -12,9 +12,8 @@ typedef struct eb_channel {
     uint32_t any;   // The head at EB_ANY, or zero.
     uint32_t number;
     uint32_t recent_callee;
-    bool detour;   // The library must see every emit: for EB_ANY or a tracer.
-    bool declared; // Its own hooks store its events, not those of each sender.
-    bool strings;
+    bool detour;         // The library must see every emit: for EB_ANY or a tracer.
+    bool declared;       // Its own hooks store its events, not those of each sender.
     size_t observers[2]; // Those that rely on the layout, and those of the bare name.
     const eb_type *type; // The layout that the name has now, or NULL.
     struct eb_storage *storage;

@@ -11,6 +11,10 @@ uint64_t eb_name_key(const char *name);
 #define EB_KEY_STRINGS (UINT64_C(1) << 62)
 #define EB_KEY_HOOKS (UINT64_C(1) << 61)
 
+static inline bool eb_is_only_bytes(uint64_t key) {
+    return (key & (EB_KEY_STRINGS | EB_KEY_HOOKS)) == 0;
+}
+
 // The key of a sound descriptor, which is cached from then on. Zero for any other.
 uint64_t eb_type_key(const eb_type *type);
 

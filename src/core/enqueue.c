@@ -27,25 +27,6 @@ static eb_status store_parcel(eb_bus *bus, eb_channel *channel, eb_address addre
     return status;
 }
 
-static eb_status store_plain(eb_bus *bus, eb_channel *channel, eb_address address,
-                             const void *event) {
-    const eb_type *type = channel->type;
-    const size_t size = channel->strings ? eb_packed_size(type, event) : type->size;
-    if (size > EB_MAX_EVENT_SIZE) {
-        return EB_ERR_LIMIT;
-    }
-    if (!eb_queue_make_room(bus, size, type->alignment)) {
-        return EB_ERR_MEMORY;
-    }
-    void *payload = eb_queue_append(bus, channel, address, size, type->alignment);
-    if (channel->strings) {
-        eb_pack(type, payload, event);
-    } else {
-        eb_copy_event(payload, event, size);
-    }
-    return EB_OK;
-}
-
 // Builds an event in the queue's last page without measuring it first. False if that will not do.
 EB_DETAIL_INLINE bool store_at_once(eb_bus *bus, eb_channel *channel, eb_address address,
                                     const void *event) {
@@ -61,6 +42,23 @@ EB_DETAIL_INLINE bool store_at_once(eb_bus *bus, eb_channel *channel, eb_address
     eb_detail_append(bus, &channel->lane, address, EB_QUEUED_HEADER,
                      eb_align_up(EB_QUEUED_HEADER + size, EB_QUEUED_ALIGNMENT));
     return true;
+}
+
+static eb_status store_plain(eb_bus *bus, eb_channel *channel, eb_address address,
+                             const void *event) {
+    const eb_type *type = channel->type;
+    if (store_at_once(bus, channel, address, event)) {
+        return EB_OK;
+    }
+    const size_t size = eb_packed_size(type, event);
+    if (size > EB_MAX_EVENT_SIZE) {
+        return EB_ERR_LIMIT;
+    }
+    if (!eb_queue_make_room(bus, size, type->alignment)) {
+        return EB_ERR_MEMORY;
+    }
+    eb_pack(type, eb_queue_append(bus, channel, address, size, type->alignment), event);
+    return EB_OK;
 }
 
 eb_status eb_queue_store(eb_bus *bus, eb_channel *channel, eb_address address, const eb_type *type,
@@ -92,11 +90,9 @@ static eb_status enqueue(eb_bus *bus, eb_address address, const eb_type *type, c
                          eb_transfer transfer) {
     eb_channel *channel = NULL;
     const eb_status status = admit(bus, address, type, event, &channel);
-    if (status != EB_OK || ((channel->lane.keys[EB_TO_OPEN] & EB_KEY_HOOKS) == 0 &&
-                            store_at_once(bus, channel, address, event))) {
-        return status;
-    }
-    return eb_queue_store(bus, channel, address, eb_hooks_of(channel, type), event, transfer);
+    return status == EB_OK
+               ? eb_queue_store(bus, channel, address, eb_hooks_of(channel, type), event, transfer)
+               : status;
 }
 
 eb_status eb_detail_store(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {

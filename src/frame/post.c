@@ -61,7 +61,7 @@ eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, 
         return EB_ERR_ARGUMENT;
     }
     const uint64_t key = eb_type_key(type);
-    const bool only_bytes = (key & (EB_KEY_STRINGS | EB_KEY_HOOKS)) == 0;
+    const bool only_bytes = eb_is_only_bytes(key);
     if (key == 0 || event == NULL || address == EB_ANY || !eb_can_transfer(type, EB_COPY)) {
         return refuse(inbox, EB_POST_INVALID, address, type, EB_ERR_ARGUMENT);
     }
