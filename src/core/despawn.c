@@ -199,7 +199,7 @@ EB_COLD static eb_status refuse(eb_bus *bus, const eb_type *type, eb_address ent
 }
 
 eb_status eb_despawn(eb_bus *bus, eb_address entity) {
-    if (EB_UNLIKELY(bus == NULL || entity == EB_WORLD || entity == EB_ANY)) {
+    if (EB_UNLIKELY(bus == NULL || !eb_is_entity(entity))) {
         return refuse(bus, eb_type_of(eb_on_despawn), entity);
     }
     if (!eb_is_alive(bus, entity)) {
@@ -217,7 +217,7 @@ eb_status eb_despawn(eb_bus *bus, eb_address entity) {
 }
 
 eb_status eb_spawn(eb_bus *bus, eb_address entity) {
-    if (bus == NULL || entity == EB_WORLD || entity == EB_ANY) {
+    if (bus == NULL || !eb_is_entity(entity)) {
         return refuse(bus, eb_type_of(eb_on_spawn), entity);
     }
     for (notice *each = eb_map_find(&bus->notices, entity); each != NULL;

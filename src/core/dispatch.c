@@ -120,8 +120,7 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
         } else if (EB_UNLIKELY(eb_too_deep(bus))) {
             status = eb_refuse_depth(bus, ((eb_channel *)oldest.entry->lane)->type,
                                      oldest.entry->address);
-        } else if (oldest.entry->state == EB_ENTRY_PLAIN &&
-                   !((eb_channel *)oldest.entry->lane)->detour && bus->front.frame.gate == 0) {
+        } else if (is_plain(bus, self, oldest.entry) && bus->front.frame.gate == 0) {
             run_plain(bus, self);
             continue;
         } else {

@@ -31,7 +31,6 @@ static uint32_t record_of(const eb_bus *bus, uint64_t gate) {
 static eb_delivery *take_over(eb_frame *frame, uint64_t gate, uint32_t head) {
     eb_bus *bus = frame->ctx.bus;
     eb_channel *channel = channel_of(bus, gate);
-
     eb_delivery *self = eb_delivery_begin(bus, channel, eb_record_at(bus, head)->slot.key);
     eb_snapshot_ordered(bus, head, &self->own);
     if ((gate & EB_GATE_BORROWED) == 0) {

@@ -8,10 +8,6 @@
 // The `address_next` of a head that is not the one by which the bus finds its ring.
 #define EB_NOT_INDEXED UINT32_MAX
 
-EB_DETAIL_INLINE bool eb_is_entity(eb_address address) {
-    return address != EB_WORLD && address != EB_ANY;
-}
-
 // Sets the head of EB_WORLD or EB_ANY.
 static inline void eb_head_set(const eb_bus *bus, eb_channel *channel, eb_address address,
                                uint32_t number) {

@@ -143,7 +143,6 @@ static eb_member member_of(const eb_bus *bus, uint32_t number, int priority) {
 EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t number,
                              int priority) {
     eb_record *record = eb_record_at(bus, number);
-
     record->slot.next = head;
     list->sorted += stays_sorted(list, priority);
     eb_detail_members(list)[list->count++] = member_of(bus, number, priority);
@@ -165,7 +164,6 @@ static uint32_t promote(eb_bus *bus, uint32_t sole) {
     eb_record *record = eb_record_at(bus, head);
     *record =
         (eb_record){.slot = {.key = observer->slot.key, .generation = record->slot.generation},
-
                     .channel = observer->channel};
     eb_seat_fill(bus, head, list);
     eb_head_replace(bus, sole, head);

@@ -83,7 +83,7 @@ static void compose(char *line, const char *text, const char *event, eb_address 
     char place[32];
     escape(cause, sizeof cause, text);
     escape(name, sizeof name, event != NULL ? event : "");
-    if (address == EB_WORLD || address == EB_ANY) {
+    if (!eb_is_entity(address)) {
         snprintf(place, sizeof place, "%s", address == EB_WORLD ? "EB_WORLD" : "EB_ANY");
     } else {
         snprintf(place, sizeof place, "address %" PRIu64, address);

@@ -25,4 +25,8 @@ EB_DETAIL_INLINE bool eb_is_list(const eb_record *record) {
     return record->callee == 0;
 }
 
+EB_DETAIL_INLINE bool eb_is_entity(eb_address address) {
+    return address != EB_WORLD && address != EB_ANY;
+}
+
 #endif

@@ -12,7 +12,7 @@ EB_DETAIL_INLINE eb_chain eb_head_chain(const eb_bus *bus) {
 // The head for an address, or zero. EB_WORLD and EB_ANY are kept out of the index.
 EB_DETAIL_INLINE uint32_t eb_head_of(const eb_bus *bus, const eb_channel *channel,
                                      eb_address address) {
-    if (address == EB_WORLD || address == EB_ANY) {
+    if (!eb_is_entity(address)) {
         return address == EB_WORLD ? channel->world : channel->any;
     }
     return eb_index_find(&channel->heads, eb_head_chain(bus), address);
