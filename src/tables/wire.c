@@ -1,5 +1,7 @@
 #include "tables/wire.h"
 
+#include "core/utf8.h"
+
 enum { HEAD = 3, HAS_TABLE = 1, HAS_AMOUNT = 2, HAS_USER = 4 };
 
 static const struct {
@@ -104,24 +106,6 @@ bool eb_schema_read(eb_bytes schema, eb_table *table, eb_column *columns) {
     return name != NULL && schema.size == 0;
 }
 
-// The size of the well-formed character of several bytes that starts here, or zero.
-static size_t wide_character(const uint8_t *text, size_t left) {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const size_t size = 2U + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-    if (text[0] < 0xc0 || text[0] >= 0xf8 || size > left) {
-        return 0;
-    }
-    uint32_t point = text[0] & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((text[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        point = point << 6 | (text[i] & 0x3fU);
-    }
-    const bool surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= least[size] && point <= 0x10ffff && !surrogate ? size : 0;
-}
-
 // Whether eight bytes are all from 1 to 127.
 static bool is_plain(const uint8_t *text) {
     const uint64_t ones = UINT64_MAX / 255;
@@ -135,7 +119,8 @@ size_t eb_text_prefix(const uint8_t *text, size_t size) {
         at += 8;
     }
     for (size_t step = 1; at < size && step != 0; at += step) {
-        step = text[at] != 0 && text[at] < 0x80 ? 1 : wide_character(text + at, size - at);
+        uint32_t point = 0;
+        step = text[at] != 0 ? eb_utf8_decode(text + at, size - at, &point) : 0;
     }
     return at;
 }

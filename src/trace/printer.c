@@ -1,5 +1,7 @@
 #include "trace/printer.h"
 
+#include "core/utf8.h"
+
 #include <eventbus/value.h>
 
 #include <float.h>
@@ -32,27 +34,11 @@ static void print_hex(eb_printer *out, const char *prefix, unsigned byte) {
     eb_print_bytes(out, (const char[]){digits[byte >> 4], digits[byte & 15]}, 2);
 }
 
-// The length of the character at `text`, or zero if its encoding is not valid.
-static size_t decode(const unsigned char *text, uint32_t *point) {
-    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const size_t length = text[0] < 0x80 ? 1 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    *point = length == 1 ? text[0] : text[0] & (0xffU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        *point = *point << 6 | (text[i] & 0x3fU);
-    }
-    const bool is_surrogate = *point >= 0xd800 && *point <= 0xdfff;
-    const bool in_range = *point >= lowest[length] && *point <= 0x10ffff;
-    return (text[0] & 0xc0) != 0x80 && in_range && !is_surrogate ? length : 0;
-}
-
 void eb_print_text(eb_printer *out, const char *text) {
     const char *plain = text; // The start of a run that needs no escape.
     while (*text != '\0') {
         uint32_t point = 0;
-        const size_t length = decode((const unsigned char *)text, &point);
+        const size_t length = eb_utf8_decode((const uint8_t *)text, SIZE_MAX, &point);
         const bool is_control = point < 0x20 || (point >= 0x7f && point < 0xa0);
         if (length != 0 && !is_control && point != '"' && point != '\\') {
             text += length;
