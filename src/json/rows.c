@@ -58,7 +58,7 @@ static void check_event(const eb_spot *row, const char *name) {
     const eb_bus *bus = eb_wires_bus(row->reader->wires);
     if (name[0] == '\0') {
         eb_spot_tell(&event, EB_ERR_FORMAT, "the event's name is empty");
-    } else if (eb_find_type(bus, name) == NULL) {
+    } else if (!row->reader->quiet && eb_find_type(bus, name) == NULL) {
         char plain[64] = "";
         size_t length = 0;
         for (const char *at = name; *at != '\0' && length + 1 < sizeof plain; at++) {
