@@ -187,7 +187,7 @@ static const eb_action actions[] = {
     {"spriteAnim.play", "Plays a clip, from its start only if it is a new one.",
      .run = play_clip, TAKES(clip)},
     {"spriteAnim.restart", "Plays a clip from its start.", .run = restart_clip, TAKES(clip)},
-    {"spriteAnim.stop", "Halts the target's clip where it is.", .run = stop_clip},
+    {"spriteAnim.stop", "Halts the target's clip where it is.", .run = stop_clip, TAKES(clip)},
 };
 
 static const eb_condition conditions[] = {

@@ -73,9 +73,9 @@ static void a_clip_rewinds_when_it_changes_or_restarts(void **state) {
         int kept;
         int playing;
     } cases[] = {
-        {"spriteAnim.play", NULL, 1, 1},  {"spriteAnim.play", "walk", 1, 1},
-        {"spriteAnim.stop", NULL, 1, 0},  {"spriteAnim.restart", NULL, 0, 1},
-        {"spriteAnim.play", "run", 0, 1},
+        {"spriteAnim.play", NULL, 1, 1},      {"spriteAnim.play", "walk", 1, 1},
+        {"spriteAnim.stop", NULL, 1, 0},      {"spriteAnim.restart", NULL, 0, 1},
+        {"spriteAnim.restart", "walk", 0, 1}, {"spriteAnim.play", "run", 0, 1},
     };
     (void)state;
     give(1, "SpriteAnimator.clip", eb_string("walk"));
@@ -94,6 +94,15 @@ static void a_clip_rewinds_when_it_changes_or_restarts(void **state) {
         assert_int_equal(number_at("SpriteAnimator.playing"), cases[i].playing);
     }
     assert_string_equal(read_property(1, "SpriteAnimator.clip").string, "run");
+}
+
+static void stop_takes_a_clip_as_its_siblings_do(void **state) {
+    (void)state;
+    give(1, "SpriteAnimator.playing", eb_bool(true));
+    wire(1, .action = "spriteAnim.stop", .params = &(eb_pair){"clip", .value = eb_string("walk")},
+         .param_count = 1);
+    click(1);
+    assert_int_equal(number_at("SpriteAnimator.playing"), 0);
 }
 
 static void finished_means_finished_and_not_playing(void **state) {
@@ -117,6 +126,7 @@ int run_builtins(void) {
         world_test(properties_keys_and_triggers_are_set),
         world_test(a_timeline_plays_and_pauses),
         world_test(a_clip_rewinds_when_it_changes_or_restarts),
+        world_test(stop_takes_a_clip_as_its_siblings_do),
         world_test(finished_means_finished_and_not_playing),
     };
     return cmocka_run_group_tests_name("builtins", tests, NULL, NULL);
