@@ -24,6 +24,12 @@ struct Loot {
 };
 EB_CPP_EVENT(Loot, "test.Loot");
 
+struct Relic {
+    Tracked tracked;
+    std::unique_ptr<int> only_moves;
+};
+EB_CPP_EVENT(Relic, "test.Relic");
+
 // Its copy constructor is declared, and does not compile.
 struct Hoard {
     std::vector<std::unique_ptr<int>> gold;
@@ -140,6 +146,19 @@ void an_event_that_only_moves_is_delivered(void **state) {
     assert_true(purse.empty());
 }
 
+void an_event_that_only_moves_is_destroyed_once(void **state) {
+    eb::Bus bus = bus_of(state);
+    const auto sub = bus.on<Relic>([] {});
+    bus.emit(Relic{});
+    bus.enqueue(Relic{});
+    assert_int_equal(Tracked::alive, 1);
+    bus.dispatch_queued();
+    assert_int_equal(Tracked::alive, 0);
+    bus.enqueue(Relic{});
+    bus.clear();
+    assert_int_equal(Tracked::alive, 0);
+}
+
 void a_refused_event_stays_with_the_caller(void **state) {
     Loot loot{std::make_unique<int>(1)};
     fixture_of(state)->starved = true;
@@ -250,6 +269,7 @@ int main() {
         fixture_test(only_a_heard_or_stored_lvalue_is_copied),
         fixture_test(an_emit_leaves_the_callers_instance_alone),
         fixture_test(an_event_that_only_moves_is_delivered),
+        fixture_test(an_event_that_only_moves_is_destroyed_once),
         fixture_test(a_refused_event_stays_with_the_caller),
         fixture_test(an_event_whose_move_may_throw_is_copied),
         fixture_test(alignment_holds_now_and_later),

@@ -110,6 +110,21 @@ static void entities_are_mapped_when_they_are_published(eb_bus *bus) {
     assert_memory_equal(eb_rows(server, Full).target, ((eb_address[]){0, 1, 0, 0, 0}), 40);
 }
 
+EB_TABLE(Mark, "test.Mark", EB_TO_CLIENTS, (EB_ENTITY, target));
+
+static void entities_are_mapped_on_the_way_to_clients_too(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, &(eb_endpoint_desc){.export_entity = add_hundred});
+    eb_endpoint *client = make_client(bus, &(eb_endpoint_desc){.import_entity = take_hundred});
+    assert_ok(eb_table_declare(server, Mark));
+    assert_ok(eb_table_declare(client, Mark));
+    join(client, server, 7);
+    assert_ok(eb_push(server, Mark, .target = 1));
+    assert_ok(eb_push(server, Mark, .target = 3));
+    pass(server, client);
+    assert_journal("0/101 0/103");
+    assert_memory_equal(eb_rows(client, Mark).target, ((eb_address[]){1, 0}), 16);
+}
+
 static void the_65th_push_fails_for_that_recipient_alone(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     eb_endpoint *ann = joined_client(server, 1);
@@ -361,6 +376,7 @@ static const stage_case cases[] = {
     stage_test(a_value_that_a_peer_would_refuse_is_not_pushed),
     stage_test(a_batch_lasts_until_the_advance),
     stage_test(entities_are_mapped_when_they_are_published),
+    stage_test(entities_are_mapped_on_the_way_to_clients_too),
     stage_test(the_65th_push_fails_for_that_recipient_alone),
     stage_test(a_user_who_has_had_its_rows_holds_up_nobody),
     stage_test(a_user_whose_budget_is_full_holds_up_nobody),

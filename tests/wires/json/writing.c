@@ -62,6 +62,14 @@ static void a_scene_comes_back_as_it_was_read(void **state) {
     assert_same(eb_scene_write(the.scene), plain);
 }
 
+static void a_failed_load_leaves_a_loaded_scene_as_it_was(void **state) {
+    (void)state;
+    assert_ok(read_scene(plain));
+    assert_int_equal(read_entries(JSON({"id" : 90, "name" : "New"}, {"id" : 90, "name" : "Twin"})),
+                     EB_ERR_DUPLICATE);
+    assert_same(eb_scene_write(the.scene), plain);
+}
+
 static void a_scene_made_in_code_is_written_as_version_1(void **state) {
     (void)state;
     eb_add_wire(the.wires, eb_scene_spawn(the.scene, "A", 0),
@@ -166,6 +174,7 @@ int run_writing(void) {
         stage_test(rows_come_back_with_their_unknown_keys),
         stage_test(text_that_json_cannot_hold_is_refused),
         stage_test(a_scene_comes_back_as_it_was_read),
+        stage_test(a_failed_load_leaves_a_loaded_scene_as_it_was),
         stage_test(a_scene_made_in_code_is_written_as_version_1),
         stage_test(a_saved_scene_loads_and_saves_the_same),
         stage_test(every_allocation_of_the_bus_may_fail),
