@@ -17,6 +17,7 @@ installed_library = {
 
 # Each layer adds its files. They need only libc, and so they share one library.
 sources = []
+subdir('base')
 subdir('core')
 subdir('frame')
 subdir('wires')

@@ -7,7 +7,8 @@
 enum { BUS_ALIGNMENT = 64 };
 
 static void init(eb_bus *bus, const eb_bus_desc *desc) {
-    *bus = (eb_bus){.desc = *desc, .options = EB_SLOTS(eb_options), .memory.bytes = sizeof *bus};
+    *bus = (eb_bus){
+        .desc = *desc, .options = EB_SLOTS(eb_options), .memory = {desc->allocator, sizeof *bus}};
     if (desc->log.write == NULL) {
         bus->desc.log = eb_stderr_logger(&bus->log);
     }
@@ -42,7 +43,7 @@ eb_bus *eb_bus_create(const eb_bus_desc *desc) {
             return bus;
         }
         eb_deliveries_free(bus);
-        eb_blocks_free(bus);
+        eb_blocks_trim(eb_memory_of(bus));
         allocator.release(allocator.context, bus, sizeof *bus, BUS_ALIGNMENT);
     }
     eb_log_to(filled.log, EB_ERR_MEMORY, "out of memory for a bus");
@@ -75,15 +76,15 @@ static void free_parts(eb_bus *bus) {
     eb_channels_free(bus);
     eb_deliveries_free(bus);
     eb_fibers_free(bus);
-    eb_slots_free(bus, &bus->records);
-    eb_slots_free(bus, &bus->options);
-    eb_index_free(bus, &bus->addresses);
-    eb_index_free(bus, &bus->ids);
-    eb_map_free(bus, &bus->bonds[EB_OWNER]);
-    eb_map_free(bus, &bus->bonds[EB_HOME]);
-    eb_map_free(bus, &bus->notices);
-    eb_array_free(bus, &bus->layers);
-    eb_blocks_free(bus);
+    eb_slots_free(eb_memory_of(bus), &bus->records);
+    eb_slots_free(eb_memory_of(bus), &bus->options);
+    eb_index_free(eb_memory_of(bus), &bus->addresses);
+    eb_index_free(eb_memory_of(bus), &bus->ids);
+    eb_map_free(eb_memory_of(bus), &bus->bonds[EB_OWNER]);
+    eb_map_free(eb_memory_of(bus), &bus->bonds[EB_HOME]);
+    eb_map_free(eb_memory_of(bus), &bus->notices);
+    eb_array_free(eb_memory_of(bus), &bus->layers);
+    eb_blocks_trim(eb_memory_of(bus));
 }
 
 eb_status eb_bus_destroy(eb_bus *bus) {
@@ -130,14 +131,16 @@ eb_status eb_bus_reserve(eb_bus *bus, const eb_reserve_desc *desc) {
     // A list needs a record of its own, and has at least two observers.
     const bool reserved =
         eb_records_reserve(bus, desc->observers + desc->observers / 2) &&
-        eb_slots_reserve(bus, &bus->options, desc->observers) &&
-        eb_index_reserve(bus, &bus->ids, eb_id_chain(bus), desc->observers) &&
-        eb_index_reserve(bus, &bus->addresses, eb_address_chain(bus), desc->addresses) &&
-        eb_map_reserve(bus, &bus->bonds[EB_OWNER], desc->addresses) &&
-        eb_map_reserve(bus, &bus->bonds[EB_HOME], desc->addresses) &&
-        eb_map_reserve(bus, &bus->notices, desc->despawns) &&
-        eb_map_reserve(bus, &bus->queue.marks.map, desc->despawns) &&
-        eb_deliveries_reserve(bus, desc->depth) && eb_blocks_reserve(bus, desc->bytes);
+        eb_slots_reserve(eb_memory_of(bus), &bus->options, desc->observers) &&
+        eb_index_reserve(eb_memory_of(bus), &bus->ids, eb_id_chain(bus), desc->observers) &&
+        eb_index_reserve(eb_memory_of(bus), &bus->addresses, eb_address_chain(bus),
+                         desc->addresses) &&
+        eb_map_reserve(eb_memory_of(bus), &bus->bonds[EB_OWNER], desc->addresses) &&
+        eb_map_reserve(eb_memory_of(bus), &bus->bonds[EB_HOME], desc->addresses) &&
+        eb_map_reserve(eb_memory_of(bus), &bus->notices, desc->despawns) &&
+        eb_map_reserve(eb_memory_of(bus), &bus->queue.marks.map, desc->despawns) &&
+        eb_deliveries_reserve(bus, desc->depth) &&
+        eb_blocks_reserve(eb_memory_of(bus), desc->bytes);
     return reserved ? EB_OK : eb_log_no_memory(bus, NULL, EB_WORLD, "a reserve");
 }
 

@@ -9,7 +9,7 @@ static void publish(eb_channel *channel) {
 }
 
 bool eb_callees_reserve(eb_bus *bus, eb_channel *channel, size_t total) {
-    const bool reserved = eb_map_reserve(bus, &channel->callees, total);
+    const bool reserved = eb_map_reserve(eb_memory_of(bus), &channel->callees, total);
     publish(channel);
     return reserved;
 }
@@ -23,7 +23,7 @@ uint32_t eb_callee_find_or_add(eb_bus *bus, eb_channel *channel, eb_callback cal
         callee = eb_map_next(&channel->callees, callee);
     }
     if (callee == NULL) {
-        callee = eb_map_add(bus, &channel->callees, key);
+        callee = eb_map_add(eb_memory_of(bus), &channel->callees, key);
         publish(channel);
         if (callee == NULL) {
             return 0;

@@ -17,7 +17,7 @@ void eb_channels_init(eb_bus *bus) {
 
 static void free_table(eb_bus *bus) {
     if (bus->front.lane_mask != 0) {
-        eb_block_give(bus, (void *)bus->front.lanes,
+        eb_block_give(eb_memory_of(bus), (void *)bus->front.lanes,
                       (bus->front.lane_mask + 1) * sizeof(eb_lane *));
     }
 }
@@ -27,12 +27,12 @@ void eb_channels_free(eb_bus *bus) {
         eb_channel *channel = eb_channel_at(bus, number);
         eb_storage_retire(bus, channel);
         eb_type_copies_free(bus, channel);
-        eb_index_free(bus, &channel->heads);
-        eb_map_free(bus, &channel->callees);
-        eb_text_give(bus, channel->name);
-        eb_block_give(bus, channel, sizeof *channel);
+        eb_index_free(eb_memory_of(bus), &channel->heads);
+        eb_map_free(eb_memory_of(bus), &channel->callees);
+        eb_text_give(eb_memory_of(bus), channel->name);
+        eb_block_give(eb_memory_of(bus), channel, sizeof *channel);
     }
-    eb_array_free(bus, &bus->channels);
+    eb_array_free(eb_memory_of(bus), &bus->channels);
     free_table(bus);
 }
 
@@ -72,14 +72,14 @@ static void enter(eb_bus *bus, eb_lane *lane) {
 static bool make_room(eb_bus *bus) {
     const size_t total = bus->channels.count + 1;
     if (total >= EB_MAX_CHANNELS / CELLS_PER_LANE ||
-        !eb_array_reserve(bus, &bus->channels, total)) {
+        !eb_array_reserve(eb_memory_of(bus), &bus->channels, total)) {
         return false;
     }
     if (total * CELLS_PER_LANE <= bus->front.lane_mask + 1) {
         return true;
     }
     const size_t bytes = eb_block_size(total * CELLS_PER_LANE * sizeof(eb_lane *));
-    void *table = eb_block_take(bus, bytes);
+    void *table = eb_block_take(eb_memory_of(bus), bytes);
     if (table == NULL) {
         return false;
     }
@@ -101,10 +101,10 @@ eb_channel *eb_channel_create(eb_bus *bus, const char *name) {
     if (channel != NULL) {
         return channel;
     }
-    channel = make_room(bus) ? eb_block_take(bus, sizeof *channel) : NULL;
-    char *copy = channel != NULL ? eb_text_take(bus, name) : NULL;
+    channel = make_room(bus) ? eb_block_take(eb_memory_of(bus), sizeof *channel) : NULL;
+    char *copy = channel != NULL ? eb_text_take(eb_memory_of(bus), name) : NULL;
     if (copy == NULL) {
-        eb_block_give(bus, channel, sizeof *channel);
+        eb_block_give(eb_memory_of(bus), channel, sizeof *channel);
         return NULL;
     }
     *channel = (eb_channel){.number = (uint32_t)bus->channels.count, .name = copy};

@@ -2,8 +2,9 @@
 #ifndef EB_CORE_CHANNEL_H
 #define EB_CORE_CHANNEL_H
 
+#include "base/map.h"
 #include "core/descriptor.h"
-#include "core/map.h"
+#include "core/memory.h"
 
 typedef struct eb_channel {
     eb_lane lane;

@@ -97,7 +97,7 @@ eb_status eb_lend_string(eb_context *ctx, void *event, const eb_field *field, co
                       "lending needs the event and one of its string fields");
     }
     const size_t size = text != NULL ? strlen(text) + 1 : 0;
-    eb_loan *loan = eb_block_take(ctx->bus, sizeof *loan + size);
+    eb_loan *loan = eb_block_take(eb_memory_of(ctx->bus), sizeof *loan + size);
     if (loan == NULL) {
         return eb_log_no_memory(ctx->bus, delivery->type->name, delivery->address, "a string");
     }
@@ -139,6 +139,6 @@ void eb_loans_end(eb_bus *bus, eb_delivery *delivery, void *event) {
     while (delivery->loans != NULL) {
         eb_loan *loan = delivery->loans;
         delivery->loans = loan->older;
-        eb_block_give(bus, loan, loan->bytes);
+        eb_block_give(eb_memory_of(bus), loan, loan->bytes);
     }
 }

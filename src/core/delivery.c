@@ -1,7 +1,7 @@
 #include "core/removal.h"
 
 static bool add_spare(eb_bus *bus) {
-    eb_delivery *spare = eb_block_take(bus, sizeof *spare);
+    eb_delivery *spare = eb_block_take(eb_memory_of(bus), sizeof *spare);
     if (spare != NULL) {
         *spare = (eb_delivery){.ctx.bus = bus, .next_spare = bus->spare_deliveries};
         bus->spare_deliveries = spare;
@@ -25,8 +25,8 @@ void eb_deliveries_free(eb_bus *bus) {
     while (bus->spare_deliveries != NULL) {
         eb_delivery *spare = bus->spare_deliveries;
         bus->spare_deliveries = spare->next_spare;
-        eb_array_free(bus, &spare->hops);
-        eb_block_give(bus, spare, sizeof *spare);
+        eb_array_free(eb_memory_of(bus), &spare->hops);
+        eb_block_give(eb_memory_of(bus), spare, sizeof *spare);
     }
 }
 
@@ -148,7 +148,7 @@ eb_status eb_delivery_open(eb_bus *bus, eb_channel *channel, eb_address address,
 }
 
 eb_status eb_delivery_add_hop(eb_bus *bus, eb_delivery *self, eb_address address, uint32_t head) {
-    if (!eb_array_reserve(bus, &self->hops, self->hops.count + 1) ||
+    if (!eb_array_reserve(eb_memory_of(bus), &self->hops, self->hops.count + 1) ||
         !eb_snapshot_ordered(bus, head, &self->hops.items[self->hops.count].observers)) {
         return give_up(bus, self);
     }

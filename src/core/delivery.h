@@ -3,9 +3,10 @@
 #ifndef EB_CORE_DELIVERY_H
 #define EB_CORE_DELIVERY_H
 
-#include "core/array.h"
+#include "base/array.h"
 #include "core/flight.h"
 #include "core/list.h"
+#include "core/memory.h"
 #include "core/parcel.h"
 #include "core/storage.h"
 

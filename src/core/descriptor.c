@@ -1,6 +1,7 @@
 #include "core/descriptor.h"
 
-#include "core/map.h"
+#include "base/map.h"
+#include "core/memory.h"
 
 static const struct {
     const char *name;

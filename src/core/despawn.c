@@ -24,7 +24,7 @@ static notice *notice_at(const eb_bus *bus, uint32_t number) {
 
 // The number of a new notice, or zero.
 static uint32_t add_notice(eb_bus *bus, eb_despawning *self, eb_address entity) {
-    notice *added = eb_map_add(bus, &bus->notices, entity);
+    notice *added = eb_map_add(eb_memory_of(bus), &bus->notices, entity);
     if (added == NULL) {
         return 0;
     }

@@ -25,7 +25,7 @@ static void end_pass(eb_bus *bus, eb_flight *flight) {
     pass *self = EB_CONTAINER(flight, pass, flight);
     pin(bus, self, NULL);
     eb_flight_end(flight);
-    eb_block_give(bus, self, sizeof *self);
+    eb_block_give(eb_memory_of(bus), self, sizeof *self);
     eb_queue_oldest(bus);
 }
 
@@ -139,7 +139,7 @@ eb_status eb_dispatch_some(eb_bus *bus, size_t budget) {
     if (bus->queue.head == bus->front.tail) {
         return EB_OK;
     }
-    pass *self = eb_block_take(bus, sizeof *self);
+    pass *self = eb_block_take(eb_memory_of(bus), sizeof *self);
     if (self == NULL) {
         return eb_log_no_memory(bus, NULL, EB_WORLD, "a dispatch");
     }

@@ -35,9 +35,9 @@ static eb_fiber *find(eb_bus *bus, uint64_t id) {
 
 void eb_fibers_free(eb_bus *bus) {
     for (uint32_t number = 1; number < bus->fibers.slots.end; number++) {
-        eb_block_give(bus, fiber_at(bus, number), sizeof(eb_fiber));
+        eb_block_give(eb_memory_of(bus), fiber_at(bus, number), sizeof(eb_fiber));
     }
-    eb_map_free(bus, &bus->fibers);
+    eb_map_free(eb_memory_of(bus), &bus->fibers);
     bus->fiber = &bus->main_fiber;
 }
 
@@ -58,7 +58,7 @@ static void free_if_idle(eb_bus *bus, eb_fiber *fiber) {
     if (fiber != bus->fiber && fiber->id != 0 && fiber->newest == NULL && fiber->hooks == 0 &&
         fiber->catcher == NULL && fiber->despawning.stage == EB_IDLE) {
         eb_map_remove(&bus->fibers, eb_map_find(&bus->fibers, fiber->id));
-        eb_block_give(bus, fiber, sizeof *fiber);
+        eb_block_give(eb_memory_of(bus), fiber, sizeof *fiber);
     }
 }
 
@@ -82,10 +82,10 @@ eb_status eb_set_fiber(eb_bus *bus, uint64_t fiber) {
     if (known != NULL) {
         return EB_OK;
     }
-    eb_fiber *made = eb_block_take(bus, sizeof *made);
-    fiber_record *record = made != NULL ? eb_map_add(bus, &bus->fibers, fiber) : NULL;
+    eb_fiber *made = eb_block_take(eb_memory_of(bus), sizeof *made);
+    fiber_record *record = made != NULL ? eb_map_add(eb_memory_of(bus), &bus->fibers, fiber) : NULL;
     if (record == NULL) {
-        eb_block_give(bus, made, sizeof *made);
+        eb_block_give(eb_memory_of(bus), made, sizeof *made);
         return eb_log_no_memory(bus, NULL, EB_WORLD, "a fiber");
     }
     *made = (eb_fiber){.id = fiber, .limit = bus->desc.max_depth};

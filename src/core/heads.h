@@ -29,7 +29,8 @@ EB_DETAIL_INLINE bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t 
     eb_record *records = eb_record_at(bus, 0);
     eb_record *head = &records[number];
     const eb_address address = head->slot.key;
-    if (eb_is_entity(address) && !eb_index_prepare(bus, &channel->heads, eb_head_chain(bus))) {
+    if (eb_is_entity(address) &&
+        !eb_index_prepare(eb_memory_of(bus), &channel->heads, eb_head_chain(bus))) {
         return false;
     }
     const uint32_t first = eb_first_head(bus, address);
@@ -39,7 +40,7 @@ EB_DETAIL_INLINE bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t 
         head->after = first;
         records[head->before].after = number;
         records[first].before = number;
-    } else if (eb_index_prepare(bus, &bus->addresses, eb_address_chain(bus))) {
+    } else if (eb_index_prepare(eb_memory_of(bus), &bus->addresses, eb_address_chain(bus))) {
         head->before = number;
         head->after = number;
         eb_index_insert(&bus->addresses, eb_address_chain(bus), number);

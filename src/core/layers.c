@@ -21,7 +21,7 @@ static bool attach(eb_bus *bus, const eb_layer *layer, void *state) {
     // An inline delivery is older than the layer, so it gets its serial first.
     eb_settle(bus);
     const eb_attachment attachment = {layer, state, ++bus->serial};
-    if (!eb_array_push(bus, &bus->layers, attachment)) {
+    if (!eb_array_push(eb_memory_of(bus), &bus->layers, attachment)) {
         return false;
     }
     refresh(bus);
@@ -65,9 +65,9 @@ void *eb_layer_state(eb_bus *bus, const eb_layer *layer, size_t size,
     if (state != NULL) {
         return state;
     }
-    state = eb_block_take(bus, size);
+    state = eb_block_take(eb_memory_of(bus), size);
     if (state == NULL || !attach(bus, layer, state)) {
-        eb_block_give(bus, state, size);
+        eb_block_give(eb_memory_of(bus), state, size);
         return NULL;
     }
     init(bus, memset(state, 0, size));

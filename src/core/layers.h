@@ -2,7 +2,8 @@
 #ifndef EB_CORE_LAYERS_H
 #define EB_CORE_LAYERS_H
 
-#include "core/array.h"
+#include "base/array.h"
+#include "core/memory.h"
 
 typedef struct eb_attachment {
     const eb_layer *layer;

@@ -6,7 +6,7 @@ static size_t bytes_for(size_t capacity) {
 
 static eb_list *create(eb_bus *bus, size_t capacity) {
     eb_list *list = capacity <= SIZE_MAX / 2 / sizeof(eb_member)
-                        ? eb_block_take(bus, bytes_for(capacity))
+                        ? eb_block_take(eb_memory_of(bus), bytes_for(capacity))
                         : NULL;
     if (list != NULL) {
         const size_t room = eb_block_size(bytes_for(capacity)) - sizeof(eb_list);
@@ -18,7 +18,7 @@ static eb_list *create(eb_bus *bus, size_t capacity) {
 void eb_list_retire(eb_bus *bus, eb_list *list) {
     list->retired = true;
     if (list->pins == 0) {
-        eb_block_give(bus, list, bytes_for(list->capacity));
+        eb_block_give(eb_memory_of(bus), list, bytes_for(list->capacity));
     }
 }
 
@@ -157,7 +157,7 @@ static uint32_t promote(eb_bus *bus, uint32_t sole) {
     eb_list *list = create(bus, 3);
     const uint32_t head = list != NULL ? eb_record_take(bus) : 0;
     if (head == 0) {
-        eb_block_give(bus, list, bytes_for(3));
+        eb_block_give(eb_memory_of(bus), list, bytes_for(3));
         return 0;
     }
     const eb_record *observer = eb_record_at(bus, sole);

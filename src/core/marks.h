@@ -3,7 +3,8 @@
 #ifndef EB_CORE_MARKS_H
 #define EB_CORE_MARKS_H
 
-#include "core/map.h"
+#include "base/map.h"
+#include "core/memory.h"
 
 typedef struct eb_marks {
     eb_map map;
@@ -23,7 +24,7 @@ static inline void eb_marks_init(eb_marks *marks) {
 static inline bool eb_marks_set(eb_bus *bus, eb_marks *marks, eb_address entity,
                                 uint64_t position) {
     eb_mark_record *mark = eb_map_find(&marks->map, entity);
-    mark = mark != NULL ? mark : eb_map_add(bus, &marks->map, entity);
+    mark = mark != NULL ? mark : eb_map_add(eb_memory_of(bus), &marks->map, entity);
     if (mark != NULL) {
         mark->position = position;
         marks->newest = position;

@@ -21,7 +21,9 @@ uint32_t eb_find_id(eb_bus *bus, const eb_channel *channel, eb_address address, 
 static bool add_id(eb_bus *bus, uint32_t number, const char *id) {
     eb_options *options = eb_slots_at(&bus->options, number);
     const eb_record *record = eb_record_at(bus, options->record);
-    options->id = eb_index_prepare(bus, &bus->ids, eb_id_chain(bus)) ? eb_text_take(bus, id) : NULL;
+    options->id = eb_index_prepare(eb_memory_of(bus), &bus->ids, eb_id_chain(bus))
+                      ? eb_text_take(eb_memory_of(bus), id)
+                      : NULL;
     if (options->id != NULL) {
         options->slot.key = key_of(record->channel, record->slot.key, id);
         eb_index_insert(&bus->ids, eb_id_chain(bus), number);
@@ -38,7 +40,7 @@ static bool add_tenure(eb_bus *bus, eb_options *options, eb_address owner) {
 }
 
 bool eb_options_add(eb_bus *bus, uint32_t record, const eb_observer_options *given) {
-    const uint32_t number = eb_slots_take(bus, &bus->options);
+    const uint32_t number = eb_slots_take(eb_memory_of(bus), &bus->options);
     if (number == 0) {
         return false;
     }
@@ -59,7 +61,7 @@ void eb_options_remove(eb_bus *bus, uint32_t number) {
     eb_options *options = eb_slots_at(&bus->options, number);
     if (options->id != NULL) {
         eb_index_remove(&bus->ids, eb_id_chain(bus), number);
-        eb_text_give(bus, options->id);
+        eb_text_give(eb_memory_of(bus), options->id);
     }
     eb_tenure_end(bus, options->tenure);
     eb_slots_give(&bus->options, number);

@@ -10,9 +10,9 @@ eb_status eb_parcel_make(eb_bus *bus, eb_channel *channel, const eb_type *type, 
         return EB_ERR_LIMIT;
     }
     const size_t offset = eb_align_up(sizeof(eb_parcel), type->alignment);
-    eb_parcel *made = eb_block_take(bus, offset + size);
+    eb_parcel *made = eb_block_take(eb_memory_of(bus), offset + size);
     if (made == NULL || !eb_store(type, (char *)made + offset, event, transfer)) {
-        eb_block_give(bus, made, offset + size);
+        eb_block_give(eb_memory_of(bus), made, offset + size);
         return EB_ERR_MEMORY;
     }
     *made = (eb_parcel){
@@ -59,7 +59,7 @@ eb_parcel *eb_parcel_send(eb_bus *bus, eb_tenure *tenure, bool last) {
 static void end_dropping(eb_bus *bus, eb_flight *flight) {
     eb_parcel *parcel = EB_CONTAINER(flight, eb_parcel, dropping);
     eb_flight_end(flight);
-    eb_block_give(bus, parcel, parcel->bytes);
+    eb_block_give(eb_memory_of(bus), parcel, parcel->bytes);
 }
 
 static void drop(eb_bus *bus, eb_cleanup *cleanup) {
@@ -80,7 +80,7 @@ void eb_parcel_release(eb_bus *bus, eb_parcel *parcel) {
     if (parcel->drop != NULL) {
         eb_doom(bus, &parcel->cleanup, drop);
     } else {
-        eb_block_give(bus, parcel, parcel->bytes);
+        eb_block_give(eb_memory_of(bus), parcel, parcel->bytes);
     }
     eb_tenure_leave(bus, sender);
 }

@@ -28,7 +28,7 @@ static void write_to(eb_bus *bus, eb_page *page) {
 
 void eb_page_unpin(eb_bus *bus, eb_page *page) {
     if (--page->pins == 0) {
-        eb_block_give(bus, page, page->bytes);
+        eb_block_give(eb_memory_of(bus), page, page->bytes);
     }
 }
 
@@ -41,7 +41,7 @@ bool eb_queue_make_room(eb_bus *bus, size_t size, size_t alignment) {
     // A page for large events holds several, so that little of it is left over.
     const size_t wanted = needed <= (size_t)PAGE_BYTES * 4 ? needed * 4 : needed + PAGE_HEADER;
     const size_t bytes = wanted > PAGE_BYTES ? eb_block_size(wanted) : PAGE_BYTES;
-    eb_page *page = eb_block_take(bus, bytes);
+    eb_page *page = eb_block_take(eb_memory_of(bus), bytes);
     if (page == NULL) {
         return false;
     }
@@ -213,5 +213,5 @@ void eb_queue_free(eb_bus *bus) {
         bus->queue.first = page->next;
         eb_page_unpin(bus, page);
     }
-    eb_map_free(bus, &bus->queue.marks.map);
+    eb_map_free(eb_memory_of(bus), &bus->queue.marks.map);
 }

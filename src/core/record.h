@@ -2,7 +2,8 @@
 #ifndef EB_CORE_RECORD_H
 #define EB_CORE_RECORD_H
 
-#include "core/slots.h"
+#include "base/slots.h"
+#include "core/memory.h"
 
 enum { EB_CHANNEL_BITS = 28, EB_MAX_CHANNELS = 1 << EB_CHANNEL_BITS };
 

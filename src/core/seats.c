@@ -4,7 +4,7 @@
 static const eb_seat no_seats[2] = {{EB_SEAT_EMPTY, NULL}, {EB_SEAT_EMPTY, NULL}};
 
 bool eb_records_reserve(eb_bus *bus, size_t total) {
-    const bool reserved = eb_slots_reserve(bus, &bus->records, total);
+    const bool reserved = eb_slots_reserve(eb_memory_of(bus), &bus->records, total);
     if (bus->records.records != NULL) {
         bus->front.seats = eb_slots_annex(&bus->records);
         bus->front.seats[0] = no_seats[0];

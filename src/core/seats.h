@@ -36,7 +36,7 @@ bool eb_records_reserve(eb_bus *bus, size_t total);
 // The number of a new record, or zero. The records and their seats may move.
 EB_DETAIL_INLINE uint32_t eb_record_take(eb_bus *bus) {
     return EB_LIKELY(bus->records.free != 0) || eb_records_reserve(bus, bus->records.end)
-               ? eb_slots_take(bus, &bus->records)
+               ? eb_slots_take(eb_memory_of(bus), &bus->records)
                : 0;
 }
 

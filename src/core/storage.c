@@ -33,9 +33,9 @@ typedef struct eb_storage {
 
 static void free_page(eb_bus *bus, const storage *self, page *old) {
     if (old != NULL && !self->fixed) {
-        eb_block_give(bus, old->events, old->capacity * self->stride);
+        eb_block_give(eb_memory_of(bus), old->events, old->capacity * self->stride);
     }
-    eb_block_give(bus, old, sizeof *old);
+    eb_block_give(eb_memory_of(bus), old, sizeof *old);
 }
 
 static void destroy(eb_bus *bus, storage *self) {
@@ -47,17 +47,17 @@ static void destroy(eb_bus *bus, storage *self) {
     free_page(bus, self, self->open);
     free_page(bus, self, self->aside[0]);
     free_page(bus, self, self->aside[1]);
-    eb_block_give(bus, self, sizeof *self);
+    eb_block_give(eb_memory_of(bus), self, sizeof *self);
 }
 
 // Adds a free page, over `events` if the storage is fixed.
 static bool add_page(eb_bus *bus, storage *self, char *events, size_t capacity) {
-    page *added = eb_block_take(bus, sizeof *added);
+    page *added = eb_block_take(eb_memory_of(bus), sizeof *added);
     if (added != NULL && !self->fixed) {
-        events = eb_block_take(bus, capacity * self->stride);
+        events = eb_block_take(eb_memory_of(bus), capacity * self->stride);
     }
     if (added == NULL || events == NULL) {
-        eb_block_give(bus, added, sizeof *added);
+        eb_block_give(eb_memory_of(bus), added, sizeof *added);
         return false;
     }
     *added = (page){.next = self->free, .events = events, .capacity = capacity};
@@ -66,7 +66,7 @@ static bool add_page(eb_bus *bus, storage *self, char *events, size_t capacity) 
 }
 
 static storage *create(eb_bus *bus, const eb_type *type) {
-    storage *self = eb_block_take(bus, sizeof *self);
+    storage *self = eb_block_take(eb_memory_of(bus), sizeof *self);
     if (self != NULL) {
         *self = (storage){.stride = eb_align_up(type->size, type->alignment),
                           .page_events = 1,
@@ -265,8 +265,9 @@ eb_status eb_reserve_type(eb_bus *bus, const eb_type *type, size_t addresses) {
         return status;
     }
     eb_settle(bus);
-    const bool indexed = eb_records_reserve(bus, 1) &&
-                         eb_index_reserve(bus, &channel->heads, eb_head_chain(bus), addresses);
+    const bool indexed =
+        eb_records_reserve(bus, 1) &&
+        eb_index_reserve(eb_memory_of(bus), &channel->heads, eb_head_chain(bus), addresses);
     eb_seats_follow(bus, channel);
     return indexed && eb_callees_reserve(bus, channel, RESERVED_CALLEES) &&
                    eb_storage_prepare(bus, channel)

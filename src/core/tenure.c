@@ -38,7 +38,7 @@ static bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address addres
     }
     ring *bound = eb_map_find(&bus->bonds[role], address);
     if (bound == NULL) {
-        bound = eb_map_add(bus, &bus->bonds[role], address);
+        bound = eb_map_add(eb_memory_of(bus), &bus->bonds[role], address);
         if (bound == NULL) {
             return false;
         }
@@ -73,7 +73,7 @@ static void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
 
 eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address home,
                            void (*remove)(eb_bus *bus, uint32_t number)) {
-    eb_tenure *tenure = eb_block_take(bus, sizeof *tenure);
+    eb_tenure *tenure = eb_block_take(eb_memory_of(bus), sizeof *tenure);
     if (tenure == NULL) {
         return NULL;
     }
@@ -89,7 +89,7 @@ static void destroy(eb_bus *bus, eb_cleanup *cleanup) {
     eb_tenure *tenure = EB_CONTAINER(cleanup, eb_tenure, cleanup);
     void (*hook)(void *user) = tenure->destroy;
     void *user = tenure->user;
-    eb_block_give(bus, tenure, sizeof *tenure);
+    eb_block_give(eb_memory_of(bus), tenure, sizeof *tenure);
     hook(user);
 }
 
@@ -98,7 +98,7 @@ static void finish(eb_bus *bus, eb_tenure *tenure) {
     if (tenure->destroy != NULL) {
         eb_doom(bus, &tenure->cleanup, destroy);
     } else {
-        eb_block_give(bus, tenure, sizeof *tenure);
+        eb_block_give(eb_memory_of(bus), tenure, sizeof *tenure);
     }
 }
 

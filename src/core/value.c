@@ -199,7 +199,7 @@ const eb_type *eb_declare_fields(eb_bus *bus, const char *name, const eb_field_d
         return NULL;
     }
     const size_t bytes = (count + 1) * (sizeof(eb_field) + sizeof(scalar));
-    eb_field *laid = eb_block_take(bus, bytes);
+    eb_field *laid = eb_block_take(eb_memory_of(bus), bytes);
     if (laid == NULL) {
         eb_log_no_memory(bus, name, EB_WORLD, "a type");
         return NULL;
@@ -213,6 +213,6 @@ const eb_type *eb_declare_fields(eb_bus *bus, const char *name, const eb_field_d
                     .defaults = laid + count};
     const eb_type *declared =
         lay_out(bus, &type, laid, laid + count, fields) == EB_OK ? eb_declare(bus, &type) : NULL;
-    eb_block_give(bus, laid, bytes);
+    eb_block_give(eb_memory_of(bus), laid, bytes);
     return declared;
 }

@@ -24,13 +24,14 @@ static void end_reading(eb_bus *bus, eb_flight *flight) {
     self->readers--;
     ended->inboxes = NULL;
     eb_flight_end(flight);
-    eb_block_give(bus, ended != &self->own ? ended : NULL, sizeof *ended);
+    eb_block_give(eb_memory_of(bus), ended != &self->own ? ended : NULL, sizeof *ended);
 }
 
 // NULL if another is reading and there is no memory.
 static eb_flight *begin_reading(inboxes *self) {
-    reader *begun =
-        self->own.inboxes == NULL ? &self->own : eb_block_take(self->bus, sizeof *begun);
+    reader *begun = self->own.inboxes == NULL
+                        ? &self->own
+                        : eb_block_take(eb_memory_of(self->bus), sizeof *begun);
     if (begun == NULL) {
         return NULL;
     }
@@ -157,7 +158,7 @@ static void forget(void *state, const char *name) {
 }
 
 static void free_inbox(eb_bus *bus, eb_inbox *inbox) {
-    eb_map_free(bus, &inbox->marks.map);
+    eb_map_free(eb_memory_of(bus), &inbox->marks.map);
     eb_release(bus, inbox, sizeof *inbox + inbox->size, _Alignof(eb_inbox));
 }
 
@@ -169,7 +170,7 @@ static void close_inboxes(void *state) {
         self->first = inbox->next;
         free_inbox(self->bus, inbox);
     }
-    eb_block_give(self->bus, self, sizeof *self);
+    eb_block_give(eb_memory_of(self->bus), self, sizeof *self);
 }
 
 static const eb_layer layer = {.despawned = despawned,
@@ -193,8 +194,9 @@ eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
     }
     const size_t size = capacity > SMALLEST_RING ? eb_block_size(capacity) : SMALLEST_RING;
     inboxes *self = eb_layer_state(bus, &layer, sizeof *self, init);
-    eb_inbox *inbox =
-        self != NULL ? eb_allocate_zeroed(bus, sizeof *inbox + size, _Alignof(eb_inbox)) : NULL;
+    eb_inbox *inbox = self != NULL ? eb_allocate_zeroed(eb_memory_of(bus), sizeof *inbox + size,
+                                                        _Alignof(eb_inbox))
+                                   : NULL;
     if (inbox == NULL) {
         eb_log_no_memory(bus, NULL, EB_WORLD, "an inbox");
         return NULL;

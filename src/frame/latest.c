@@ -17,8 +17,8 @@ typedef struct latest {
 
 static void close_latest(void *state) {
     latest *self = state;
-    eb_map_free(self->bus, &self->waiting);
-    eb_block_give(self->bus, self, sizeof *self);
+    eb_map_free(eb_memory_of(self->bus), &self->waiting);
+    eb_block_give(eb_memory_of(self->bus), self, sizeof *self);
 }
 
 static const eb_layer layer = {.close = close_latest};
@@ -70,7 +70,7 @@ static eb_status store(latest *self, eb_channel *channel, eb_address address, co
     const uint64_t key = eb_hash_number(channel->number, address);
     waiting *found = find(self, key, channel, address);
     if (found == NULL && eb_queue_make_room_to_refer(bus)) {
-        found = eb_map_add(bus, &self->waiting, key);
+        found = eb_map_add(eb_memory_of(bus), &self->waiting, key);
     }
     if (found == NULL) {
         return EB_ERR_MEMORY;

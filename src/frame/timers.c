@@ -83,8 +83,8 @@ static void clear(void *state, bool entities_only) {
 static void close_timers(void *state) {
     eb_timers *self = state;
     eb_schedule_free(self->bus, &self->schedule);
-    eb_slots_free(self->bus, &self->records);
-    eb_block_give(self->bus, self, sizeof *self);
+    eb_slots_free(eb_memory_of(self->bus), &self->records);
+    eb_block_give(eb_memory_of(self->bus), self, sizeof *self);
 }
 
 static const eb_layer layer = {.clear = clear, .forget = forget, .close = close_timers};
@@ -129,7 +129,7 @@ eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, d
 static eb_status add(eb_timers *self, eb_channel *channel, const eb_type *type, const void *event,
                      eb_timer_record timer, const eb_timer_options *options, eb_timer *handle) {
     eb_bus *bus = self->bus;
-    const uint32_t number = eb_slots_take(bus, &self->records);
+    const uint32_t number = eb_slots_take(eb_memory_of(bus), &self->records);
     if (number == 0) {
         return EB_ERR_MEMORY;
     }

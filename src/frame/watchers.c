@@ -88,9 +88,9 @@ static void clear(void *state, bool entities_only) {
 
 static void close_watchers(void *state) {
     eb_watchers *self = state;
-    eb_array_free(self->bus, &self->conditions);
-    eb_slots_free(self->bus, &self->records);
-    eb_block_give(self->bus, self, sizeof *self);
+    eb_array_free(eb_memory_of(self->bus), &self->conditions);
+    eb_slots_free(eb_memory_of(self->bus), &self->records);
+    eb_block_give(eb_memory_of(self->bus), self, sizeof *self);
 }
 
 static const eb_layer layer = {.clear = clear, .forget = forget, .close = close_watchers};
@@ -140,9 +140,10 @@ static eb_watcher add(eb_bus *bus, bool (*predicate)(void *user), const reaction
     }
     eb_watchers *self = eb_layer_state(bus, &layer, sizeof *self, init);
     uint32_t number = 0;
-    if (self != NULL && eb_array_reserve(bus, &self->conditions, self->conditions.count + 1)) {
+    if (self != NULL &&
+        eb_array_reserve(eb_memory_of(bus), &self->conditions, self->conditions.count + 1)) {
         self->changes++;
-        number = eb_slots_take(bus, &self->records);
+        number = eb_slots_take(eb_memory_of(bus), &self->records);
     }
     if (number == 0) {
         eb_log_no_memory(bus, name, then->address, "a watcher");
@@ -328,7 +329,7 @@ static void end_poll(eb_bus *bus, eb_flight *flight) {
     } else {
         eb_flight_end(flight);
     }
-    eb_block_give(bus, poll, sizeof *poll);
+    eb_block_give(eb_memory_of(bus), poll, sizeof *poll);
 }
 
 eb_status eb_poll_watchers(eb_bus *bus) {
@@ -345,7 +346,7 @@ eb_status eb_poll_watchers(eb_bus *bus) {
     if (nested && eb_too_deep(bus)) {
         return eb_refuse_depth(bus, NULL, EB_WORLD);
     }
-    eb_poll *poll = eb_block_take(bus, sizeof *poll);
+    eb_poll *poll = eb_block_take(eb_memory_of(bus), sizeof *poll);
     if (poll == NULL) {
         return eb_log_no_memory(bus, NULL, EB_WORLD, "a poll");
     }

@@ -82,9 +82,9 @@ void eb_connection_free(eb_endpoint *self, eb_connection *connection) {
     self->server = self->server != connection ? self->server : NULL;
     eb_pointer_remove(&self->connections_by_id, connection->id, connection);
     eb_pointer_remove(&self->connections_by_user, connection->user, connection);
-    eb_map_free(self->bus, &connection->streams);
-    eb_array_free(self->bus, &connection->token);
-    eb_delete(self->bus, eb_connection, connection);
+    eb_map_free(eb_memory_of(self->bus), &connection->streams);
+    eb_array_free(eb_memory_of(self->bus), &connection->token);
+    eb_delete(eb_memory_of(self->bus), eb_connection, connection);
 }
 
 static eb_status check_opening(const eb_endpoint *self, const eb_peer_desc *desc) {
@@ -126,15 +126,15 @@ static eb_status open_peer(eb_endpoint *self, const eb_peer_desc *desc, eb_peer 
     if (status != EB_OK) {
         return status;
     }
-    eb_connection *connection = eb_new(self->bus, eb_connection);
+    eb_connection *connection = eb_new(eb_memory_of(self->bus), eb_connection);
     if (connection == NULL) {
         return eb_endpoint_no_memory(self, NULL, "a connection");
     }
     connection->id = ++self->last_connection;
     eb_map_init(&connection->streams, sizeof(eb_pointer_slot));
-    if (!eb_array_reserve(self->bus, &connection->token, desc->token_size) ||
+    if (!eb_array_reserve(eb_memory_of(self->bus), &connection->token, desc->token_size) ||
         !eb_pointer_add(self->bus, &self->connections_by_id, connection->id, connection) ||
-        !eb_array_push(self->bus, &self->connections, connection)) {
+        !eb_array_push(eb_memory_of(self->bus), &self->connections, connection)) {
         eb_connection_free(self, connection);
         return eb_endpoint_no_memory(self, NULL, "a connection");
     }

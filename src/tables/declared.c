@@ -122,7 +122,7 @@ void eb_declared_free(eb_endpoint *self, eb_declared *table) {
     eb_pointer_remove(&self->tables_by_name, (uint32_t)table->key, table);
     eb_pointer_remove(&self->tables_by_id, table->id, table);
     eb_schema_free(self->bus, table->schema);
-    eb_array_free(self->bus, &table->storage);
+    eb_array_free(eb_memory_of(self->bus), &table->storage);
     eb_release(self->bus, table, declared_size(table->row_type.field_count - 1),
                _Alignof(eb_declared));
 }
@@ -175,8 +175,8 @@ static eb_table_options with_defaults(eb_table_options options) {
 // A table that is in the endpoint's maps and has room in its array, or NULL.
 static eb_declared *create(eb_endpoint *self, const eb_table *table) {
     eb_schema *schema = eb_schema_copy(self->bus, table);
-    eb_declared *made =
-        eb_allocate_zeroed(self->bus, declared_size(table->column_count), _Alignof(eb_declared));
+    eb_declared *made = eb_allocate_zeroed(
+        eb_memory_of(self->bus), declared_size(table->column_count), _Alignof(eb_declared));
     if (schema == NULL || made == NULL) {
         eb_schema_free(self->bus, schema);
         eb_release(self->bus, made, declared_size(table->column_count), _Alignof(eb_declared));
@@ -186,7 +186,7 @@ static eb_declared *create(eb_endpoint *self, const eb_table *table) {
     made->key = eb_table_key(&schema->table);
     made->id = self->last_table + 1;
     made->row_type = eb_row_layout(&schema->table, made->fields);
-    if (!eb_array_reserve(self->bus, &self->tables, self->tables.count + 1) ||
+    if (!eb_array_reserve(eb_memory_of(self->bus), &self->tables, self->tables.count + 1) ||
         !eb_pointer_add(self->bus, &self->tables_by_name, (uint32_t)made->key, made) ||
         !eb_pointer_add(self->bus, &self->tables_by_id, made->id, made)) {
         eb_declared_free(self, made);

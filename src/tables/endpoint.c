@@ -4,7 +4,7 @@
 enum { DEFAULT_BUDGET = 1 << 20, DEFAULT_PEERS = 256, DEFAULT_HANDSHAKE_SECONDS = 10 };
 
 bool eb_pointer_add(eb_bus *bus, eb_map *map, uint64_t key, void *pointer) {
-    eb_pointer_slot *added = eb_map_add(bus, map, key);
+    eb_pointer_slot *added = eb_map_add(eb_memory_of(bus), map, key);
     if (added != NULL) {
         added->pointer = pointer;
     }
@@ -72,15 +72,15 @@ static void close_endpoint(void *state) {
     for (size_t i = 0; i < self->tables.count; i++) {
         eb_declared_free(self, self->tables.items[i]);
     }
-    eb_map_free(bus, &self->tables_by_name);
-    eb_map_free(bus, &self->tables_by_id);
-    eb_map_free(bus, &self->connections_by_id);
-    eb_map_free(bus, &self->connections_by_user);
-    eb_array_free(bus, &self->tables);
-    eb_array_free(bus, &self->connections);
-    eb_array_free(bus, &self->carriers);
-    eb_array_free(bus, &self->message);
-    eb_delete(bus, eb_endpoint, self);
+    eb_map_free(eb_memory_of(bus), &self->tables_by_name);
+    eb_map_free(eb_memory_of(bus), &self->tables_by_id);
+    eb_map_free(eb_memory_of(bus), &self->connections_by_id);
+    eb_map_free(eb_memory_of(bus), &self->connections_by_user);
+    eb_array_free(eb_memory_of(bus), &self->tables);
+    eb_array_free(eb_memory_of(bus), &self->connections);
+    eb_array_free(eb_memory_of(bus), &self->carriers);
+    eb_array_free(eb_memory_of(bus), &self->message);
+    eb_delete(eb_memory_of(bus), eb_endpoint, self);
 }
 
 static const eb_layer layer = {.close = close_endpoint};
@@ -99,7 +99,7 @@ static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_s
     if (desc.handshake_seconds == 0) {
         desc.handshake_seconds = DEFAULT_HANDSHAKE_SECONDS;
     }
-    eb_endpoint *self = eb_new(bus, eb_endpoint);
+    eb_endpoint *self = eb_new(eb_memory_of(bus), eb_endpoint);
     if (self == NULL) {
         eb_log(bus, EB_ERR_MEMORY, NULL, EB_WORLD, "out of memory for an endpoint");
         return NULL;
@@ -158,7 +158,7 @@ static eb_status attach(eb_endpoint *self, eb_carrier carrier) {
     if (carrier.transport == NULL) {
         return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the transport is NULL");
     }
-    return eb_array_push(self->bus, &self->carriers, carrier)
+    return eb_array_push(eb_memory_of(self->bus), &self->carriers, carrier)
                ? EB_OK
                : eb_endpoint_no_memory(self, NULL, "a transport");
 }

@@ -5,8 +5,9 @@
 #ifndef EB_TABLES_ENDPOINT_H
 #define EB_TABLES_ENDPOINT_H
 
-#include "core/array.h"
-#include "core/map.h"
+#include "base/array.h"
+#include "base/map.h"
+#include "core/memory.h"
 #include "tables/schema.h"
 #include "tables/spool.h"
 

@@ -45,7 +45,8 @@ static char *lay_out(eb_endpoint *self, eb_declared *table) {
     for (size_t i = first; i < table->row_type.field_count; i++) {
         size += column_size(&table->fields[i], rows);
     }
-    if (size > SIZE_MAX / 2 || !eb_array_reserve(self->bus, &table->storage, (size_t)size)) {
+    if (size > SIZE_MAX / 2 ||
+        !eb_array_reserve(eb_memory_of(self->bus), &table->storage, (size_t)size)) {
         return NULL;
     }
     uint8_t *at = table->storage.items;

@@ -1,6 +1,7 @@
 #include "tables/schema.h"
 
-#include "core/map.h"
+#include "base/map.h"
+#include "core/memory.h"
 
 #include <stdio.h>
 

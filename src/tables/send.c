@@ -28,7 +28,7 @@ static bool put(eb_endpoint *self, eb_connection *connection, eb_clause clause) 
     if (self->message.count + most > EB_MAX_MESSAGE) {
         finish_message(self, connection);
     }
-    if (!eb_array_reserve(self->bus, &self->message, self->message.count + most)) {
+    if (!eb_array_reserve(eb_memory_of(self->bus), &self->message, self->message.count + most)) {
         return false;
     }
     self->message.count += eb_clause_write(self->message.items + self->message.count, &clause);

@@ -5,7 +5,7 @@ enum { SMALLEST_CHUNK = 2048 };
 bool eb_spool_grow(eb_bus *bus, eb_spool *spool, size_t size) {
     const size_t needed = sizeof(eb_spool_chunk) + size;
     const size_t block = eb_block_size(needed > SMALLEST_CHUNK ? needed : SMALLEST_CHUNK);
-    eb_spool_chunk *chunk = eb_block_take(bus, block);
+    eb_spool_chunk *chunk = eb_block_take(eb_memory_of(bus), block);
     if (chunk == NULL) {
         return false;
     }
@@ -24,7 +24,7 @@ void eb_spool_consume(eb_bus *bus, eb_spool *spool, size_t rows, size_t bytes) {
     if (chunk->rows == 0) {
         spool->first = chunk->next;
         spool->last = chunk->next != NULL ? spool->last : NULL;
-        eb_block_give(bus, chunk, sizeof *chunk + chunk->capacity);
+        eb_block_give(eb_memory_of(bus), chunk, sizeof *chunk + chunk->capacity);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "tables/endpoint.h"
 
 eb_stream *eb_stream_create(eb_endpoint *self, eb_connection *connection, uint32_t id) {
-    eb_stream *stream = eb_new(self->bus, eb_stream);
+    eb_stream *stream = eb_new(eb_memory_of(self->bus), eb_stream);
     if (stream == NULL || !eb_pointer_add(self->bus, &connection->streams, id, stream)) {
-        eb_delete(self->bus, eb_stream, stream);
+        eb_delete(eb_memory_of(self->bus), eb_stream, stream);
         return NULL;
     }
     stream->connection = connection;
@@ -57,5 +57,5 @@ void eb_stream_free(eb_endpoint *self, eb_stream *stream) {
     }
     eb_pointer_remove(&stream->connection->streams, stream->id, stream);
     eb_schema_free(self->bus, stream->offer);
-    eb_delete(self->bus, eb_stream, stream);
+    eb_delete(eb_memory_of(self->bus), eb_stream, stream);
 }

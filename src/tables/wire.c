@@ -1,6 +1,6 @@
 #include "tables/wire.h"
 
-#include "core/utf8.h"
+#include "base/utf8.h"
 
 enum { HEAD = 3, HAS_TABLE = 1, HAS_AMOUNT = 2, HAS_USER = 4 };
 

@@ -1,6 +1,6 @@
 #include "trace/printer.h"
 
-#include "core/utf8.h"
+#include "base/utf8.h"
 
 #include <eventbus/value.h>
 

@@ -25,13 +25,13 @@ typedef struct arrow {
 
 static void *find_or_add(eb_timeline *self, eb_map *map, uint64_t key) {
     void *record = eb_map_find(map, key);
-    record = record != NULL ? record : eb_map_add(self->bus, map, key);
+    record = record != NULL ? record : eb_map_add(eb_memory_of(self->bus), map, key);
     self->incomplete |= record == NULL;
     return record;
 }
 
 static char *copy_id(eb_timeline *self, const char *id) {
-    char *copy = id != NULL ? eb_text_take(self->bus, id) : NULL;
+    char *copy = id != NULL ? eb_text_take(eb_memory_of(self->bus), id) : NULL;
     self->incomplete |= id != NULL && copy == NULL;
     return copy;
 }
@@ -84,7 +84,7 @@ static void end_zone(eb_timeline *self, uint32_t lane, const eb_zone *zone, uint
 static void end_call(eb_timeline *self, span *open, bool unfinished) {
     if (open->call.observer.id != 0) {
         end_zone(self, open->track, &open->call, open->call_token, unfinished);
-        eb_text_give(self->bus, open->observer_id);
+        eb_text_give(eb_memory_of(self->bus), open->observer_id);
         open->observer_id = NULL;
         open->call.observer.id = 0;
     }
@@ -169,7 +169,7 @@ static void note(eb_timeline *self, const eb_trace *step, const char *verb, cons
 
 static void clear_chain(eb_timeline *self) {
     while (self->chain.count != 0) {
-        eb_text_give(self->bus, self->chain.items[--self->chain.count].observer_id);
+        eb_text_give(eb_memory_of(self->bus), self->chain.items[--self->chain.count].observer_id);
     }
 }
 
@@ -182,7 +182,7 @@ static void take_chain(eb_timeline *self, const eb_trace *step, const char *name
         count++;
     }
     clear_chain(self);
-    if (!eb_array_reserve(self->bus, &self->chain, count)) {
+    if (!eb_array_reserve(eb_memory_of(self->bus), &self->chain, count)) {
         self->incomplete = true;
         return;
     }
@@ -227,7 +227,7 @@ bool eb_timeline_open(eb_timeline *self, eb_bus *bus, eb_profiler profiler) {
     eb_map_init(&self->spans, sizeof(span));
     eb_map_init(&self->tracks, sizeof(track));
     eb_map_init(&self->arrows, sizeof(arrow));
-    return eb_map_add(bus, &self->tracks, 0) != NULL;
+    return eb_map_add(eb_memory_of(bus), &self->tracks, 0) != NULL;
 }
 
 void eb_timeline_close(eb_timeline *self) {
@@ -238,8 +238,8 @@ void eb_timeline_close(eb_timeline *self) {
         }
     }
     clear_chain(self);
-    eb_array_free(self->bus, &self->chain);
-    eb_map_free(self->bus, &self->spans);
-    eb_map_free(self->bus, &self->tracks);
-    eb_map_free(self->bus, &self->arrows);
+    eb_array_free(eb_memory_of(self->bus), &self->chain);
+    eb_map_free(eb_memory_of(self->bus), &self->spans);
+    eb_map_free(eb_memory_of(self->bus), &self->tracks);
+    eb_map_free(eb_memory_of(self->bus), &self->arrows);
 }

@@ -7,8 +7,9 @@
 #ifndef EB_TRACE_TIMELINE_H
 #define EB_TRACE_TIMELINE_H
 
-#include "core/array.h"
-#include "core/map.h"
+#include "base/array.h"
+#include "base/map.h"
+#include "core/memory.h"
 #include "trace/chrome.h"
 
 // One delivery on the way to a depth error, with the observer that was running.

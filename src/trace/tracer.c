@@ -11,11 +11,12 @@ static eb_tally *find_tally(const eb_tracer *self, const char *name) {
 }
 
 static eb_tally *add_tally(eb_tracer *self, const char *name) {
-    char *copy = eb_text_take(self->bus, name);
+    char *copy = eb_text_take(eb_memory_of(self->bus), name);
     eb_tally *tally =
-        copy != NULL ? eb_map_add(self->bus, &self->tallies, eb_hash_text(0, name)) : NULL;
+        copy != NULL ? eb_map_add(eb_memory_of(self->bus), &self->tallies, eb_hash_text(0, name))
+                     : NULL;
     if (tally == NULL) {
-        eb_text_give(self->bus, copy);
+        eb_text_give(eb_memory_of(self->bus), copy);
         return NULL;
     }
     tally->name = copy;
@@ -71,10 +72,11 @@ static eb_status finish(eb_tracer *self) {
     const bool refused = (self->file != NULL && fclose(self->file) != 0) || self->chrome.out.failed;
     const bool incomplete = self->timeline.incomplete;
     for (uint32_t number = 1; number < self->tallies.slots.end; number++) {
-        eb_text_give(bus, ((eb_tally *)eb_slots_at(&self->tallies.slots, number))->name);
+        eb_text_give(eb_memory_of(bus),
+                     ((eb_tally *)eb_slots_at(&self->tallies.slots, number))->name);
     }
-    eb_map_free(bus, &self->tallies);
-    eb_delete(bus, eb_tracer, self);
+    eb_map_free(eb_memory_of(bus), &self->tallies);
+    eb_delete(eb_memory_of(bus), eb_tracer, self);
     if (refused) {
         return eb_log(bus, EB_ERR_IO, NULL, EB_WORLD, "the trace is cut short: a write failed");
     }
@@ -95,7 +97,7 @@ eb_tracer *eb_tracer_of(const eb_bus *bus) {
 }
 
 static eb_tracer *attach(eb_bus *bus, eb_profiler profiler) {
-    eb_tracer *self = eb_new(bus, eb_tracer);
+    eb_tracer *self = eb_new(eb_memory_of(bus), eb_tracer);
     if (self == NULL) {
         return NULL;
     }

@@ -136,7 +136,7 @@ static void free_agent(void *user) {
         eb_node_at(wires, agent->node)->agent = NULL;
     }
     eb_machine_release(agent->machine);
-    eb_block_give(wires->bus, agent, sizeof *agent);
+    eb_block_give(eb_memory_of(wires->bus), agent, sizeof *agent);
 }
 
 void eb_agent_drop(eb_wires *wires, uint32_t node) {
@@ -160,7 +160,7 @@ eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine
     }
     eb_agent *agent = NULL;
     if (machine != NULL) {
-        agent = eb_block_take(wires->bus, sizeof *agent);
+        agent = eb_block_take(eb_memory_of(wires->bus), sizeof *agent);
         if (agent == NULL) {
             return eb_wires_starved(wires, entity);
         }
@@ -172,7 +172,7 @@ eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine
         agent->observer = eb_observe(wires->bus, EB_WORLD, eb_machine_tick, tick, .user = agent,
                                      .destroy = free_agent);
         if (agent->observer.id == 0) {
-            eb_block_give(wires->bus, agent, sizeof *agent);
+            eb_block_give(eb_memory_of(wires->bus), agent, sizeof *agent);
             return EB_ERR_MEMORY;
         }
         machine->holds++;

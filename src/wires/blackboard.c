@@ -58,7 +58,8 @@ static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
     eb_node *node = eb_node_at(wires, number);
     bool failed = false;
     const char *held = eb_hold(wires, name, &failed);
-    *note = held != NULL ? eb_map_add(wires->bus, &wires->notes, key_of(number, eb_symbol_of(held)))
+    *note = held != NULL ? eb_map_add(eb_memory_of(wires->bus), &wires->notes,
+                                      key_of(number, eb_symbol_of(held)))
                          : NULL;
     if (*note == NULL) {
         eb_let_go(wires, held);

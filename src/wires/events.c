@@ -146,12 +146,12 @@ eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const
         _Alignas(EB_MAX_ALIGNMENT) unsigned char event[SMALL_EVENT];
         return fill_and_send(bus, address, type, event, pairs);
     }
-    void *event = eb_block_take(bus, type->size);
+    void *event = eb_block_take(eb_memory_of(bus), type->size);
     if (event == NULL) {
         return eb_log(bus, EB_ERR_MEMORY, name, address, "there is no memory for the event");
     }
     const eb_status status = fill_and_send(bus, address, type, event, pairs);
-    eb_block_give(bus, event, type->size);
+    eb_block_give(eb_memory_of(bus), event, type->size);
     return status;
 }
 

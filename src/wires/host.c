@@ -31,12 +31,12 @@ static void on_close(void *state) {
     eb_machines_free(wires);
     eb_keep_only(wires, &wires->registered, 0);
     eb_keep_only(wires, &wires->pages, 0);
-    eb_array_free(bus, &wires->registry);
-    eb_map_free(bus, &wires->nodes);
-    eb_map_free(bus, &wires->notes);
-    eb_map_free(bus, &wires->symbols);
-    eb_map_free(bus, &wires->recipes);
-    eb_delete(bus, eb_wires, wires);
+    eb_array_free(eb_memory_of(bus), &wires->registry);
+    eb_map_free(eb_memory_of(bus), &wires->nodes);
+    eb_map_free(eb_memory_of(bus), &wires->notes);
+    eb_map_free(eb_memory_of(bus), &wires->symbols);
+    eb_map_free(eb_memory_of(bus), &wires->recipes);
+    eb_delete(eb_memory_of(bus), eb_wires, wires);
 }
 
 static const eb_layer layer = {
@@ -50,7 +50,7 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
         eb_log(bus, EB_ERR_DUPLICATE, NULL, EB_WORLD, "the bus has wires already");
         return NULL;
     }
-    eb_wires *wires = eb_new(bus, eb_wires);
+    eb_wires *wires = eb_new(eb_memory_of(bus), eb_wires);
     if (wires == NULL) {
         eb_wires_starved(&(eb_wires){.bus = bus}, EB_WORLD);
         return NULL;

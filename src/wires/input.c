@@ -17,7 +17,8 @@ typedef struct binder {
 } binder;
 
 static void append(binder *self, size_t index, const char *text, size_t length) {
-    if (!eb_array_reserve(self->wires->bus, &self->text, self->text.count + length + 1) ||
+    if (!eb_array_reserve(eb_memory_of(self->wires->bus), &self->text,
+                          self->text.count + length + 1) ||
         self->text.items == NULL) {
         self->failed = true;
         return;
@@ -169,7 +170,7 @@ void eb_inputs_free(eb_wires *wires, eb_input *input) {
         }
         eb_let_go(wires, input->arg);
         eb_let_go(wires, input->fault);
-        eb_block_give(wires->bus, input, input_size(input->action));
+        eb_block_give(eb_memory_of(wires->bus), input, input_size(input->action));
         input = older;
     }
 }
@@ -197,7 +198,7 @@ bool eb_recipe_bind(eb_recipe *recipe) {
         fill(&self, input);
     }
     input->fault = eb_hold(wires, eb_unless_empty(self.fault), &self.failed);
-    eb_array_free(wires->bus, &self.text);
+    eb_array_free(eb_memory_of(wires->bus), &self.text);
     if (self.failed) {
         eb_inputs_free(wires, input);
         return false;

@@ -73,7 +73,7 @@ static void name_stage(builder *self, size_t index, const char *name) {
         refuse(self, EB_ERR_DUPLICATE, path, why);
         return;
     }
-    stage_record *record = eb_map_add(self->machine->wires->bus, &self->stages, key);
+    stage_record *record = eb_map_add(eb_memory_of(self->machine->wires->bus), &self->stages, key);
     if (record != NULL) {
         record->stage = stage;
     }
@@ -148,11 +148,11 @@ static void free_machine(eb_machine *machine) {
     if (machine->next != NULL) {
         machine->next->link = machine->link;
     }
-    eb_delete(wires->bus, eb_machine, machine);
+    eb_delete(eb_memory_of(wires->bus), eb_machine, machine);
 }
 
 static eb_status build(eb_wires *wires, const eb_machine_desc *desc, eb_machine **built) {
-    eb_machine *machine = eb_new(wires->bus, eb_machine);
+    eb_machine *machine = eb_new(eb_memory_of(wires->bus), eb_machine);
     if (machine == NULL) {
         return eb_wires_starved(wires, EB_WORLD);
     }
@@ -175,7 +175,7 @@ static eb_status build(eb_wires *wires, const eb_machine_desc *desc, eb_machine 
     for (unsigned i = 0; i < machine->stage_count && is_going(&self); i++) {
         build_stage(&self, i, &desc->states[i]);
     }
-    eb_map_free(wires->bus, &self.stages);
+    eb_map_free(eb_memory_of(wires->bus), &self.stages);
     if (is_going(&self)) {
         *built = machine;
         return EB_OK;

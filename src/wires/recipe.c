@@ -52,7 +52,8 @@ static bool fill(eb_wires *wires, eb_recipe *recipe, const eb_hook *given) {
     recipe->given.arg = eb_hold(wires, given->arg, &failed);
     recipe->name = eb_symbol_of(recipe->given.action);
     if (given->param_count != 0) {
-        eb_pair *pairs = eb_block_take(wires->bus, given->param_count * sizeof *pairs);
+        eb_pair *pairs =
+            eb_block_take(eb_memory_of(wires->bus), given->param_count * sizeof *pairs);
         if (pairs == NULL) {
             return false;
         }
@@ -77,10 +78,10 @@ eb_recipe *eb_recipe_hold(eb_wires *wires, const eb_hook *given) {
             return bound ? record->recipe : NULL;
         }
     }
-    eb_recipe *recipe = eb_block_take(wires->bus, sizeof *recipe);
-    record = recipe != NULL ? eb_map_add(wires->bus, &wires->recipes, hash) : NULL;
+    eb_recipe *recipe = eb_block_take(eb_memory_of(wires->bus), sizeof *recipe);
+    record = recipe != NULL ? eb_map_add(eb_memory_of(wires->bus), &wires->recipes, hash) : NULL;
     if (record == NULL) {
-        eb_block_give(wires->bus, recipe, sizeof *recipe);
+        eb_block_give(eb_memory_of(wires->bus), recipe, sizeof *recipe);
         return NULL;
     }
     *recipe = (eb_recipe){wires, .holds = 1, .number = eb_map_number(&wires->recipes, record)};
@@ -104,9 +105,10 @@ void eb_recipe_let_go(eb_recipe *recipe) {
         eb_let_go_value(wires, given->params[i].value);
         eb_let_go(wires, given->params[i].composite);
     }
-    eb_block_give(wires->bus, (void *)given->params, given->param_count * sizeof(eb_pair));
+    eb_block_give(eb_memory_of(wires->bus), (void *)given->params,
+                  given->param_count * sizeof(eb_pair));
     eb_let_go(wires, given->arg);
     eb_let_go(wires, given->action);
     eb_map_remove(&wires->recipes, eb_slots_at(&wires->recipes.slots, recipe->number));
-    eb_block_give(wires->bus, recipe, sizeof *recipe);
+    eb_block_give(eb_memory_of(wires->bus), recipe, sizeof *recipe);
 }

@@ -22,7 +22,7 @@ static size_t index_after(const eb_wires *wires, const char *name) {
 static eb_symbol *enrol(eb_wires *wires, const char *name, size_t mark) {
     eb_symbol *symbol = eb_symbol_of(eb_keep_text(wires, &wires->registered, name));
     if (symbol == NULL ||
-        !eb_array_reserve(wires->bus, &wires->registry, wires->registry.count + 1)) {
+        !eb_array_reserve(eb_memory_of(wires->bus), &wires->registry, wires->registry.count + 1)) {
         eb_keep_only(wires, &wires->registered, mark);
         return NULL;
     }

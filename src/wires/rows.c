@@ -12,7 +12,7 @@ static void free_row(eb_wires *wires, eb_wired_row *row) {
     eb_let_go(wires, row->wire.target);
     eb_let_go(wires, row->wire.guard);
     eb_let_go(wires, row->wire.extra);
-    eb_block_give(wires->bus, row, sizeof *row);
+    eb_block_give(eb_memory_of(wires->bus), row, sizeof *row);
 }
 
 static eb_wired_row *make_row(eb_wires *wires, const eb_wire *wire) {
@@ -156,7 +156,7 @@ static void free_listener(void *user) {
         arrange(wires, node);
     }
     eb_listener_sweep(listener);
-    eb_array_free(wires->bus, &listener->lineup);
+    eb_array_free(eb_memory_of(wires->bus), &listener->lineup);
     eb_let_go(wires, listener->event);
     give_listener(wires, listener);
 }
@@ -192,7 +192,8 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
 
 static bool make_room_for_order(eb_wires *wires, eb_listener *listener) {
     const size_t in_use = listener->running != 0 ? listener->lineup.count : 0;
-    return eb_array_reserve(wires->bus, &listener->lineup, in_use + listener->row_count);
+    return eb_array_reserve(eb_memory_of(wires->bus), &listener->lineup,
+                            in_use + listener->row_count);
 }
 
 // A row that its listener counts and has room for, or NULL.
@@ -251,7 +252,7 @@ static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
                       "an entity cannot have more than %d rows", EB_MAX_WIRES);
     }
     // The new rows wait past the end until all of them are made.
-    bool failed = !eb_array_reserve(wires->bus, &node->rows, old_count + edit->count);
+    bool failed = !eb_array_reserve(eb_memory_of(wires->bus), &node->rows, old_count + edit->count);
     eb_wired_row **rows = node->rows.items;
     size_t end = old_count;
     for (size_t i = 0; i < edit->count && !failed; i++) {
@@ -283,7 +284,7 @@ static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
 
 void eb_rows_drop(eb_wires *wires, uint32_t node) {
     apply(wires, node, &(change){.removed = eb_node_at(wires, node)->rows.count});
-    eb_array_free(wires->bus, &eb_node_at(wires, node)->rows);
+    eb_array_free(eb_memory_of(wires->bus), &eb_node_at(wires, node)->rows);
 }
 
 void eb_rows_retarget(const eb_node *node) {

@@ -2,7 +2,8 @@
 #ifndef EB_WIRES_RUNTIME_H
 #define EB_WIRES_RUNTIME_H
 
-#include "core/map.h"
+#include "base/map.h"
+#include "core/memory.h"
 #include "wires/symbol.h"
 
 #include <eventbus/wires.h>

@@ -6,7 +6,7 @@
 enum { PATIENCE_PER_SYMBOL = 16 };
 
 void *eb_zeroed_block(eb_bus *bus, size_t size) {
-    void *block = eb_block_take(bus, size);
+    void *block = eb_block_take(eb_memory_of(bus), size);
     return block != NULL ? memset(block, 0, size) : NULL;
 }
 
@@ -31,9 +31,9 @@ static eb_symbol *add(eb_wires *wires, uint64_t hash, const char *text) {
     if (symbol == NULL) {
         return NULL;
     }
-    eb_symbol_record *record = eb_map_add(wires->bus, &wires->symbols, hash);
+    eb_symbol_record *record = eb_map_add(eb_memory_of(wires->bus), &wires->symbols, hash);
     if (record == NULL) {
-        eb_block_give(wires->bus, symbol, symbol_size(text));
+        eb_block_give(eb_memory_of(wires->bus), symbol, symbol_size(text));
         return NULL;
     }
     record->symbol = symbol;
@@ -62,7 +62,7 @@ void eb_let_go(eb_wires *wires, const char *held) {
     eb_symbol *symbol = eb_symbol_of(held);
     if (symbol != NULL && --symbol->holds == 0) {
         eb_map_remove(&wires->symbols, eb_map_at(&wires->symbols, symbol->number));
-        eb_block_give(wires->bus, symbol, symbol_size(held));
+        eb_block_give(eb_memory_of(wires->bus), symbol, symbol_size(held));
     }
 }
 
@@ -77,7 +77,8 @@ void eb_let_go_value(eb_wires *wires, eb_value held) {
 }
 
 static bool make_room(eb_wires *wires, eb_keep *keep) {
-    keep->failed |= !eb_array_reserve(wires->bus, &keep->parts, keep->parts.count + 1);
+    keep->failed |=
+        !eb_array_reserve(eb_memory_of(wires->bus), &keep->parts, keep->parts.count + 1);
     return !keep->failed;
 }
 
@@ -108,11 +109,11 @@ void eb_keep_only(eb_wires *wires, eb_keep *keep, size_t count) {
         if (part.size == 0) {
             eb_let_go(wires, part.memory);
         } else {
-            eb_block_give(wires->bus, (void *)part.memory, part.size);
+            eb_block_give(eb_memory_of(wires->bus), (void *)part.memory, part.size);
         }
     }
     if (count == 0) {
-        eb_array_free(wires->bus, &keep->parts);
+        eb_array_free(eb_memory_of(wires->bus), &keep->parts);
     }
     keep->failed = false;
 }

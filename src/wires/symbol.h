@@ -3,7 +3,8 @@
 #ifndef EB_WIRES_SYMBOL_H
 #define EB_WIRES_SYMBOL_H
 
-#include "core/array.h"
+#include "base/array.h"
+#include "core/memory.h"
 
 #include <eventbus/wires/action.h>
 

@@ -34,7 +34,7 @@ static uint32_t find_or_add(eb_wires *wires, eb_address entity, bool *failed) {
     if (number != 0 || entity == EB_WORLD) {
         return number;
     }
-    eb_node *node = eb_map_add(wires->bus, &wires->nodes, entity);
+    eb_node *node = eb_map_add(eb_memory_of(wires->bus), &wires->nodes, entity);
     if (node == NULL) {
         *failed = true;
         return 0;

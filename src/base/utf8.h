@@ -1,6 +1,6 @@
 // Reading UTF-8, for the layers that must check or escape users' text.
-#ifndef EB_CORE_UTF8_H
-#define EB_CORE_UTF8_H
+#ifndef EB_BASE_UTF8_H
+#define EB_BASE_UTF8_H
 
 #include <stdbool.h>
 #include <stddef.h>

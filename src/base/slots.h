@@ -1,9 +1,11 @@
 // The generational slot store. Records start with an eb_slot, are numbered from 1, and move when
 // the store grows: across a callback, hold a number or a handle and not a pointer.
-#ifndef EB_CORE_SLOTS_H
-#define EB_CORE_SLOTS_H
+#ifndef EB_BASE_SLOTS_H
+#define EB_BASE_SLOTS_H
 
-#include "core/memory.h"
+#include "base/memory.h"
+
+#include <eventbus/detail/layout.h>
 
 typedef struct eb_slots {
     void *records; // Each starts with an eb_slot.
@@ -20,11 +22,11 @@ typedef struct eb_slots {
 #define EB_SLOTS(type) ((eb_slots){.stride = sizeof(type), .end = 1})
 
 // Makes room for `total` records at one time.
-bool eb_slots_reserve(eb_bus *bus, eb_slots *slots, size_t total);
-void eb_slots_free(eb_bus *bus, eb_slots *slots);
+bool eb_slots_reserve(eb_memory *memory, eb_slots *slots, size_t total);
+void eb_slots_free(eb_memory *memory, eb_slots *slots);
 
 // Hands out a record that has never been used, or zero.
-uint32_t eb_slots_extend(eb_bus *bus, eb_slots *slots);
+uint32_t eb_slots_extend(eb_memory *memory, eb_slots *slots);
 
 EB_DETAIL_INLINE void *eb_slots_at(const eb_slots *slots, uint32_t number) {
     return (char *)slots->records + (size_t)number * slots->stride;
@@ -41,10 +43,10 @@ EB_DETAIL_INLINE void *eb_slots_live(const eb_slots *slots, uint32_t number) {
 }
 
 // The number of a new record, or zero. Only its generation is set.
-EB_DETAIL_INLINE uint32_t eb_slots_take(eb_bus *bus, eb_slots *slots) {
+EB_DETAIL_INLINE uint32_t eb_slots_take(eb_memory *memory, eb_slots *slots) {
     const uint32_t number = slots->free;
     if (EB_UNLIKELY(number == 0)) {
-        return eb_slots_extend(bus, slots);
+        return eb_slots_extend(memory, slots);
     }
     eb_slot *slot = eb_slots_at(slots, number);
     slots->free = slot->next;

@@ -2,10 +2,10 @@
 //
 // For text, use eb_hash_text() as the key, and compare along eb_map_next(). To visit every record,
 // use eb_slots_live() on `slots`, but let no order of delivery depend on it.
-#ifndef EB_CORE_MAP_H
-#define EB_CORE_MAP_H
+#ifndef EB_BASE_MAP_H
+#define EB_BASE_MAP_H
 
-#include "core/index.h"
+#include "base/index.h"
 
 typedef struct eb_map {
     eb_index index;
@@ -14,11 +14,11 @@ typedef struct eb_map {
 
 // Records of `record_size` bytes must start with an eb_slot.
 void eb_map_init(eb_map *map, size_t record_size);
-void eb_map_free(eb_bus *bus, eb_map *map);
-bool eb_map_reserve(eb_bus *bus, eb_map *map, size_t total);
+void eb_map_free(eb_memory *memory, eb_map *map);
+bool eb_map_reserve(eb_memory *memory, eb_map *map, size_t total);
 
 // A new record with this key and zeros after it, or NULL. The key may be in the map already.
-void *eb_map_add(eb_bus *bus, eb_map *map, uint64_t key);
+void *eb_map_add(eb_memory *memory, eb_map *map, uint64_t key);
 void eb_map_remove(eb_map *map, void *record);
 
 // Removes every record and keeps the memory, in time that follows the most it has held.

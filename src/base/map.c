@@ -1,4 +1,4 @@
-#include "core/map.h"
+#include "base/map.h"
 
 #include <string.h>
 
@@ -7,19 +7,20 @@ void eb_map_init(eb_map *map, size_t record_size) {
     map->slots = (eb_slots){.stride = (uint32_t)record_size, .end = 1};
 }
 
-void eb_map_free(eb_bus *bus, eb_map *map) {
-    eb_index_free(bus, &map->index);
-    eb_slots_free(bus, &map->slots);
+void eb_map_free(eb_memory *memory, eb_map *map) {
+    eb_index_free(memory, &map->index);
+    eb_slots_free(memory, &map->slots);
 }
 
-bool eb_map_reserve(eb_bus *bus, eb_map *map, size_t total) {
-    return eb_slots_reserve(bus, &map->slots, total) &&
-           eb_index_reserve(bus, &map->index, eb_map_chain(map), total);
+bool eb_map_reserve(eb_memory *memory, eb_map *map, size_t total) {
+    return eb_slots_reserve(memory, &map->slots, total) &&
+           eb_index_reserve(memory, &map->index, eb_map_chain(map), total);
 }
 
-void *eb_map_add(eb_bus *bus, eb_map *map, uint64_t key) {
-    const uint32_t number =
-        eb_index_prepare(bus, &map->index, eb_map_chain(map)) ? eb_slots_take(bus, &map->slots) : 0;
+void *eb_map_add(eb_memory *memory, eb_map *map, uint64_t key) {
+    const uint32_t number = eb_index_prepare(memory, &map->index, eb_map_chain(map))
+                                ? eb_slots_take(memory, &map->slots)
+                                : 0;
     if (number == 0) {
         return NULL;
     }

@@ -3,10 +3,10 @@
 // Entity ids are mostly dense, so a table starts with the key's low bits as its hash, which has
 // no collisions and lets the table fill up. If its chains grow it tries the key's high half, where
 // some hosts keep the index of an id, and then multipliers.
-#ifndef EB_CORE_INDEX_H
-#define EB_CORE_INDEX_H
+#ifndef EB_BASE_INDEX_H
+#define EB_BASE_INDEX_H
 
-#include "core/slots.h"
+#include "base/slots.h"
 
 typedef struct eb_index {
     uint32_t *cells;
@@ -33,12 +33,12 @@ typedef struct eb_chain {
 } eb_chain;
 
 void eb_index_init(eb_index *index);
-void eb_index_free(eb_bus *bus, eb_index *index);
+void eb_index_free(eb_memory *memory, eb_index *index);
 
 // Makes room for `total` records at one time.
-bool eb_index_reserve(eb_bus *bus, eb_index *index, eb_chain chain, size_t total);
+bool eb_index_reserve(eb_memory *memory, eb_index *index, eb_chain chain, size_t total);
 
-bool eb_index_grow(eb_bus *bus, eb_index *index, eb_chain chain);
+bool eb_index_grow(eb_memory *memory, eb_index *index, eb_chain chain);
 
 // Picks another hash if the chains have grown long. This needs no memory.
 void eb_index_review(eb_index *index, eb_chain chain);
@@ -72,8 +72,8 @@ EB_DETAIL_INLINE uint32_t eb_index_find(const eb_index *index, eb_chain chain, u
 }
 
 // Makes room for one more record. Only a count that the index has never had may allocate.
-EB_DETAIL_INLINE bool eb_index_prepare(eb_bus *bus, eb_index *index, eb_chain chain) {
-    return EB_LIKELY(index->count < index->peak) || eb_index_grow(bus, index, chain);
+EB_DETAIL_INLINE bool eb_index_prepare(eb_memory *memory, eb_index *index, eb_chain chain) {
+    return EB_LIKELY(index->count < index->peak) || eb_index_grow(memory, index, chain);
 }
 
 // Adds a record whose key is set. There must be room.

@@ -1,4 +1,4 @@
-#include "core/index.h"
+#include "base/index.h"
 
 #include <string.h>
 
@@ -19,15 +19,15 @@ static size_t cell_count(const eb_index *index) {
     return index->mask != 0 ? (size_t)index->mask + 1 : 0;
 }
 
-static void release_cells(eb_bus *bus, const eb_index *index) {
+static void release_cells(eb_memory *memory, const eb_index *index) {
     if (index->mask != 0) {
-        eb_release(bus, index->cells, cell_count(index) * (sizeof *index->cells + index->annex),
-                   EB_MAX_ALIGNMENT);
+        eb_memory_give(memory, index->cells,
+                       cell_count(index) * (sizeof *index->cells + index->annex), EB_MAX_ALIGNMENT);
     }
 }
 
-void eb_index_free(eb_bus *bus, eb_index *index) {
-    release_cells(bus, index);
+void eb_index_free(eb_memory *memory, eb_index *index) {
+    release_cells(memory, index);
     eb_index_init(index);
 }
 
@@ -62,7 +62,7 @@ static void scatter(eb_index *index, eb_chain chain, uint32_t all) {
 }
 
 // Gives the index room for `total` records, with at least `spread` cells for each.
-static bool widen(eb_bus *bus, eb_index *index, eb_chain chain, size_t total, size_t spread) {
+static bool widen(eb_memory *memory, eb_index *index, eb_chain chain, size_t total, size_t spread) {
     if (total > EB_MAX_SLOTS / spread ||
         total > SIZE_MAX / 2 / spread / (sizeof *index->cells + index->wanted_annex)) {
         return false;
@@ -76,12 +76,12 @@ static bool widen(eb_bus *bus, eb_index *index, eb_chain chain, size_t total, si
     if (count == cell_count(index) && annex <= index->annex) {
         return true;
     }
-    uint32_t *cells = eb_allocate(bus, count * (sizeof *cells + annex), EB_MAX_ALIGNMENT);
+    uint32_t *cells = eb_memory_take(memory, count * (sizeof *cells + annex), EB_MAX_ALIGNMENT);
     if (cells == NULL) {
         return false;
     }
     const uint32_t all = gather(index, chain);
-    release_cells(bus, index);
+    release_cells(memory, index);
     index->cells = memset(cells, 0, count * sizeof *cells);
     index->mask = (uint32_t)(count - 1);
     index->shift = 64 - bits;
@@ -90,11 +90,11 @@ static bool widen(eb_bus *bus, eb_index *index, eb_chain chain, size_t total, si
     return true;
 }
 
-bool eb_index_reserve(eb_bus *bus, eb_index *index, eb_chain chain, size_t total) {
+bool eb_index_reserve(eb_memory *memory, eb_index *index, eb_chain chain, size_t total) {
     if (total <= index->peak) {
         return true;
     }
-    if (!widen(bus, index, chain, total, 2)) {
+    if (!widen(memory, index, chain, total, 2)) {
         return false;
     }
     index->peak = (uint32_t)total;
@@ -106,9 +106,9 @@ static bool is_crowded(const eb_index *index, uint32_t parts) {
     return index->count - index->occupied > index->count / parts + 4;
 }
 
-bool eb_index_grow(eb_bus *bus, eb_index *index, eb_chain chain) {
+bool eb_index_grow(eb_memory *memory, eb_index *index, eb_chain chain) {
     // A type that covers only some ids collides until its cells span them all.
-    if (!widen(bus, index, chain, (size_t)index->count + 1, is_crowded(index, 32) ? 4 : 1)) {
+    if (!widen(memory, index, chain, (size_t)index->count + 1, is_crowded(index, 32) ? 4 : 1)) {
         return false;
     }
     index->peak = index->count + 1;

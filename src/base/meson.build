@@ -1,0 +1,1 @@
+sources += files('array.c', 'index.c', 'map.c', 'memory.c', 'slots.c')
