@@ -11,7 +11,7 @@ library_args = ['-DEB_BUILDING'] + cc.get_supported_arguments(
 installed_library = {
   'gnu_symbol_visibility': 'hidden',
   'version': meson.project_version(),
-  'soversion': 0,
+  'soversion': 1,
   'install': true,
 }
 

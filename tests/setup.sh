@@ -6,7 +6,7 @@ root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build-run
 
 required_packages=(gcc meson ninja-build pkgconf)
-optional_packages=(g++ libjansson-dev libenet-dev liblua5.4-dev lua5.4)
+optional_packages=(g++ libjansson-dev libenet-dev libssl-dev liblua5.4-dev lua5.4)
 
 say() {
     printf '%s\n' "$*" >&2
@@ -29,6 +29,7 @@ have() {
     lua5.4) command -v lua5.4 || command -v lua54 || lua -v | grep 'Lua 5\.4' ;;
     libcmocka-dev) pkg-config cmocka ;;
     libenet-dev) pkg-config libenet ;;
+    libssl-dev) pkg-config 'openssl >= 3' ;;
     libjansson-dev) pkg-config jansson ;;
     liblua5.4-dev) pkg-config lua5.4 || pkg-config lua-5.4 || pkg-config 'lua >= 5.4' ;;
     libsdl3-dev) pkg-config sdl3 ;;
