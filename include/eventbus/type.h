@@ -13,7 +13,18 @@ EB_BEGIN_C
 /// The size of the largest event, in bytes. Its strings count when it is stored.
 #define EB_MAX_EVENT_SIZE ((size_t)1 << 28)
 
-/// What a field holds.
+/// The value of an EB_KIND_VEC3.
+typedef struct eb_vec3 {
+    float x, y, z;
+} eb_vec3;
+
+/// The value of an EB_KIND_COLOR. Its range and its colour space are up to the host.
+typedef struct eb_color {
+    float r, g, b;
+} eb_color;
+
+/// What a field, a value, a table's column or an action's parameter holds. Saves and the network
+/// store these numbers, so they never change.
 typedef enum eb_kind {
     EB_KIND_BYTES, ///< Anything that has no kind of its own: a struct, a pointer, a union.
     EB_KIND_BOOL,
@@ -28,6 +39,19 @@ typedef enum eb_kind {
     EB_KIND_F32,
     EB_KIND_F64,
     EB_KIND_STRING, ///< `const char *` or `char *`, copied whenever the event is stored.
+    EB_KIND_ENTITY, ///< A field that is spelled `eb_address`. It has the layout of a U64.
+    EB_KIND_VEC3,   ///< eb_vec3
+    EB_KIND_COLOR,  ///< eb_color
+    EB_KIND_ANY,    ///< A parameter that takes any scalar, or a script's value that C cannot read.
+    EB_KIND_ENUM,   ///< A parameter that takes one of a list of strings.
+    EB_KIND_ASSET,  ///< A parameter that names an asset.
+
+    EB_VALUE_NONE = EB_KIND_BYTES,    ///< An eb_value that holds nothing.
+    EB_VALUE_BOOL = EB_KIND_BOOL,     ///< Its `boolean` is set.
+    EB_VALUE_INT = EB_KIND_I64,       ///< Its `integer` is set.
+    EB_VALUE_UINT = EB_KIND_U64,      ///< Its `natural` is set.
+    EB_VALUE_NUMBER = EB_KIND_F64,    ///< Its `number` is set.
+    EB_VALUE_STRING = EB_KIND_STRING, ///< Its `string` is set.
 } eb_kind;
 
 /// One member of an event's struct.
@@ -71,6 +95,8 @@ typedef struct eb_type {
     const char *spelling; ///< The struct's name in source code, if it has typed callbacks.
     eb_invoker invoke;    ///< Calls those callbacks.
     eb_type_cache *cache; ///< Optional. Without it, every call checks and hashes the descriptor.
+    /// The name of the first field that is a pointer and no string, or NULL. It cannot be saved.
+    const char *pointer_field;
 } eb_type;
 
 /// Makes a type known by name, for scripts and data. C code needs no declaration to use a type.

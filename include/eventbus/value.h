@@ -7,17 +7,10 @@
 
 EB_BEGIN_C
 
-/// Which member of an eb_value is set.
-typedef enum eb_value_kind {
-    EB_VALUE_NONE,
-    EB_VALUE_BOOL,
-    EB_VALUE_INT,
-    EB_VALUE_UINT,
-    EB_VALUE_NUMBER,
-    EB_VALUE_STRING,
-} eb_value_kind;
+/// The kinds that an eb_value has: the six `EB_VALUE_` names, EB_KIND_VEC3 and EB_KIND_COLOR.
+typedef eb_kind eb_value_kind;
 
-/// A scalar of any kind. Its string is borrowed.
+/// A field's value, widened. Its string is borrowed.
 typedef struct eb_value {
     eb_value_kind kind;
     union {
@@ -26,10 +19,13 @@ typedef struct eb_value {
         uint64_t natural;
         double number;
         const char *string;
+        eb_vec3 vec3;
+        eb_color color;
     };
 } eb_value;
 
-/// Reads a field of `event`. A NULL string and an EB_KIND_BYTES field give EB_VALUE_NONE.
+/// Reads a field of `event`. An entity gives EB_VALUE_UINT. A NULL string, bytes, a pointer and a
+/// script's value give EB_VALUE_NONE.
 EB_API eb_value eb_field_get(const eb_field *field, const void *event);
 
 /// Writes a field of `event`. Returns false and writes nothing if the value does not fit: another
@@ -39,7 +35,7 @@ EB_API bool eb_field_set(const eb_field *field, void *event, eb_value value);
 /// One field for eb_declare_fields().
 typedef struct eb_field_desc {
     const char *name;
-    eb_kind kind;     ///< Any but EB_KIND_BYTES.
+    eb_kind kind;     ///< From EB_KIND_BOOL to EB_KIND_COLOR.
     eb_value initial; ///< The default. EB_VALUE_NONE means zero.
 } eb_field_desc;
 

@@ -143,8 +143,8 @@ static const char *user_of_layout(eb_bus *bus, const eb_channel *channel) {
 }
 
 static bool same_field(const eb_field *a, const eb_field *b) {
-    return strcmp(a->name, b->name) == 0 && a->kind == b->kind && a->offset == b->offset &&
-           a->size == b->size;
+    return strcmp(a->name, b->name) == 0 && eb_layout_kind(a->kind) == eb_layout_kind(b->kind) &&
+           a->offset == b->offset && a->size == b->size;
 }
 
 static void log_mismatch(eb_bus *bus, eb_address address, const eb_type *old, const eb_type *type,

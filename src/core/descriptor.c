@@ -20,10 +20,16 @@ static const struct {
     [EB_KIND_F32] = {"f32", 4},
     [EB_KIND_F64] = {"f64", 8},
     [EB_KIND_STRING] = {"string", sizeof(char *)},
+    [EB_KIND_ENTITY] = {"entity", sizeof(eb_address)},
+    [EB_KIND_VEC3] = {"vec3", sizeof(eb_vec3)},
+    [EB_KIND_COLOR] = {"color", sizeof(eb_color)},
+    [EB_KIND_ANY] = {"any", 0},
+    [EB_KIND_ENUM] = {"enum", 0},
+    [EB_KIND_ASSET] = {"asset", 0},
 };
 
 static bool is_kind(eb_kind kind) {
-    return (unsigned)kind <= EB_KIND_STRING;
+    return (unsigned)kind <= EB_KIND_ASSET;
 }
 
 const char *eb_kind_name(eb_kind kind) {
@@ -39,8 +45,8 @@ static const char *field_fault(const eb_type *type, size_t index) {
     if (field->name == NULL || field->name[0] == '\0') {
         return "a field has no name";
     }
-    if (field->kind != EB_KIND_BYTES &&
-        (field->size == 0 || field->size != eb_kind_size(field->kind))) {
+    if ((unsigned)field->kind > EB_KIND_ANY ||
+        (eb_kind_size(field->kind) != 0 && field->size != eb_kind_size(field->kind))) {
         return "a field's size does not match its kind";
     }
     if (field->offset > type->size || field->size > type->size - field->offset) {
@@ -97,7 +103,7 @@ static uint64_t hash_layout(const eb_type *type) {
     hash = eb_hash_number(eb_hash_number(hash, type->alignment), hooks);
     for (size_t i = 0; i < type->field_count; i++) {
         const eb_field *field = &type->fields[i];
-        hash = eb_hash_number(eb_hash_text(hash, field->name), field->kind);
+        hash = eb_hash_number(eb_hash_text(hash, field->name), eb_layout_kind(field->kind));
         hash = eb_hash_number(hash, (uint64_t)field->offset << 32 | field->size);
     }
     return hash;

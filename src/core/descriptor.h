@@ -35,6 +35,14 @@ uint64_t eb_defaults_hash(const eb_type *type);
 // The size of a field of this kind, or zero if the kind does not fix it.
 size_t eb_kind_size(eb_kind kind);
 
+// Two declarations that differ only in what a field means have one layout.
+static inline eb_kind eb_layout_kind(eb_kind kind) {
+    if (kind == EB_KIND_ENTITY) {
+        return EB_KIND_U64;
+    }
+    return kind == EB_KIND_VEC3 || kind == EB_KIND_COLOR ? EB_KIND_BYTES : kind;
+}
+
 static inline bool eb_has_hooks(const eb_type *type) {
     return type->copy != NULL || type->move != NULL || type->drop != NULL;
 }

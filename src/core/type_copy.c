@@ -46,6 +46,9 @@ static eb_type_copy *make_copy(eb_bus *bus, const eb_channel *channel, const eb_
         const size_t size = strlen(type->fields[i].name) + 1;
         fields[i] = type->fields[i];
         fields[i].name = memcpy(names, type->fields[i].name, size);
+        if (type->pointer_field != NULL && strcmp(type->pointer_field, names) == 0) {
+            copy->type.pointer_field = names;
+        }
         names += size;
     }
     return copy;

@@ -18,6 +18,8 @@ typedef union scalar {
     float f32;
     double f64;
     const char *string;
+    eb_vec3 vec3;
+    eb_color color;
 } scalar;
 
 static eb_value integer(int64_t value) {
@@ -58,7 +60,12 @@ eb_value eb_field_get(const eb_field *field, const void *event) {
     case EB_KIND_U32:
         return natural(READ(u32));
     case EB_KIND_U64:
+    case EB_KIND_ENTITY:
         return natural(READ(u64));
+    case EB_KIND_VEC3:
+        return (eb_value){.kind = EB_KIND_VEC3, .vec3 = READ(vec3)};
+    case EB_KIND_COLOR:
+        return (eb_value){.kind = EB_KIND_COLOR, .color = READ(color)};
     case EB_KIND_F32:
         return number(READ(f32));
     case EB_KIND_F64:
@@ -147,6 +154,12 @@ bool eb_field_set(const eb_field *field, void *event, eb_value value) {
         }
         eb_set_string_at(event, field->offset, value.kind == EB_VALUE_STRING ? value.string : NULL);
         return true;
+    case EB_KIND_VEC3:
+    case EB_KIND_COLOR:
+        if (value.kind == field->kind) {
+            memcpy(at, &value.vec3, sizeof value.vec3);
+        }
+        return value.kind == field->kind;
     case EB_KIND_F32:
     case EB_KIND_F64:
         return set_real(at, field->kind == EB_KIND_F32, value);
@@ -161,6 +174,9 @@ static size_t alignment_of(size_t size) {
         char start;
         uint64_t wide;
     } probe;
+    if (size == sizeof(eb_vec3)) {
+        return _Alignof(eb_vec3);
+    }
     return size == 8 ? offsetof(probe, wide) : size;
 }
 
@@ -174,7 +190,7 @@ static eb_status lay_out(eb_bus *bus, eb_type *type, eb_field *fields, void *def
         const size_t size = eb_kind_size(desc->kind);
         if (size == 0) {
             return eb_log(bus, EB_ERR_ARGUMENT, type->name, EB_WORLD,
-                          "field \"%s\" needs a kind other than bytes", name);
+                          "field \"%s\" needs a kind from bool to color, not bytes", name);
         }
         fields[i] = (eb_field){name, desc->kind, eb_align_up(end, alignment_of(size)), size};
         end = fields[i].offset + size;

@@ -5,8 +5,9 @@
 static inline bool to_value(lua_State *L, int index, eb_kind kind, eb_value *value) {
     if (kind != EB_KIND_F32 && kind != EB_KIND_F64 && lua_isinteger(L, index)) {
         // Lua's integers wrap around, so an address with its top bit set is negative.
-        *value = (eb_value){kind == EB_KIND_U64 ? EB_VALUE_UINT : EB_VALUE_INT,
-                            .integer = lua_tointeger(L, index)};
+        *value =
+            (eb_value){kind == EB_KIND_U64 || kind == EB_KIND_ENTITY ? EB_VALUE_UINT : EB_VALUE_INT,
+                       .integer = lua_tointeger(L, index)};
         return true;
     }
     switch (lua_type(L, index)) {
@@ -32,7 +33,7 @@ static _Noreturn void refuse(lua_State *L, const char *type_name, const eb_field
     index = lua_absindex(L, index);
     const eb_kind kind = field->kind;
     const char *name = lua_pushfstring(L, "%s.%s", type_name, field->name);
-    if (kind == EB_KIND_BYTES) {
+    if (kind == EB_KIND_BYTES || kind > EB_KIND_ENTITY) {
         eb_lua_raise(L, "%s is read-only: it is a struct or a pointer", name);
     }
     if (kind == EB_KIND_STRING && lua_type(L, index) == LUA_TSTRING) {
@@ -87,8 +88,8 @@ void eb_lua_push_field(lua_State *L, const eb_field *field, const void *event) {
     case EB_VALUE_STRING:
         lua_pushstring(L, value.string);
         break;
-    case EB_VALUE_NONE:
-        if (field->kind == EB_KIND_BYTES) {
+    default:
+        if (field->kind != EB_KIND_STRING) {
             lua_pushlstring(L, (const char *)event + field->offset, field->size);
         } else {
             lua_pushnil(L);

@@ -62,7 +62,7 @@ static void build(lua_State *L, eb_lua_link *link, int index, draft *event) {
 static void write_back(lua_State *L, const eb_lua_link *link, const draft *event) {
     for (size_t i = 0; link->bus != NULL && i < event->type->field_count; i++) {
         const eb_field field = event->type->fields[i];
-        if (field.kind == EB_KIND_BYTES) {
+        if (field.kind == EB_KIND_BYTES || field.kind > EB_KIND_ENTITY) {
             continue;
         }
         lua_pushstring(L, field.name);

@@ -167,7 +167,8 @@ eb_lua_type eb_lua_check_type(lua_State *L, int index) {
 static bool fits(const declared_field *field, const eb_field *actual) {
     scalar trial;
     const eb_field alone = {actual->name, actual->kind, 0, actual->size};
-    const bool numeric = actual->kind >= EB_KIND_I8 && actual->kind <= EB_KIND_F64;
+    const bool numeric = (actual->kind >= EB_KIND_I8 && actual->kind <= EB_KIND_F64) ||
+                         actual->kind == EB_KIND_ENTITY;
     return (field->any_number ? numeric : field->desc.kind == actual->kind) &&
            (!field->has_default || eb_field_set(&alone, &trial, field->desc.initial));
 }

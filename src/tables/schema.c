@@ -18,9 +18,9 @@ static const struct {
     [EB_I32] = CELL("I32", EB_KIND_I32, int32_t),
     [EB_U8] = CELL("U8", EB_KIND_U8, uint8_t),
     [EB_BOOL] = CELL("Bool", EB_KIND_BOOL, bool),
-    [EB_VEC3] = CELL("Vec3", EB_KIND_BYTES, eb_vec3),
-    [EB_COLOR] = CELL("Color", EB_KIND_BYTES, eb_color),
-    [EB_ENTITY] = CELL("Entity", EB_KIND_U64, eb_address),
+    [EB_VEC3] = CELL("Vec3", EB_KIND_VEC3, eb_vec3),
+    [EB_COLOR] = CELL("Color", EB_KIND_COLOR, eb_color),
+    [EB_ENTITY] = CELL("Entity", EB_KIND_ENTITY, eb_address),
     [EB_TEXT] = CELL("Text", EB_KIND_STRING, const char *),
 };
 

@@ -189,7 +189,7 @@ static void print_field(eb_printer *out, const eb_field *field, const void *even
     case EB_VALUE_STRING:
         eb_print_quoted(out, value.string);
         break;
-    case EB_VALUE_NONE:
+    default:
         if (field->kind == EB_KIND_STRING) {
             eb_print(out, "null");
         } else {

@@ -96,7 +96,38 @@ static void no_value_turns_into_another_kind(eb_bus *bus) {
     assert_false(eb_field_set(NULL, event, yes));
 }
 
+EB_EVENT(Aimed, "test.Aimed", (eb_address, at), (uint64_t, seed), (eb_vec3, from), (eb_color, tint),
+         (const char *, name), (eb_address *, others), (void *, user));
+
+static void an_entity_a_vector_and_a_colour_keep_their_meaning(eb_bus *bus) {
+    const eb_type *type = eb_declare(bus, eb_type_of(Aimed));
+    for (size_t i = 0; i < type->field_count; i++) {
+        note("%s", eb_kind_name(type->fields[i].kind));
+    }
+    assert_journal("entity u64 vec3 color string bytes bytes");
+    assert_string_equal(type->pointer_field, "others");
+    assert_null(eb_type_of(Say)->pointer_field);
+    Aimed aimed = eb_make(Aimed, .at = 7, .tint = {0, 1, 0});
+    assert_int_equal(eb_field_get(&type->fields[0], &aimed).natural, 7);
+    const eb_value tint = eb_field_get(&type->fields[3], &aimed);
+    assert_true(tint.kind == EB_KIND_COLOR && tint.color.g == 1);
+    assert_false(eb_field_set(&type->fields[2], &aimed, tint));
+    assert_true(eb_field_set(&type->fields[2], &aimed, (eb_value){EB_KIND_VEC3, .vec3.z = 3}));
+    assert_true(aimed.from.z == 3);
+}
+
+EB_EVENT(Placed, "test.Placed", (bool, snap), (eb_vec3, at), (eb_address, who));
+
+static void an_entity_has_the_layout_of_a_u64(eb_bus *bus) {
+    eb_observe_raw(bus, 1, eb_type_of(Placed), hear_raw, NULL);
+    const eb_field_desc fields[] = {
+        {"snap", .kind = EB_KIND_BOOL}, {"at", .kind = EB_KIND_VEC3}, {"who", .kind = EB_KIND_U64}};
+    assert_non_null(eb_declare_fields(bus, "test.Placed", fields, 3));
+}
+
 static const stage_case tests[] = {
+    stage_test(an_entity_a_vector_and_a_colour_keep_their_meaning),
+    stage_test(an_entity_has_the_layout_of_a_u64),
     stage_test(an_integer_takes_its_whole_range_and_no_more),
     stage_test(an_integer_takes_whole_numbers_only),
     stage_test(a_float_takes_any_number_that_does_not_overflow),

@@ -12,7 +12,13 @@ static void show(const eb_action_context *ctx) {
         if (value.kind == EB_VALUE_STRING) {
             at += sprintf(at, " s%s", value.string);
         } else {
-            at += sprintf(at, " %c%ld", "-biun"[value.kind], (long)(eb_number_or(value, 0) * 10));
+            at += sprintf(at, " %c%ld",
+                          (const char[]){[EB_VALUE_NONE] = '-',
+                                         [EB_VALUE_BOOL] = 'b',
+                                         [EB_VALUE_INT] = 'i',
+                                         [EB_VALUE_UINT] = 'u',
+                                         [EB_VALUE_NUMBER] = 'n'}[value.kind],
+                          (long)(eb_number_or(value, 0) * 10));
         }
     }
 }

@@ -49,6 +49,7 @@
 #define EB_DETAIL_STORE(object, value) __atomic_store_n(&(object), value, __ATOMIC_RELAXED)
 #define EB_DETAIL_CLEANUP(function) __attribute__((cleanup(function), unused))
 #define EB_DETAIL_TYPE(type) __typeof__(type)
+#define EB_DETAIL_IS_POINTER(value) (__builtin_classify_type(value) == 5)
 #else
 #define EB_DETAIL_OUTLINE static inline
 #define EB_DETAIL_LIKELY(condition) (condition)
@@ -58,6 +59,7 @@
 #define EB_DETAIL_LOAD(object) (object)
 #define EB_DETAIL_STORE(object, value) ((object) = (value))
 #define EB_DETAIL_TYPE(type) type
+#define EB_DETAIL_IS_POINTER(value) _Generic((value), void *: 1, const void *: 1, default: 0)
 #endif
 
 #if defined(__MINGW32__) && !defined(__clang__)

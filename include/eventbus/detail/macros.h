@@ -140,7 +140,12 @@
 #define EB_DETAIL_UNSIGNED(type) ((eb_kind)(EB_DETAIL_SIGNED(type) - EB_KIND_I8 + EB_KIND_U8))
 
 // clang-format off
-#define EB_DETAIL_KIND(member)                                                                     \
+#define EB_DETAIL_KIND(type, member)                                                               \
+    (EB_DETAIL_IS_ADDRESS(type) && _Generic((member), eb_address: 1, default: 0)                   \
+         ? EB_KIND_ENTITY : EB_DETAIL_PLAIN_KIND(member))
+#define EB_DETAIL_IS_ADDRESS(type) EB_DETAIL_SECOND(EB_DETAIL_SPELLED_##type, 0, ~)
+#define EB_DETAIL_SPELLED_eb_address ~, 1,
+#define EB_DETAIL_PLAIN_KIND(member)                                                                     \
     _Generic((member),                                                                             \
         bool: EB_KIND_BOOL,                                                                        \
         char: (char)-1 < 0 ? EB_KIND_I8 : EB_KIND_U8,                                              \
@@ -158,6 +163,8 @@
         double: EB_KIND_F64,                                                                       \
         char *: EB_KIND_STRING,                                                                    \
         const char *: EB_KIND_STRING,                                                              \
+        eb_vec3: EB_KIND_VEC3,                                                                     \
+        eb_color: EB_KIND_COLOR,                                                                   \
         default: EB_KIND_BYTES)
 
 // Any other type is an error rather than a warning.
@@ -193,7 +200,12 @@
 #define EB_DETAIL_FIELD_DEFAULT(T, slot, type, field, ...)                                         \
     EB_DETAIL_IF_DEFAULT(.eb_value.field =, __VA_ARGS__)
 #define EB_DETAIL_DESCRIBE(T, slot, type, field, ...)                                              \
-    {#field, EB_DETAIL_KIND(((T *)0)->field), offsetof(T, field), sizeof(type)},
+    {#field, EB_DETAIL_KIND(type, ((T *)0)->field), offsetof(T, field), sizeof(type)},
+#define EB_DETAIL_IF_POINTER(T, slot, type, field, ...)                                            \
+    EB_DETAIL_IS_POINTER(((T *)0)->field) &&                                                       \
+            _Generic(((T *)0)->field, char *: 0, const char *: 0, default: 1)                      \
+        ? #field                                                                                   \
+        :
 #define EB_DETAIL_PACK(T, slot, type, field, ...) eb_to->field = eb_from->field;
 
 // clang-format off
@@ -225,7 +237,8 @@
         .name = EB_DETAIL_FIRST(__VA_ARGS__, ~), .size = sizeof(T), .alignment = _Alignof(T),      \
         .fields = eb_fields_##T, .field_count = EB_DETAIL_COUNT(__VA_ARGS__),                      \
         .defaults = &eb_defaults_##T.eb_value, .copy = copy_hook, .drop = drop_hook,               \
-        .spelling = #T, .invoke = eb_invoke_##T, .cache = &eb_cache_##T};
+        .spelling = #T, .invoke = eb_invoke_##T, .cache = &eb_cache_##T,                    \
+        .pointer_field = EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) NULL};
 
 #define EB_DETAIL_ARGUMENTS(T, ...)                                                                \
     typedef struct eb_args_##T {                                                                   \

@@ -15,6 +15,7 @@
 // C headers are often included inside extern "C".
 extern "C++" {
 
+#include <string_view>
 #include <type_traits>
 
 // The argument of eb_detail_describe(). Being global, it lets lookup find a declaration at file
@@ -44,9 +45,19 @@ constexpr eb_kind kind_of() noexcept {
         return EB_KIND_F64;
     } else if constexpr (std::is_same_v<F, char *> || std::is_same_v<F, const char *>) {
         return EB_KIND_STRING;
+    } else if constexpr (std::is_same_v<F, eb_vec3>) {
+        return EB_KIND_VEC3;
+    } else if constexpr (std::is_same_v<F, eb_color>) {
+        return EB_KIND_COLOR;
     } else {
         return EB_KIND_BYTES;
     }
+}
+
+// An address is an integer to the compiler, so only its spelling tells that it is an entity.
+template <class F>
+constexpr eb_kind kind_of(std::string_view spelling) noexcept {
+    return spelling == "eb_address" || spelling == "::eb_address" ? EB_KIND_ENTITY : kind_of<F>();
 }
 
 // What a field's default may be. C also allows a literal for a `char *` and a number for an enum.
@@ -113,7 +124,9 @@ void invoke(eb_callback callback, void *event, eb_context *ctx) {
         eb_instance.field = ::eb::detail::initial<type>(__VA_ARGS__ 0);                            \
     }
 #define EB_DETAIL_DESCRIBE(T, slot, type, field, ...)                                              \
-    {#field, ::eb::detail::kind_of<type>(), offsetof(T, field), sizeof(type)},
+    {#field, ::eb::detail::kind_of<type>(#type), offsetof(T, field), sizeof(type)},
+#define EB_DETAIL_IF_POINTER(T, slot, type, field, ...)                                            \
+    std::is_pointer_v<type> && ::eb::detail::kind_of<type>() == EB_KIND_BYTES ? #field :
 
 #define EB_DETAIL_EVENT(T, ...)                                                                    \
     EB_DETAIL_LIKE_C(struct T {                                                                    \
@@ -140,7 +153,8 @@ void invoke(eb_callback callback, void *event, eb_context *ctx) {
     static constexpr eb_type eb_type_##T = {                                                       \
         EB_DETAIL_FIRST(__VA_ARGS__, ~), sizeof(T), alignof(T), eb_fields_##T,                     \
         EB_DETAIL_COUNT(__VA_ARGS__), &eb_defaults_##T, copy_hook, nullptr, drop_hook, #T,         \
-        ::eb::detail::invoke<T>, &eb_cache_##T};                                                   \
+        ::eb::detail::invoke<T>, &eb_cache_##T,                                                    \
+        EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) nullptr};                             \
     struct eb_name_##T;                                                                            \
     [[maybe_unused]] static inline const eb_type *                                                 \
     eb_detail_describe(::eb_detail_tag<T>, eb_name_##T * = nullptr) noexcept {                     \

@@ -22,16 +22,6 @@ EB_BEGIN_C
 /// Who a client is. The server's host picks it, and zero is nobody.
 typedef uint64_t eb_user_id;
 
-/// The value of an EB_VEC3 field.
-typedef struct eb_vec3 {
-    float x, y, z;
-} eb_vec3;
-
-/// The value of an EB_COLOR field. Its range and its colour space are up to the host.
-typedef struct eb_color {
-    float r, g, b;
-} eb_color;
-
 /// Which way a table's rows go.
 typedef enum eb_direction {
     EB_TO_SERVER = 1,
