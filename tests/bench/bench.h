@@ -16,19 +16,23 @@ typedef struct bench_result {
     uint64_t checksum; // Must be the same on every side of the row.
 } bench_result;
 
+// A side with a name and no function is a peer that is not installed.
 typedef struct bench_side {
     const char *name;
     bench_result (*run)(size_t size, uint64_t seed);
 } bench_side;
 
-enum { BENCH_SIDES = 3 };
+// Names a side that is shown but is no peer, since it cannot do the whole job.
+#define BENCH_ASIDE(name) "(" name ")"
+
+enum { BENCH_SIDES = 6 };
 
 typedef struct bench_row {
     const char *name;
     const char *unit;
     size_t size;
-    double target;                 // For baseline / ours, or zero. "Within 2x" is 0.5.
-    bench_side sides[BENCH_SIDES]; // Ours, then any baselines, of which the best one counts.
+    double target;                 // For peer / ours, or zero. "Within 2x" is 0.5.
+    bench_side sides[BENCH_SIDES]; // Ours, then any peers, of which the best one counts.
 } bench_row;
 
 // Nanoseconds on a steady clock.
@@ -44,8 +48,7 @@ double bench_time(void (*round)(void *state), void *state, size_t rounds);
 // Zeroed memory. A benchmark that cannot get it exits.
 void *bench_array(size_t count, size_t size);
 
-// Prints a Markdown table. `PROGRAM [--samples N] [TEXT]` runs the rows whose name holds TEXT, and
-// `PROGRAM --sample ROW SIDE SEED` runs one sample in this process, which suits a profiler.
+// Runs rows and prints a Markdown table. `PROGRAM --help` tells how to choose them.
 int bench_main(int argc, char **argv, const bench_row *rows, size_t count);
 
 #ifdef __cplusplus

@@ -53,8 +53,19 @@ uint32_t *chain_parents(size_t depth) {
 }
 
 bench_result per_operation(void (*round)(void *state), void *state, size_t operations) {
-    const double cost = bench_time(round, state, ROUNDS) / (double)operations;
+    const double cost =
+        bench_time(round, state, operations > CALLS ? 3 : ROUNDS) / (double)operations;
     return (bench_result){cost, sum};
+}
+
+roster roster_for(size_t capacity) {
+    roster self = {bench_array(capacity + 1, sizeof *self.ids),
+                   bench_array(capacity, sizeof *self.vacant), (uint32_t)capacity};
+    for (uint32_t index = 1; index <= capacity; index++) {
+        self.ids[index] = index;
+        self.vacant[capacity - index] = index;
+    }
+    return self;
 }
 
 static int by_type(const void *left, const void *right) {
@@ -62,7 +73,7 @@ static int by_type(const void *left, const void *right) {
 }
 
 static step_list plan_steps(const game_plan *plan, size_t count, size_t entities, bool mixed,
-                            uint64_t *seed) {
+                            size_t longest_run, uint64_t *seed) {
     step *steps = bench_array(count, sizeof *steps);
     for (size_t i = 0; i < count; i++) {
         const uint32_t entity = random_below(seed, (uint32_t)entities);
@@ -78,14 +89,19 @@ static step_list plan_steps(const game_plan *plan, size_t count, size_t entities
                       0};
     for (uint32_t i = 0; i < count; i++) {
         list.entities[i] = steps[i].entity;
-        list.run_count += i == 0 || steps[i].type != steps[i - 1].type;
-        list.runs[list.run_count - 1] = (step_run){steps[i].type, i + 1};
+        if (i == 0 || steps[i].type != steps[i - 1].type ||
+            i - list.runs[list.run_count - 1].begin == longest_run) {
+            list.runs[list.run_count++] = (step_run){steps[i].type, i, i};
+        }
+        list.runs[list.run_count - 1].end++;
     }
     free(steps);
     return list;
 }
 
-game_plan plan_game(size_t entities, bool mixed, uint64_t seed) {
+game_plan plan_game(size_t entities, frame_kind kind, uint64_t seed) {
+    const bool mixed = kind == MIXED_FRAME;
+    const size_t in_bursts = kind == BUSY_FRAME ? entities / 6 : 0;
     game_plan plan = {.observed = bench_array(entities, sizeof *plan.observed),
                       .respawns = entities / 100};
     for (size_t entity = 0; entity < entities; entity++) {
@@ -97,9 +113,11 @@ game_plan plan_game(size_t entities, bool mixed, uint64_t seed) {
     }
     for (size_t i = 0; i < FRAME_SCRIPTS; i++) {
         frame_script *script = &plan.scripts[i];
-        script->emits = plan_steps(&plan, entities / 2, entities, mixed, &seed);
-        script->world_emits = plan_steps(&plan, entities / 20, entities, mixed, &seed);
-        script->queued = plan_steps(&plan, entities / 20, entities, mixed, &seed);
+        script->emits =
+            plan_steps(&plan, entities / 2 - in_bursts, entities, mixed, SIZE_MAX, &seed);
+        script->bursts = plan_steps(&plan, in_bursts, entities, mixed, BURST, &seed);
+        script->world_emits = plan_steps(&plan, entities / 20, entities, mixed, SIZE_MAX, &seed);
+        script->queued = plan_steps(&plan, entities / 20, entities, mixed, SIZE_MAX, &seed);
         script->respawns = picks(plan.respawns, entities, random_next(&seed));
     }
     return plan;

@@ -1,9 +1,25 @@
-core_bench_sources = files('inputs.c', 'ours_calls.c', 'ours_frame.c', 'ours_variety.c', 'rows.c')
+core_bench_sources = files(
+  'inputs.c',
+  'ours_calls.c',
+  'ours_contexts.c',
+  'ours_frame.c',
+  'ours_growth.c',
+  'ours_variety.c',
+  'rows.c',
+)
 core_bench_deps = []
-entt = dependency('entt', required: false, include_type: 'system')
-if have_cpp and entt.found()
-  core_bench_sources += files('entt_calls.cpp', 'entt_frame.cpp')
-  core_bench_deps += declare_dependency(dependencies: entt, compile_args: '-DHAVE_ENTT')
+if have_cpp
+  core_bench_sources += files('floor.cpp')
+  core_bench_deps += declare_dependency(compile_args: '-DHAVE_CPP')
+  if meson.get_compiler('cpp').has_header('boost/unordered/unordered_flat_map.hpp')
+    core_bench_sources += files('hand.cpp')
+    core_bench_deps += declare_dependency(compile_args: '-DHAVE_BOOST')
+  endif
+  entt = dependency('entt', required: false, include_type: 'system')
+  if entt.found()
+    core_bench_sources += files('entt.cpp')
+    core_bench_deps += declare_dependency(dependencies: entt, compile_args: '-DHAVE_ENTT')
+  endif
 endif
 
 core_bench = executable(

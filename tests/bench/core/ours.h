@@ -20,6 +20,7 @@ typedef struct scene {
     eb_address *targets;
     uint32_t *order;
     eb_observer *observers;
+    roster entities;
 } scene;
 
 // A bus with an observer of Hit0 at each address, and random ones of them as targets. Without
@@ -28,5 +29,8 @@ scene populate(size_t entities, const uint64_t *addresses, uint64_t seed);
 
 // Emits a Hit0 at each of a scene's targets.
 void emit_at_targets(void *state);
+
+// Leaves a fiber suspended inside an observer, for good, as a cutscene that waits would be.
+void park_a_fiber(eb_bus *bus);
 
 #endif

@@ -101,21 +101,32 @@ bench_result ours_subscribe(size_t size, uint64_t seed) {
 }
 
 static void spawn_and_despawn(void *state) {
-    const scene self = *(scene *)state;
-    for (eb_address entity = 1; entity <= self.count; entity++) {
+    scene self = *(scene *)state;
+    for (size_t i = 0; i < self.count; i++) {
+        const eb_address entity = self.targets[i] = roster_create(&self.entities);
         eb_observe(self.bus, entity, Hit0, on_hit0);
         eb_observe(self.bus, entity, Hit1, on_hit1);
         eb_observe(self.bus, entity, Hit2, on_hit2);
     }
-    eb_emit(self.bus, 1, Hit2, .amount = 1);
+    eb_emit(self.bus, self.targets[0], Hit2, .amount = 1);
     for (size_t i = 0; i < self.count; i++) {
-        eb_despawn(self.bus, self.order[i] + 1);
+        const eb_address entity = self.targets[self.order[i]];
+        eb_despawn(self.bus, entity);
+        roster_destroy(&self.entities, entity);
     }
 }
 
-bench_result ours_spawn(size_t size, uint64_t seed) {
-    scene self = {.bus = eb_bus_create(NULL), .count = size, .order = shuffled(size, seed)};
+static bench_result spawn_on(eb_bus *bus, size_t size, uint64_t seed) {
+    scene self = {.bus = bus,
+                  .count = size,
+                  .targets = bench_array(size, sizeof(eb_address)),
+                  .order = shuffled(size, seed),
+                  .entities = roster_for(size)};
     return per_operation(spawn_and_despawn, &self, size);
+}
+
+bench_result ours_spawn(size_t size, uint64_t seed) {
+    return spawn_on(eb_bus_create(NULL), size, seed);
 }
 
 static void on_despawn(eb_on_despawn *event, eb_context *ctx) {
@@ -124,9 +135,9 @@ static void on_despawn(eb_on_despawn *event, eb_context *ctx) {
 }
 
 bench_result ours_announced(size_t size, uint64_t seed) {
-    scene self = {.bus = eb_bus_create(NULL), .count = size, .order = shuffled(size, seed)};
-    eb_observe(self.bus, EB_WORLD, eb_on_despawn, on_despawn);
-    return per_operation(spawn_and_despawn, &self, size);
+    eb_bus *bus = eb_bus_create(NULL);
+    eb_observe(bus, EB_WORLD, eb_on_despawn, on_despawn);
+    return spawn_on(bus, size, seed);
 }
 
 bench_result ours_bytes(size_t size, uint64_t seed) {

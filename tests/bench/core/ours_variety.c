@@ -85,6 +85,31 @@ bench_result ours_shared(size_t size, uint64_t seed) {
     return per_operation(emit_at_targets, &self, self.count);
 }
 
+bench_result ours_overheard(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    eb_observe(self.bus, EB_ANY, Hit0, on_hit0);
+    return per_operation(emit_at_targets, &self, self.count);
+}
+
+static bool is_alive(void *entities, eb_address entity) {
+    return ((const roster *)entities)->ids[(uint32_t)entity] == entity;
+}
+
+static void free_entity(void *entities, eb_address entity) {
+    roster_destroy(entities, entity);
+}
+
+bench_result ours_hooked(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    self.entities = roster_for(size);
+    self.bus = eb_bus_create(
+        &(eb_bus_desc){.user = &self.entities, .is_alive = is_alive, .free_entity = free_entity});
+    for (size_t i = 0; i < size; i++) {
+        eb_observe(self.bus, roster_create(&self.entities), Hit0, on_hit0);
+    }
+    return per_operation(emit_at_targets, &self, self.count);
+}
+
 typedef struct named_type {
     eb_type type;
     eb_type_cache cache;

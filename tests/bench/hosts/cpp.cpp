@@ -3,7 +3,6 @@
 
 #include <eventbus/eventbus.hpp>
 
-#include <algorithm>
 #include <iterator>
 
 namespace {
@@ -88,14 +87,15 @@ bench_result spawn(size_t observers, uint64_t seed) {
 
 using Run = bench_result (*)(size_t, uint64_t);
 
-// The sides differ by a few instructions, which one interruption would hide.
 template <Run run>
-bench_result best_of_rounds(size_t size, uint64_t seed) {
-    bench_result best = run(size, seed);
-    for (int round = 1; round < ROUNDS; round++) {
-        best.cost = std::min(best.cost, run(size, seed).cost);
+bench_result median_of_rounds(size_t size, uint64_t seed) {
+    bench_result result = run(size, seed);
+    double costs[ROUNDS];
+    for (double &cost : costs) {
+        cost = run(size, seed).cost;
     }
-    return best;
+    result.cost = bench_median(costs, ROUNDS);
+    return result;
 }
 
 template <Run cpp, Run c>
@@ -104,7 +104,7 @@ constexpr bench_row row(const char *name, size_t size) {
             "ns",
             size,
             1 / 1.1,
-            {{"C++", best_of_rounds<cpp>}, {"the C API", best_of_rounds<c>}, {}}};
+            {{"C++", median_of_rounds<cpp>}, {"the C API", median_of_rounds<c>}}};
 }
 
 constexpr bench_row rows[] = {

@@ -10,7 +10,7 @@ EB_BEGIN_C
 
 EB_EVENT(Hit, "bench.Hit", (uint32_t, amount), (float, x), (float, y), (float, z));
 
-enum { ROUNDS = 12, SENDS = 1 << 19, TARGETS = 1 << 16, BATCH = 1 << 10, SPAWNS = 1 << 16 };
+enum { ROUNDS = 9, SENDS = 1 << 19, TARGETS = 1 << 16, BATCH = 1 << 10, SPAWNS = 1 << 16 };
 
 // TARGETS seeded addresses from 1 to `entities`. The next call overwrites them.
 const eb_address *pick_targets(size_t entities, uint64_t seed);
