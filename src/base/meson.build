@@ -1,1 +1,1 @@
-sources += files('array.c', 'index.c', 'map.c', 'memory.c', 'slots.c')
+sources += files('array.c', 'index.c', 'map.c', 'memory.c', 'number.c', 'slots.c')

@@ -1,11 +1,11 @@
 #include "trace/printer.h"
 
+#include "base/number.h"
 #include "base/utf8.h"
 
 #include <eventbus/value.h>
 
 #include <float.h>
-#include <stdlib.h>
 
 // A double holds every integer up to this one.
 #define EXACT ((uint64_t)1 << 53)
@@ -68,13 +68,8 @@ void eb_print_quoted(eb_printer *out, const char *text) {
 }
 
 void eb_print_digits(eb_printer *out, uint64_t number, int width) {
-    char digits[20];
-    size_t at = sizeof digits;
-    do {
-        digits[--at] = (char)('0' + number % 10);
-        number /= 10;
-    } while (--width > 0 || number != 0);
-    eb_print_bytes(out, digits + at, sizeof digits - at);
+    char text[EB_NUMBER_SIZE];
+    eb_print_bytes(out, text, eb_write_digits(text, number, width));
 }
 
 static void quote_if(eb_printer *out, bool needed) {
@@ -104,53 +99,12 @@ void eb_print_count(eb_printer *out, uint64_t number) {
     print_integer(out, false, number);
 }
 
-// Most of a game's numbers have a few decimals, which are far quicker to find than to ask printf
-// for. Both sides of the division are exact, so it rounds as a reader of the digits will.
-static bool print_decimals(eb_printer *out, double number, bool is_float) {
-    const double magnitude = number < 0 ? -number : number;
-    uint64_t scale = 1;
-    for (int decimals = 0; decimals <= 12 && magnitude * (double)scale < 1e15; decimals++) {
-        const double rounded = magnitude * (double)scale + 0.5;
-        const uint64_t digits = (uint64_t)rounded;
-        const double read = (double)digits / (double)scale;
-        if (is_float ? (float)read == (float)magnitude : read == magnitude) {
-            eb_print_bytes(out, "-", number < 0);
-            eb_print_digits(out, digits / scale, 1);
-            if (decimals != 0) {
-                eb_print(out, ".");
-                eb_print_digits(out, digits % scale, decimals);
-            }
-            return true;
-        }
-        scale *= 10;
-    }
-    return false;
-}
-
 void eb_print_real(eb_printer *out, double number, bool is_float) {
-    if (!(number >= -DBL_MAX && number <= DBL_MAX)) {
-        print_word(out, number > 0 ? "Infinity" : number < 0 ? "-Infinity" : "NaN");
-        return;
-    }
-    if (print_decimals(out, number, is_float)) {
-        return;
-    }
-    // As few digits as give the number back. Both calls follow the locale, so they agree.
-    char text[64];
-    for (int digits = is_float ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number);
-        if (is_float ? strtof(text, NULL) == (float)number : strtod(text, NULL) == number) {
-            break;
-        }
-    }
-    // Whatever the locale has for a decimal point lies between the first two runs of these.
-    static const char plain[] = "0123456789+-e";
-    const size_t whole = strspn(text, plain);
-    eb_print_bytes(out, text, whole);
-    if (text[whole] != '\0') {
-        eb_print(out, ".");
-        eb_print(out, text + whole + strcspn(text + whole, plain));
-    }
+    const bool is_word = !(number >= -DBL_MAX && number <= DBL_MAX);
+    char text[EB_NUMBER_SIZE];
+    quote_if(out, is_word);
+    eb_print_bytes(out, text, eb_write_real(text, number, is_float));
+    quote_if(out, is_word);
 }
 
 void eb_print_address(eb_printer *out, eb_address address) {
@@ -171,6 +125,17 @@ static void print_raw(eb_printer *out, const unsigned char *bytes, size_t size) 
     quote_if(out, true);
 }
 
+// A vector or a colour. `names` has a letter for each of the three parts.
+static void print_parts(eb_printer *out, const char *names, const float parts[3]) {
+    for (size_t i = 0; i < 3; i++) {
+        eb_print(out, i == 0 ? "{" : ", ");
+        print_word(out, (const char[]){names[i], '\0'});
+        eb_print(out, ": ");
+        eb_print_real(out, parts[i], true);
+    }
+    eb_print(out, "}");
+}
+
 static void print_field(eb_printer *out, const eb_field *field, const void *event) {
     const eb_value value = eb_field_get(field, event);
     switch (value.kind) {
@@ -181,7 +146,17 @@ static void print_field(eb_printer *out, const eb_field *field, const void *even
         eb_print_signed(out, value.integer);
         break;
     case EB_VALUE_UINT:
-        eb_print_count(out, value.natural);
+        if (field->kind == EB_KIND_ENTITY) {
+            eb_print_address(out, value.natural);
+        } else {
+            eb_print_count(out, value.natural);
+        }
+        break;
+    case EB_KIND_VEC3:
+        print_parts(out, "xyz", (const float[]){value.vec3.x, value.vec3.y, value.vec3.z});
+        break;
+    case EB_KIND_COLOR:
+        print_parts(out, "rgb", (const float[]){value.color.r, value.color.g, value.color.b});
         break;
     case EB_VALUE_NUMBER:
         eb_print_real(out, value.number, field->kind == EB_KIND_F32);

@@ -29,6 +29,9 @@ static bool are_equal(eb_value a, eb_value b) {
         const bool exact = a.kind != EB_VALUE_NUMBER && b.kind != EB_VALUE_NUMBER;
         return eb_number_or(a, 0) == eb_number_or(b, 0) && (!exact || a.natural == b.natural);
     }
+    if (a.kind == b.kind && eb_value_has_parts(a)) { // A colour lies where a vector does.
+        return a.vec3.x == b.vec3.x && a.vec3.y == b.vec3.y && a.vec3.z == b.vec3.z;
+    }
     return a.kind == b.kind &&
            (a.kind == EB_VALUE_STRING ? a.string == b.string : eb_is_truthy(a) == eb_is_truthy(b));
 }
@@ -36,7 +39,7 @@ static bool are_equal(eb_value a, eb_value b) {
 static bool to_number(eb_value value, double *number) {
     *number = eb_number_or(value, 0);
     return value.kind == EB_VALUE_STRING ? eb_read_number(value.string, number)
-                                         : value.kind != EB_VALUE_NONE;
+                                         : is_number(value) || value.kind == EB_VALUE_BOOL;
 }
 
 static bool holds(const eb_comparison *guard, eb_value actual) {
@@ -61,7 +64,7 @@ static bool is_open(const eb_agent *agent, eb_edge *edge, eb_action_context ctx)
         return false;
     }
     ctx.call = &edge->condition;
-    if (ctx.call->recipe != NULL && !eb_call_test(ctx.call->recipe->name, &ctx)) {
+    if (ctx.call->recipe != NULL && !eb_call_test(ctx.call->recipe->name, &ctx, agent->observer)) {
         return false;
     }
     for (size_t i = 0; i < edge->guard_count; i++) {
@@ -73,10 +76,10 @@ static bool is_open(const eb_agent *agent, eb_edge *edge, eb_action_context ctx)
     return true;
 }
 
-static void run(eb_call *hook, eb_action_context ctx) {
+static void run(const eb_agent *agent, eb_call *hook, eb_action_context ctx) {
     if (hook->recipe != NULL && eb_call_ready(ctx.wires, hook, ctx.source)) {
         ctx.call = hook;
-        eb_recipe_run(hook->recipe, &ctx);
+        eb_recipe_run(hook->recipe, &ctx, &agent->observer);
     }
 }
 
@@ -106,7 +109,7 @@ static void tick(eb_machine_tick *event, eb_context *delivery) {
     eb_stage *stage = agent->stage;
     if (agent->entering) {
         agent->entering = false;
-        run(&stage->hooks[EB_ON_ENTER], ctx);
+        run(agent, &stage->hooks[EB_ON_ENTER], ctx);
     }
     eb_edge *taken = NULL;
     for (size_t i = 0;; i++) {
@@ -120,12 +123,12 @@ static void tick(eb_machine_tick *event, eb_context *delivery) {
         taken = is_open(agent, &stage->edges[i], ctx) ? &stage->edges[i] : NULL;
     }
     if (taken == NULL) {
-        run(&stage->hooks[EB_ON_UPDATE], ctx);
+        run(agent, &stage->hooks[EB_ON_UPDATE], ctx);
         return;
     }
     eb_blackboard_consume(ctx.blackboard, taken->trigger);
     agent->bound_for = taken->to;
-    run(&stage->hooks[EB_ON_EXIT], ctx);
+    run(agent, &stage->hooks[EB_ON_EXIT], ctx);
     arrive(agent);
 }
 

@@ -87,6 +87,10 @@ eb_value eb_blackboard_get(eb_blackboard board, const char *key) {
 }
 
 eb_status eb_blackboard_set(eb_blackboard board, const char *key, eb_value value) {
+    if (!eb_value_is_sound(value)) {
+        return eb_wires_refuse(board.wires, EB_ERR_ARGUMENT, EB_WORLD,
+                               "a blackboard holds only scalars, vectors and colours");
+    }
     eb_note *note = NULL;
     const eb_status status = obtain(board, key, &note);
     if (note == NULL) {

@@ -76,8 +76,9 @@ eb_status eb_emit_trigger_exit(eb_bus *bus, eb_address sensor, eb_address visito
     return tell_both(bus, eb_type_of(eb_on_trigger_exit), sensor, &events[0], visitor, &events[1]);
 }
 
-static bool is_pairs(const eb_type *type) {
-    return type->field_count == 1 && strcmp(type->fields[0].name, pairs_field.name) == 0;
+bool eb_is_pairs(const eb_type *type) {
+    return type != NULL && type->field_count == 1 &&
+           strcmp(type->fields[0].name, pairs_field.name) == 0;
 }
 
 static eb_status send(eb_bus *bus, eb_address address, const eb_type *type, void *event) {
@@ -93,10 +94,10 @@ static EB_COLD eb_status refuse_value(eb_bus *bus, eb_address address, const eb_
                                       const eb_pair *pair) {
     const eb_field *field = eb_find_field(type, pair->name);
     if (field != NULL) {
-        eb_spelling room;
+        eb_value_room room;
         return eb_log(bus, EB_ERR_ARGUMENT, type->name, address,
                       "\"%s\" does not fit the %s field \"%s\"",
-                      pair->composite != NULL ? pair->composite : eb_spell(pair->value, &room),
+                      pair->composite != NULL ? pair->composite : eb_value_text(pair->value, &room),
                       eb_kind_name(field->kind), pair->name);
     }
     eb_guess guess = {.wanted = pair->name};
@@ -126,8 +127,9 @@ eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const
     if (bus == NULL) {
         return EB_ERR_ARGUMENT;
     }
-    if (eb_unless_empty(name) == NULL || !eb_pairs_are_named(values, count)) {
-        return eb_log(bus, EB_ERR_ARGUMENT, name, address, "the event and each value need a name");
+    if (eb_unless_empty(name) == NULL || !eb_pairs_are_sound(values, count)) {
+        return eb_log(bus, EB_ERR_ARGUMENT, name, address,
+                      "the event and each value need a name, and each value a known kind");
     }
     eb_pairs pairs = {values, count};
     const eb_type *type = eb_find_type(bus, name);
@@ -139,7 +141,7 @@ eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const
                                  .field_count = 1};
         return send(bus, address, &generic, &pairs);
     }
-    if (is_pairs(type)) {
+    if (eb_is_pairs(type)) {
         return send(bus, address, type, &pairs);
     }
     if (type->size <= SMALL_EVENT) {
@@ -156,7 +158,7 @@ eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const
 }
 
 const eb_pairs *eb_event_pairs(eb_context *ctx, const void *event) {
-    return ctx != NULL && is_pairs(eb_event_type(ctx)) ? event : NULL;
+    return ctx != NULL && eb_is_pairs(eb_event_type(ctx)) ? event : NULL;
 }
 
 eb_value eb_event_value(eb_context *ctx, const void *event, const char *name) {

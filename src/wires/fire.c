@@ -30,21 +30,16 @@ EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_aim *aim, 
     return aim->target_id != 0;
 }
 
-void eb_action_run_observed(const eb_action *action, const eb_action_context *ctx) {
-    ctx->wires->desc.on_action(ctx, action->name);
-    action->run(ctx);
-}
-
 static bool is_due(const eb_wires *wires, const eb_wired_row *row) {
     return !row->wire.disabled && !(row->wire.once && row->spent_in == wires->session);
 }
 
 // Asks the guard and spends `once`. A guard may do anything, even fire this row.
 static EB_APART bool admit(eb_wires *wires, eb_wired_row *row, eb_action_context *ctx) {
-    if (row->guard != NULL &&
-        !(eb_call_test(row->guard, ctx) && wires->playing && !row->removed && is_due(wires, row) &&
-          eb_slots_resolve(&wires->nodes.slots, ctx->blackboard.id) != 0 &&
-          eb_call_ready(wires, &row->call, ctx->source))) {
+    if (row->guard != NULL && !(eb_call_test(row->guard, ctx, row->listener->observer) &&
+                                wires->playing && !row->removed && is_due(wires, row) &&
+                                eb_slots_resolve(&wires->nodes.slots, ctx->blackboard.id) != 0 &&
+                                eb_call_ready(wires, &row->call, ctx->source))) {
         return false;
     }
     row->spent_in = row->wire.once ? wires->session : 0;
@@ -76,7 +71,7 @@ static void fire(eb_wires *wires, eb_wired_row *row, void *event, eb_context *de
         take_aim(wires, row, aim, delivery->address)) {
         eb_action_context ctx = context_of(wires, row, aim, event, delivery);
         if (row->plain || admit(wires, row, &ctx)) {
-            eb_recipe_run(row->call.recipe, &ctx);
+            eb_recipe_run(row->call.recipe, &ctx, &row->listener->observer);
         }
     }
 }
@@ -114,6 +109,6 @@ void eb_listener_hear(void *event, eb_context *delivery) {
     eb_action_context ctx =
         context_of(recipe->wires, listener->sole, &listener->aim, event, delivery);
     listener->running++;
-    eb_recipe_run(recipe, &ctx);
+    eb_recipe_run(recipe, &ctx, &listener->observer);
     leave(listener);
 }

@@ -28,6 +28,8 @@ static eb_status on_update(void *state, double seconds) {
 static void on_close(void *state) {
     eb_wires *wires = state;
     eb_bus *bus = wires->bus;
+    wires->closing = true;
+    eb_registry_empty(wires);
     eb_machines_free(wires);
     eb_keep_only(wires, &wires->registered, 0);
     eb_keep_only(wires, &wires->pages, 0);
@@ -36,6 +38,7 @@ static void on_close(void *state) {
     eb_map_free(eb_memory_of(bus), &wires->notes);
     eb_map_free(eb_memory_of(bus), &wires->symbols);
     eb_map_free(eb_memory_of(bus), &wires->recipes);
+    eb_slots_free(eb_memory_of(bus), &wires->uses);
     eb_delete(eb_memory_of(bus), eb_wires, wires);
 }
 
@@ -63,6 +66,7 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     eb_map_init(&wires->notes, sizeof(eb_note));
     eb_map_init(&wires->symbols, sizeof(eb_symbol_record));
     eb_map_init(&wires->recipes, sizeof(eb_recipe_record));
+    wires->uses = EB_SLOTS(eb_use);
     if (!eb_register_builtins(wires) || !eb_declare_standard_events(bus) ||
         eb_attach(bus, &layer, wires) != EB_OK) {
         on_close(wires);
@@ -108,6 +112,11 @@ eb_status eb_get_property(eb_wires *wires, eb_address entity, const char *path, 
 eb_status eb_set_property(eb_wires *wires, eb_address entity, const char *path, eb_value value) {
     if (wires == NULL || path == NULL) {
         return EB_ERR_ARGUMENT;
+    }
+    if (value.kind == EB_VALUE_JSON) {
+        return wires->desc.set_json != NULL && value.string != NULL
+                   ? wires->desc.set_json(wires->desc.user, entity, path, value.string)
+                   : EB_ERR_ARGUMENT;
     }
     return wires->desc.set_property != NULL
                ? wires->desc.set_property(wires->desc.user, entity, path, value)

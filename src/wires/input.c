@@ -42,6 +42,9 @@ static void take_arg(binder *self, const char *arg) {
 
 static void take_pair(binder *self, const eb_pair *pair) {
     const eb_action *action = self->action;
+    eb_value_room room;
+    const char *json =
+        eb_value_has_parts(pair->value) ? eb_value_text(pair->value, &room) : pair->composite;
     size_t i = 0;
     while (i < action->param_count && strcmp(action->params[i].name, pair->name) != 0) {
         i++;
@@ -52,13 +55,13 @@ static void take_pair(binder *self, const eb_pair *pair) {
             eb_guess_offer(&guess, action->params[i].name);
         }
         eb_guess_tell(&guess, "parameter", self->fault, sizeof self->fault);
-    } else if (pair->composite != NULL) {
+    } else if (json != NULL && !action->params[i].takes_json) {
         snprintf(self->fault, sizeof self->fault, "\"%.100s\" takes one value, not %.100s",
-                 pair->name, pair->composite);
+                 pair->name, json);
     } else if (self->given[i].kind != EB_VALUE_NONE) {
         snprintf(self->fault, sizeof self->fault, "\"%.100s\" is given twice", pair->name);
     } else {
-        self->given[i] = pair->value;
+        self->given[i] = pair->composite != NULL ? eb_string(pair->composite) : pair->value;
     }
 }
 
@@ -67,8 +70,8 @@ static void take_params(binder *self, const eb_hook *hook) {
         take_pair(self, &hook->params[i]);
     }
     for (size_t i = 0; i < self->action->param_count; i++) {
-        eb_spelling room;
-        const char *text = eb_spell(self->given[i], &room);
+        eb_value_room room;
+        const char *text = eb_value_text(self->given[i], &room);
         append(self, i, text, strlen(text));
     }
 }
@@ -130,6 +133,9 @@ static eb_value convert(binder *self, const eb_param *param, eb_value given, cha
     case EB_PARAM_ENUM:
         return choose(self, param, text);
     case EB_PARAM_VALUE:
+        if (param->takes_json && eb_looks_like_json(text)) {
+            return (eb_value){EB_VALUE_JSON, .string = text};
+        }
         return given.kind == EB_VALUE_STRING ? eb_read_value(text) : given;
     default:
         return eb_string(text);

@@ -81,8 +81,8 @@ static void name_stage(builder *self, size_t index, const char *name) {
 }
 
 static void build_call(builder *self, const char *path, eb_call *call, const eb_hook *hook) {
-    if (!eb_pairs_are_named(hook->params, hook->param_count)) {
-        refuse(self, EB_ERR_ARGUMENT, path, "a parameter needs a name");
+    if (!eb_pairs_are_sound(hook->params, hook->param_count)) {
+        refuse(self, EB_ERR_ARGUMENT, path, "a parameter needs a name and a known kind of value");
     } else if (eb_unless_empty(hook->action) != NULL) {
         char place[EB_FAULT_SIZE];
         snprintf(place, sizeof place, "%.200s: %s", self->name, path);

@@ -2,6 +2,7 @@ sources += files(
   'agent.c',
   'blackboard.c',
   'builtins.c',
+  'call.c',
   'events.c',
   'fire.c',
   'host.c',
@@ -16,5 +17,6 @@ sources += files(
   'symbol.c',
   'text.c',
   'tree.c',
+  'use.c',
   'warn.c',
 )

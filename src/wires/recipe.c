@@ -41,7 +41,8 @@ static bool same_hook(const eb_hook *a, const eb_hook *b) {
         const eb_pair *y = &b->params[i];
         same = same_text(x->name, y->name) && same_text(x->composite, y->composite) &&
                x->value.kind == y->value.kind && bits_of(x->value) == bits_of(y->value) &&
-               same_text(text_of(x->value), text_of(y->value));
+               same_text(text_of(x->value), text_of(y->value)) &&
+               (!eb_value_has_parts(x->value) || x->value.vec3.z == y->value.vec3.z);
     }
     return same;
 }

@@ -36,6 +36,10 @@ static eb_symbol *enrol(eb_wires *wires, const char *name, size_t mark) {
     return symbol;
 }
 
+static eb_param_type type_of(const eb_param *param) {
+    return param->type != 0 ? param->type : EB_PARAM_STRING;
+}
+
 static const char *param_flaw(const eb_param *params, size_t index) {
     const eb_param *param = &params[index];
     if (eb_unless_empty(param->name) == NULL) {
@@ -52,8 +56,13 @@ static const char *param_flaw(const eb_param *params, size_t index) {
     if (param->type == EB_PARAM_ASSET) {
         return "cannot be an asset: keep the reference in a component";
     }
-    if ((unsigned)param->type > EB_PARAM_VALUE) {
-        return "has an unknown type";
+    const eb_param_type type = type_of(param);
+    if (type != EB_PARAM_STRING && type != EB_PARAM_NUMBER && type != EB_PARAM_BOOL &&
+        type != EB_PARAM_ENUM && type != EB_PARAM_VALUE) {
+        return "has an unknown type: take one of the EB_PARAM_ kinds";
+    }
+    if (param->takes_json && type != EB_PARAM_VALUE) {
+        return "takes JSON, which only an EB_PARAM_VALUE can";
     }
     if (param->type == EB_PARAM_ENUM && param->option_count == 0) {
         return "is an enum with no options";
@@ -95,12 +104,42 @@ static eb_param copy_param(eb_wires *wires, eb_keep *keep, eb_param param) {
             option->label != NULL ? eb_keep_text(wires, keep, option->label) : options[i].value;
     }
     param.name = eb_keep_text(wires, keep, param.name);
+    param.type = type_of(&param);
     param.options = options;
     return param;
 }
 
 static const char *copy_description(eb_wires *wires, const char *description) {
     return eb_keep_text(wires, &wires->registered, description != NULL ? description : "");
+}
+
+static void replace_action(eb_wires *wires, eb_symbol *symbol, const eb_action *action) {
+    const eb_action *old = symbol->action;
+    symbol->action = action;
+    if (old != NULL) {
+        eb_use_retire(wires, old, old->destroy, old->user);
+    }
+}
+
+static void replace_condition(eb_wires *wires, eb_symbol *symbol, const eb_condition *condition) {
+    const eb_condition *old = symbol->condition;
+    symbol->condition = condition;
+    if (old != NULL) {
+        eb_use_retire(wires, old, old->destroy, old->user);
+    }
+}
+
+// A `destroy` hook may register more, so this goes on until a pass finds nothing.
+void eb_registry_empty(eb_wires *wires) {
+    for (bool found = true; found;) {
+        found = false;
+        for (size_t i = 0; i < wires->registry.count; i++) {
+            eb_symbol *symbol = wires->registry.items[i];
+            found |= symbol->action != NULL || symbol->condition != NULL;
+            replace_action(wires, symbol, NULL);
+            replace_condition(wires, symbol, NULL);
+        }
+    }
 }
 
 eb_status eb_register_action(eb_wires *wires, const eb_action *action) {
@@ -125,7 +164,7 @@ eb_status eb_register_action(eb_wires *wires, const eb_action *action) {
     copy->description = description;
     copy->params = params;
     copy->separator = (char)(action->separator != '\0' ? action->separator : ':');
-    symbol->action = copy;
+    replace_action(wires, symbol, copy);
     return EB_OK;
 }
 
@@ -142,8 +181,10 @@ eb_status eb_register_condition(eb_wires *wires, const eb_condition *condition) 
     if (symbol == NULL) {
         return eb_wires_starved(wires, EB_WORLD);
     }
-    *copy = (eb_condition){symbol->text, description, condition->test, condition->user};
-    symbol->condition = copy;
+    *copy = *condition;
+    copy->name = symbol->text;
+    copy->description = description;
+    replace_condition(wires, symbol, copy);
     return EB_OK;
 }
 
@@ -162,7 +203,7 @@ bool eb_unregister_action(eb_wires *wires, const char *name) {
     if (symbol == NULL || symbol->action == NULL) {
         return false;
     }
-    symbol->action = NULL;
+    replace_action(wires, symbol, NULL);
     return true;
 }
 
@@ -171,7 +212,7 @@ bool eb_unregister_condition(eb_wires *wires, const char *name) {
     if (symbol == NULL || symbol->condition == NULL) {
         return false;
     }
-    symbol->condition = NULL;
+    replace_condition(wires, symbol, NULL);
     return true;
 }
 

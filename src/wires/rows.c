@@ -298,9 +298,10 @@ static eb_status check_rows(const eb_wires *wires, eb_address entity, const eb_w
                             size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (rows == NULL || eb_unless_empty(rows[i].event) == NULL || rows[i].action == NULL ||
-            !eb_pairs_are_named(rows[i].params, rows[i].param_count)) {
+            !eb_pairs_are_sound(rows[i].params, rows[i].param_count)) {
             return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity,
-                                   "a row needs an event, an action and a name for each parameter");
+                                   "a row needs an event and an action, and each of its parameters "
+                                   "a name and a known kind of value");
         }
     }
     return wires != NULL ? EB_OK : EB_ERR_ARGUMENT;

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "core/memory.h"
+#include "wires/pair.h"
 #include "wires/symbol.h"
 
 #include <eventbus/wires.h>
@@ -50,10 +51,20 @@ typedef struct eb_recipe_record {
     struct eb_recipe *recipe;
 } eb_recipe_record;
 
+// One call in flight of an action or a condition that has a `destroy` hook.
+typedef struct eb_use {
+    eb_slot slot;
+    const void *registered;  // The registry's copy.
+    eb_observer caller;      // The observer that makes the call: a listener's or an agent's.
+    void (*destroy)(void *); // Set on one of the calls of a copy that has left the registry.
+    void *user;
+} eb_use;
+
 struct eb_wires {
     eb_bus *bus;
     eb_wires_desc desc;
     bool playing;
+    bool closing;     // The bus is being destroyed, and no entity can be tracked any more.
     uint64_t session; // Counts the times that play mode was entered, from 1.
     uint64_t now;     // Counts changes to the hierarchy, from 1.
     uint64_t settled_at;
@@ -62,6 +73,7 @@ struct eb_wires {
     eb_map notes;
     eb_map symbols;
     eb_map recipes;
+    eb_slots uses;
     eb_keep pages;                      // Of listeners. See rows.c.
     struct eb_listener *spare_listener; // The first that is not in use.
     EB_ARRAY(eb_symbol *) registry;     // By name.
@@ -88,6 +100,15 @@ static inline eb_blackboard eb_node_blackboard(eb_wires *wires, uint32_t number)
 eb_status eb_wires_refuse(const eb_wires *wires, eb_status status, eb_address entity,
                           const char *why);
 eb_status eb_wires_starved(const eb_wires *wires, eb_address entity);
+
+// use.c: brackets a call of an action or a condition. Zero means no memory, which is logged.
+uint32_t eb_use_begin(eb_wires *wires, const void *registered, eb_observer caller);
+void eb_use_end(eb_wires *wires, uint32_t number);
+// Runs `destroy`, if there is one: now, or after the last call of `registered` that is in flight.
+void eb_use_retire(eb_wires *wires, const void *registered, void (*destroy)(void *), void *user);
+
+// registry.c: removes every action and condition.
+void eb_registry_empty(eb_wires *wires);
 
 // tree.c: finds the entity's node, and tracks the entity first if it is new.
 eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number);
@@ -124,9 +145,6 @@ void eb_notes_drop(eb_wires *wires, uint32_t node);
 // machine.c and agent.c
 void eb_machines_free(eb_wires *wires);
 void eb_agent_drop(eb_wires *wires, uint32_t node);
-
-// pair.c
-bool eb_pairs_are_named(const eb_pair *pairs, size_t count);
 
 // builtins.c and events.c
 bool eb_register_builtins(eb_wires *wires);

@@ -67,11 +67,15 @@ void eb_let_go(eb_wires *wires, const char *held) {
 }
 
 eb_value eb_hold_value(eb_wires *wires, eb_value value, bool *failed) {
-    return value.kind == EB_VALUE_STRING ? eb_string(eb_hold(wires, value.string, failed)) : value;
+    if (eb_value_has_text(value)) {
+        value.string = eb_hold(wires, value.string, failed);
+        value.kind = value.string != NULL ? value.kind : EB_VALUE_NONE;
+    }
+    return value;
 }
 
 void eb_let_go_value(eb_wires *wires, eb_value held) {
-    if (held.kind == EB_VALUE_STRING) {
+    if (eb_value_has_text(held)) {
         eb_let_go(wires, held.string);
     }
 }

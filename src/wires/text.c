@@ -1,94 +1,15 @@
 #include "wires/text.h"
 
 #include <errno.h>
-#include <float.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_DIGITS = 780,  // No later digit can change how a double rounds, unless as "not zero".
-    MAX_COMPARED = 64, // How much of a name a guess looks at.
-};
+// How much of a name a guess looks at.
+enum { MAX_COMPARED = 64 };
 
 static const char digits[] = "0123456789";
 static const char blanks[] = " \t\r\n";
-
-// strtod() takes the locale's decimal point, so it is given the digits with none.
-bool eb_read_number(const char *text, double *number) {
-    char plain[MAX_DIGITS + 32] = {*text == '-' ? '-' : '+', '0'};
-    size_t length = 2;
-    long long exponent = 0;
-    bool any = false;
-    bool fraction = false;
-    for (text += *text == '-' || *text == '+';; text++) {
-        if (*text == '.' && !fraction) {
-            fraction = true;
-            continue;
-        }
-        if (*text < '0' || *text > '9') {
-            break;
-        }
-        any = true;
-        exponent -= fraction;
-        if (length == MAX_DIGITS) {
-            exponent++;
-            plain[length - 1] = (char)(*text != '0' ? '1' : plain[length - 1]);
-        } else if (length > 2 || *text != '0') {
-            plain[length++] = *text;
-        }
-    }
-    if (*text == 'e' || *text == 'E') {
-        const char *power = text + 1 + (text[1] == '-' || text[1] == '+');
-        const long long given = strtoll(text + 1, NULL, 10);
-        exponent += given > INT32_MAX ? INT32_MAX : given < INT32_MIN ? INT32_MIN : given;
-        any = any && strspn(power, digits) != 0;
-        text = power + strspn(power, digits);
-    }
-    snprintf(plain + length, sizeof plain - length, "e%lld", exponent);
-    *number = strtod(plain, NULL);
-    // A number too small to hold is refused like one too large, and does not become zero.
-    const bool vanished = *number == 0 && length > 2;
-    return any && *text == '\0' && !vanished && *number >= -DBL_MAX && *number <= DBL_MAX;
-}
-
-static void spell_number(double number, eb_spelling *room) {
-    for (int precision = DBL_DIG; precision <= DBL_DIG + 2; precision++) {
-        snprintf(room->text, sizeof room->text, "%.*g", precision, number);
-        // Whatever stands between the first two runs of digits is the locale's decimal point.
-        char *point = room->text + strspn(room->text, "-0123456789");
-        const char *rest = point + strcspn(point, digits);
-        if (*point != 'e' && *rest != '\0') {
-            *point = '.';
-            memmove(point + 1, rest, strlen(rest) + 1);
-        }
-        double read = 0;
-        if (eb_read_number(room->text, &read) && read == number) {
-            return;
-        }
-    }
-}
-
-const char *eb_spell(eb_value value, eb_spelling *room) {
-    switch (value.kind) {
-    case EB_VALUE_STRING:
-        return value.string != NULL ? value.string : "";
-    case EB_VALUE_BOOL:
-        return value.boolean ? "true" : "false";
-    case EB_VALUE_INT:
-        snprintf(room->text, sizeof room->text, "%" PRId64, value.integer);
-        return room->text;
-    case EB_VALUE_UINT:
-        snprintf(room->text, sizeof room->text, "%" PRIu64, value.natural);
-        return room->text;
-    case EB_VALUE_NUMBER:
-        spell_number(value.number, room);
-        return room->text;
-    default:
-        return "";
-    }
-}
 
 char *eb_trim(char *text) {
     text += strspn(text, blanks);
@@ -190,6 +111,20 @@ eb_value eb_read_value(char *text) {
         unquote(text, text);
     }
     return value;
+}
+
+bool eb_looks_like_json(const char *text) {
+    if (*text != '{' && *text != '[') {
+        return false;
+    }
+    const char *first = text + 1 + strspn(text + 1, blanks);
+    const char last = text[strlen(text) - 1];
+    if (*text == '{') {
+        return last == '}' && (*first == '"' || *first == '}');
+    }
+    return last == ']' &&
+           (strspn(first, "\"{[]-0123456789") != 0 || strncmp(first, "true", 4) == 0 ||
+            strncmp(first, "false", 5) == 0 || strncmp(first, "null", 4) == 0);
 }
 
 static size_t least(size_t a, size_t b) {

@@ -1,19 +1,10 @@
-// Values to and from text, the same in every locale.
+// Values from text, and the search for a name that was misspelt.
 #ifndef EB_WIRES_TEXT_H
 #define EB_WIRES_TEXT_H
 
+#include "base/number.h"
+
 #include <eventbus/wires/pair.h>
-
-// Room for any value that is not a string.
-typedef struct eb_spelling {
-    char text[40];
-} eb_spelling;
-
-// The value's own string, or else the shortest text that reads back as it. None is "".
-const char *eb_spell(eb_value value, eb_spelling *room);
-
-// Reads a finite decimal number that is the whole of `text`.
-bool eb_read_number(const char *text, double *number);
 
 // Cuts white space from both ends, in place.
 char *eb_trim(char *text);
@@ -21,6 +12,9 @@ char *eb_trim(char *text);
 // Reads trimmed text as a JSON number, bool or string, or else as itself. A string is decoded in
 // place.
 eb_value eb_read_value(char *text);
+
+// Whether trimmed text starts and ends as a JSON object or array does. "[Locked]" does not.
+bool eb_looks_like_json(const char *text);
 
 // The search for the name that someone meant. Set `wanted`, and offer each candidate.
 typedef struct eb_guess {

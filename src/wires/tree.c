@@ -80,7 +80,7 @@ eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
         return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "wires need an entity's address");
     }
     const eb_bus_desc *host = eb_bus_describe(wires->bus);
-    if (host->is_alive != NULL && !host->is_alive(host->user, entity)) {
+    if (wires->closing || (host->is_alive != NULL && !host->is_alive(host->user, entity))) {
         return EB_DEAD;
     }
     const eb_address above = host->parent_of != NULL ? host->parent_of(host->user, entity) : 0;

@@ -18,6 +18,8 @@ EB_EVENT(Real, "real", (float, single), (double, twice));
 EB_EVENT(Mixed, "mixed", (bool, flag), (int8_t, small), (int64_t, low), (uint64_t, high),
          (uint64_t, exact), (const char *, none), (Pair, pair));
 
+EB_EVENT(Painted, "painted", (eb_vec3, at), (eb_color, tint), (eb_address, by), (eb_address, on));
+
 static json_t *trace;
 
 static void start(eb_bus *bus) {
@@ -150,6 +152,17 @@ static void every_kind_of_field_keeps_its_value(void **state) {
                    0, NULL);
     assert_true(json_equal(json_object_get(args_of(trace, "mixed"), "fields"), expected));
     json_decref(expected);
+}
+
+static void vectors_colours_and_entities_are_shown_as_such(void **state) {
+    eb_bus *bus = ((fixture *)*state)->bus;
+    listen_to(bus, 1, "painted", NULL);
+    start(bus);
+    eb_emit(bus, 1, Painted, .at = {1, -2.5F, 0.1F}, .tint = {1, 0, 0.5F}, .by = 7, .on = EB_WORLD);
+    stop(bus);
+    assert_non_null(strstr(captured(), "{\"at\": {\"x\": 1, \"y\": -2.5, \"z\": 0.1}, "
+                                       "\"tint\": {\"r\": 1, \"g\": 0, \"b\": 0.5}, "
+                                       "\"by\": 7, \"on\": \"world\"}"));
 }
 
 static void trace_reals(eb_bus *bus, float single, double twice) {
@@ -342,6 +355,7 @@ int main(void) {
         fixture_test(stopping_inside_an_observer_completes_the_file),
         fixture_test(destroying_the_bus_completes_the_file),
         fixture_test(every_kind_of_field_keeps_its_value),
+        fixture_test(vectors_colours_and_entities_are_shown_as_such),
         fixture_test(reals_come_back_exactly),
         fixture_test(the_locale_changes_no_number),
         fixture_test(text_stays_text),

@@ -11,7 +11,8 @@ static eb_blackboard start(const eb_transition *from_a, size_t count) {
         {"B", noting("+B"), .on_update = noting("B")},
         {"C", .on_enter = noting("+C")},
     };
-    eb_machine *machine = eb_machine_create(the.wires, &(eb_machine_desc){"m", "A", states, 3});
+    eb_machine *machine =
+        eb_machine_create(the.wires, &(eb_machine_desc){"m", "A", states, .state_count = 3});
     assert_non_null(machine);
     assert_ok(eb_set_machine(the.wires, 1, machine));
     eb_machine_release(machine);
@@ -104,11 +105,14 @@ static void unknown_and_repeated_states_are_refused(void **state) {
     const eb_state states[] = {
         {"Idle", .transitions = &(eb_transition){.to = "Idel"}, .transition_count = 1},
         {.name = "Idle"}};
-    assert_null(eb_machine_create(the.wires, &(eb_machine_desc){"m", "Idle", states, 1}));
+    assert_null(
+        eb_machine_create(the.wires, &(eb_machine_desc){"m", "Idle", states, .state_count = 1}));
     assert_warned("m: states[0].transitions[0].to: unknown state \"Idel\" (the closest is \"Idle");
-    assert_null(eb_machine_create(the.wires, &(eb_machine_desc){"m", "Run", states + 1, 1}));
+    assert_null(
+        eb_machine_create(the.wires, &(eb_machine_desc){"m", "Run", states + 1, .state_count = 1}));
     assert_warned("m: initial: unknown state \"Run\"");
-    assert_null(eb_machine_create(the.wires, &(eb_machine_desc){"m", "Idle", states, 2}));
+    assert_null(
+        eb_machine_create(the.wires, &(eb_machine_desc){"m", "Idle", states, .state_count = 2}));
     assert_warned("m: states[1].name: duplicate state");
 }
 
@@ -117,7 +121,8 @@ static void unknown_actions_and_conditions_warn_once(void **state) {
     const eb_state idle = {"Idle", .on_update = {.action = "chase"},
                            .transitions = &(eb_transition){"Idle", .condition = "sees"},
                            .transition_count = 1};
-    eb_machine *machine = eb_machine_create(the.wires, &(eb_machine_desc){"m", "Idle", &idle, 1});
+    eb_machine *machine =
+        eb_machine_create(the.wires, &(eb_machine_desc){"m", "Idle", &idle, .state_count = 1});
     assert_ok(eb_set_machine(the.wires, spawn("Guard", 0), machine));
     assert_ok(eb_set_machine(the.wires, spawn("Other", 0), machine));
     tick();

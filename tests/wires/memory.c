@@ -14,7 +14,8 @@ static eb_status start_machine(eb_address entity) {
     const eb_transition way = {"B", "go", .guards = &guard, .guard_count = 1};
     const eb_state states[] = {{"A", .transitions = &way, .transition_count = 1},
                                {"B", .on_enter = {"blackboard.set", .arg = "a=b"}}};
-    eb_machine *machine = eb_machine_create(the.wires, &(eb_machine_desc){"m", "A", states, 2});
+    eb_machine *machine =
+        eb_machine_create(the.wires, &(eb_machine_desc){"m", "A", states, .state_count = 2});
     const eb_status status =
         machine != NULL ? eb_set_machine(the.wires, entity, machine) : EB_ERR_MEMORY;
     eb_machine_release(machine);

@@ -18,6 +18,7 @@ test(
     'inputs.c',
     'machines.c',
     'memory.c',
+    'registry.c',
     'rows.c',
     'targets.c',
     'world.c',

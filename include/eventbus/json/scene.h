@@ -45,6 +45,7 @@ typedef struct eb_scene_desc {
     eb_allocator allocator; ///< For the bus. JSON values come from jansson's own allocator.
     eb_logger log;          ///< For the bus.
     uint32_t max_depth;     ///< For the bus.
+    void *reserved[4];      ///< Leave it zero.
 } eb_scene_desc;
 
 /// Makes an empty scene outside play mode, or returns NULL. `desc` is copied, and may be NULL.

@@ -11,18 +11,24 @@ EB_BEGIN_C
 /// The most parameters that an action may declare.
 #define EB_MAX_PARAMS 32
 
-/// What a parameter takes, and how it reaches the action.
-typedef enum eb_param_type {
-    EB_PARAM_STRING, ///< Any scalar, as EB_VALUE_STRING.
-    EB_PARAM_NUMBER, ///< A finite number or its text, as EB_VALUE_NUMBER.
-    EB_PARAM_BOOL,   ///< true, false, 1, 0 or their text, as EB_VALUE_BOOL.
-    EB_PARAM_ENUM,   ///< The value of one of the options, as EB_VALUE_STRING.
-    /// Any scalar, as its own kind. Text that spells a JSON number, bool or string becomes that,
-    /// and other text is trimmed.
-    EB_PARAM_VALUE,
-    EB_PARAM_ENTITY, ///< Refused, as a prefab's copy would keep the old id. Use the row's target.
-    EB_PARAM_ASSET,  ///< Refused, as a build would not see the reference. Keep it in a component.
-} eb_param_type;
+/// What a parameter takes, and how it reaches the action: one of the kinds below.
+typedef eb_kind eb_param_type;
+
+/// Any scalar, as EB_VALUE_STRING. A parameter whose type is left out has this one.
+#define EB_PARAM_STRING EB_KIND_STRING
+/// A finite number or its text, as EB_VALUE_NUMBER.
+#define EB_PARAM_NUMBER EB_KIND_F64
+/// true, false, 1, 0 or their text, as EB_VALUE_BOOL.
+#define EB_PARAM_BOOL EB_KIND_BOOL
+/// The value of one of the options, as EB_VALUE_STRING.
+#define EB_PARAM_ENUM EB_KIND_ENUM
+/// Any scalar, as its own kind. Text that spells a JSON number, bool or string becomes that, and
+/// other text is trimmed.
+#define EB_PARAM_VALUE EB_KIND_ANY
+/// Refused, as a prefab's copy would keep the old id. Use the row's target.
+#define EB_PARAM_ENTITY EB_KIND_ENTITY
+/// Refused, as a build would not see the reference. Keep it in a component.
+#define EB_PARAM_ASSET EB_KIND_ASSET
 
 /// One choice of an EB_PARAM_ENUM.
 typedef struct eb_option {
@@ -38,6 +44,9 @@ typedef struct eb_param {
     bool trimmed;  ///< White space around a string is dropped, as it is for the other types.
     const eb_option *options;
     size_t option_count;
+    /// An EB_PARAM_VALUE also takes a JSON object or array, which arrives as EB_VALUE_JSON.
+    bool takes_json;
+    void *reserved[2]; ///< Leave it zero.
 } eb_param;
 
 /// The input of a guard or an action. All of it is valid until that call returns.
@@ -68,6 +77,10 @@ typedef struct eb_action {
     const eb_param *params;
     size_t param_count;
     char separator; ///< What parts the values in `arg`. Default: a colon.
+    /// Gets `user` once, when the action has been replaced or removed and its last call has
+    /// returned, or when the bus is destroyed. It does not run if the registration fails.
+    void (*destroy)(void *user);
+    void *reserved[4]; ///< Leave it zero.
 } eb_action;
 
 /// A condition, for a row's guard or a transition. The name and `test` are required.
@@ -76,6 +89,8 @@ typedef struct eb_condition {
     const char *description;
     bool (*test)(const eb_action_context *ctx);
     void *user;
+    void (*destroy)(void *user); ///< As in eb_action.
+    void *reserved[4];           ///< Leave it zero.
 } eb_condition;
 
 /// Registers an action, in the place of any that has its name. All that it points to but `user` is
@@ -86,6 +101,7 @@ EB_API eb_status eb_register_action(eb_wires *wires, const eb_action *action);
 EB_API eb_status eb_register_condition(eb_wires *wires, const eb_condition *condition);
 
 /// Removes an action, and says whether there was one. A plugin calls this before it is unloaded.
+/// Unless the action is running, its `destroy` has run when this returns.
 EB_API bool eb_unregister_action(eb_wires *wires, const char *name);
 
 /// As eb_unregister_action(), for a condition.

@@ -73,6 +73,9 @@ typedef struct eb_pairs {
 EB_API eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name,
                                const eb_pair *values, size_t count);
 
+/// Whether events of this type are eb_pairs. Any thread.
+EB_API bool eb_is_pairs(const eb_type *type);
+
 /// The event as eb_pairs if that is what it is, else NULL.
 EB_API const eb_pairs *eb_event_pairs(eb_context *ctx, const void *event);
 

@@ -17,7 +17,7 @@ typedef struct eb_action_context eb_action_context;
 ///
 /// A property's path is `Component.field.field`, in which a number indexes an array.
 typedef struct eb_wires_desc {
-    void *user; ///< Passed to the three hooks on entities. Default: the bus's `user`.
+    void *user; ///< Passed to the hooks on entities. Default: the bus's `user`.
     /// An entity's name, or NULL. It is copied.
     const char *(*name_of)(void *user, eb_address entity);
     /// Reads a property, or gives EB_ERR_NOT_FOUND. A string must last until the next call of a
@@ -27,8 +27,13 @@ typedef struct eb_wires_desc {
     /// component or field, and EB_ERR_ARGUMENT if the value does not fit. The wires do the logging.
     eb_status (*set_property)(void *user, eb_address entity, const char *path, eb_value value);
     void *host; ///< Handed to guards and actions as `ctx->host`. Default: `user`.
-    /// Is told of each action just before it runs, and must change nothing on the bus.
+    /// Is told of each action just before it runs. If it removes the action or despawns the target,
+    /// the action does not run.
     void (*on_action)(const eb_action_context *ctx, const char *action);
+    /// As `set_property`, for the text of a JSON object or array. It gives EB_ERR_FORMAT if the
+    /// text is not JSON after all. Without this hook, such a value is refused.
+    eb_status (*set_json)(void *user, eb_address entity, const char *path, const char *json);
+    void *reserved[4]; ///< Leave it zero.
 } eb_wires_desc;
 
 /// Gives a bus its wires, with the built-in actions and the standard events, outside play mode.
@@ -71,7 +76,7 @@ EB_API eb_address eb_wires_find(eb_wires *wires, eb_address from, const char *na
 EB_API eb_status eb_get_property(eb_wires *wires, eb_address entity, const char *path,
                                  eb_value *value);
 
-/// Calls the host's `set_property`. Nothing is logged.
+/// Calls the host's `set_property`, or for EB_VALUE_JSON its `set_json`. Nothing is logged.
 EB_API eb_status eb_set_property(eb_wires *wires, eb_address entity, const char *path,
                                  eb_value value);
 

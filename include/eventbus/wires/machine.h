@@ -61,6 +61,7 @@ typedef struct eb_machine_desc {
     const char *initial; ///< The name of the first state.
     const eb_state *states;
     size_t state_count;
+    void *reserved[4]; ///< Leave it zero.
 } eb_machine_desc;
 
 /// A definition, shared by all the entities that run it: its agents.

@@ -27,6 +27,7 @@ typedef struct eb_wire {
     bool once;         ///< Run at most once each time that play mode is entered.
     bool disabled;     ///< Keep the row, but never run it.
     const char *extra; ///< Text that only travels with the row: a file's unknown keys.
+    void *reserved[2]; ///< Leave it zero.
 } eb_wire;
 
 /// Replaces all of an entity's rows.

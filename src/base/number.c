@@ -1,0 +1,127 @@
+#include "base/number.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// No later digit can change how a double rounds, unless as "not zero".
+enum { MAX_DIGITS = 780 };
+
+static size_t write_word(char *text, const char *word) {
+    memcpy(text, word, strlen(word) + 1);
+    return strlen(word);
+}
+
+size_t eb_write_digits(char *text, uint64_t number, int width) {
+    char digits[20];
+    size_t at = sizeof digits;
+    do {
+        digits[--at] = (char)('0' + number % 10);
+        number /= 10;
+    } while (--width > 0 || number != 0);
+    const size_t length = sizeof digits - at;
+    memcpy(text, digits + at, length);
+    text[length] = '\0';
+    return length;
+}
+
+size_t eb_write_integer(char *text, int64_t number) {
+    const size_t sign = number < 0;
+    text[0] = '-';
+    return sign + eb_write_digits(text + sign, sign ? 0 - (uint64_t)number : (uint64_t)number, 1);
+}
+
+// Most of a game's numbers have a few decimals, which are far quicker to find than to ask printf
+// for. Both sides of the division are exact, so it rounds as a reader of the digits will. Zero
+// means that the number is not of that kind.
+static size_t write_decimals(char *text, double magnitude, bool is_float) {
+    uint64_t scale = 1;
+    for (int decimals = 0; decimals <= 12 && magnitude * (double)scale < 1e15; decimals++) {
+        const double rounded = magnitude * (double)scale + 0.5;
+        const uint64_t digits = (uint64_t)rounded;
+        const double read = (double)digits / (double)scale;
+        if (is_float ? (float)read == (float)magnitude : read == magnitude) {
+            size_t length = eb_write_digits(text, digits / scale, 1);
+            if (decimals != 0) {
+                text[length++] = '.';
+                length += eb_write_digits(text + length, digits % scale, decimals);
+            }
+            return length;
+        }
+        scale *= 10;
+    }
+    return 0;
+}
+
+static size_t write_with_printf(char *text, double magnitude, bool is_float) {
+    // Printing and reading both follow the locale, so they agree.
+    char local[64];
+    const bool is_tiny = magnitude < (is_float ? FLT_MIN : DBL_MIN);
+    for (int digits = is_tiny ? 1 : is_float ? FLT_DIG : DBL_DIG; digits <= DBL_DIG + 2; digits++) {
+        snprintf(local, sizeof local, "%.*g", digits, magnitude);
+        if (is_float ? strtof(local, NULL) == (float)magnitude : strtod(local, NULL) == magnitude) {
+            break;
+        }
+    }
+    // Whatever the locale has for a decimal point lies between the first two runs of these.
+    static const char plain[] = "0123456789+-e";
+    char *point = local + strspn(local, plain);
+    if (*point != '\0') {
+        const char *rest = point + strcspn(point, plain);
+        memmove(point + 1, rest, strlen(rest) + 1);
+        *point = '.';
+    }
+    return write_word(text, local);
+}
+
+size_t eb_write_real(char *text, double number, bool is_float) {
+    if (!(number >= -DBL_MAX && number <= DBL_MAX)) {
+        return write_word(text, number > 0 ? "Infinity" : number < 0 ? "-Infinity" : "NaN");
+    }
+    const size_t sign = signbit(number) != 0;
+    const double magnitude = sign ? -number : number;
+    text[0] = '-';
+    const size_t length = write_decimals(text + sign, magnitude, is_float);
+    return sign + (length != 0 ? length : write_with_printf(text + sign, magnitude, is_float));
+}
+
+// strtod() takes the locale's decimal point, so it is given the digits with none.
+bool eb_read_number(const char *text, double *number) {
+    static const char digits[] = "0123456789";
+    char plain[MAX_DIGITS + 32] = {*text == '-' ? '-' : '+', '0'};
+    size_t length = 2;
+    long long exponent = 0;
+    bool any = false;
+    bool fraction = false;
+    for (text += *text == '-' || *text == '+';; text++) {
+        if (*text == '.' && !fraction) {
+            fraction = true;
+            continue;
+        }
+        if (*text < '0' || *text > '9') {
+            break;
+        }
+        any = true;
+        exponent -= fraction;
+        if (length == MAX_DIGITS) {
+            exponent++;
+            plain[length - 1] = (char)(*text != '0' ? '1' : plain[length - 1]);
+        } else if (length > 2 || *text != '0') {
+            plain[length++] = *text;
+        }
+    }
+    if (*text == 'e' || *text == 'E') {
+        const char *power = text + 1 + (text[1] == '-' || text[1] == '+');
+        const long long given = strtoll(text + 1, NULL, 10);
+        exponent += given > INT32_MAX ? INT32_MAX : given < INT32_MIN ? INT32_MIN : given;
+        any = any && strspn(power, digits) != 0;
+        text = power + strspn(power, digits);
+    }
+    snprintf(plain + length, sizeof plain - length, "e%lld", exponent);
+    *number = strtod(plain, NULL);
+    // A number too small to hold is refused like one too large, and does not become zero.
+    const bool vanished = *number == 0 && length > 2;
+    return any && *text == '\0' && !vanished && *number >= -DBL_MAX && *number <= DBL_MAX;
+}
