@@ -118,7 +118,8 @@ static void print_ratio(const measures *taken, size_t peer, double target) {
     }
     const spread pairs = spread_of(ratios, taken->samples);
     const double ratio = median_of(taken, peer) / median_of(taken, 0);
-    printf("%.2f (%.2f to %.2f) | ", ratio, pairs.low, pairs.high);
+    const int decimals = ratio < 0.1 ? 4 : 2;
+    printf("%.*f (%.*f to %.*f) | ", decimals, ratio, decimals, pairs.low, decimals, pairs.high);
     if (target > 0) {
         printf("%.2f%s ", target, ratio < target ? ", missed" : "");
     }

@@ -73,7 +73,7 @@ public:
     struct View {
         const Storage *storage;
 
-        [[gnu::always_inline]] const Component *find(Id entity) const {
+        const Component *find(Id entity) const {
             return storage->contains(entity) ? &storage->get(entity) : nullptr;
         }
     };
@@ -129,6 +129,28 @@ bench_result named_queues(size_t size, uint64_t seed) {
     });
 }
 
+template <uint32_t Type>
+struct Typed {
+    uint32_t amount;
+    uint32_t kind;
+    uint64_t source;
+};
+
+// Here four real types beat four named queues of one type.
+template <uint32_t... Type>
+bench_result typed_queues(size_t /*size*/, uint64_t /*seed*/) {
+    entt::dispatcher dispatcher;
+    (dispatcher.sink<Typed<Type>>().template connect<&on_event<Typed<Type>>>(&dispatcher), ...);
+    return per_operation(size_t{CALLS / QUEUED} * QUEUED, [&] {
+        for (uint32_t pass = 0; pass < CALLS / QUEUED; pass++) {
+            for (uint32_t i = 0; i < QUEUED; i += sizeof...(Type)) {
+                (dispatcher.enqueue(Typed<Type>{i, 1, i}), ...);
+            }
+            dispatcher.update();
+        }
+    });
+}
+
 } // namespace
 
 SIDE(entt_frame, frame<Signals, PLAIN_FRAME>)
@@ -140,7 +162,7 @@ SIDE(entt_shared, shared<Signals>)
 SIDE(entt_nested, nested<Signals>)
 SIDE(entt_each, each<Signals>)
 SIDE(entt_world, world<Signals>)
-SIDE(entt_queue, queue<Signals>)
+SIDE(entt_queue, typed_queues<0, 1, 2, 3>)
 SIDE(entt_subscribe, subscribe<Signal<Hit>>)
 SIDE(entt_spawn, spawn<Signals>)
 SIDE(entt_announced, spawn<Signals, true>)

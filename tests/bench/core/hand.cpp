@@ -7,13 +7,14 @@
 
 namespace {
 
-// One multiplication. `is_avalanching` spares it the mixing that the map would add.
+// One wide multiplication, which suits ids and pointers alike. `is_avalanching` spares it the
+// mixing that the map would add.
 struct Hash {
     using is_avalanching = void;
 
     size_t operator()(uint64_t id) const {
-        const uint64_t product = id * 0x9e3779b97f4a7c15;
-        return static_cast<size_t>(product ^ product >> 32);
+        const __uint128_t product = __uint128_t{id} * 0x9e3779b97f4a7c15;
+        return static_cast<size_t>(product ^ product >> 64);
     }
 };
 
@@ -29,7 +30,7 @@ struct FlatMap {
     struct View {
         const Map *lists;
 
-        [[gnu::always_inline]] const typename Map::mapped_type *find(uint64_t entity) const {
+        const typename Map::mapped_type *find(uint64_t entity) const {
             const auto found = lists->find(entity);
             return found != lists->end() ? &found->second : nullptr;
         }
@@ -51,6 +52,25 @@ using HandOf = PlainPeer<World<Event>, FlatMap<Lists<Event, Inside>>>;
 
 using Hand = HandOf<Hit>;
 
+bench_result one_queue(size_t /*size*/, uint64_t /*seed*/) {
+    World<Hit> world;
+    world.observe_world<&on_event<Hit, 0>>(0, nullptr);
+    world.observe_world<&on_event<Hit, 1>>(1, nullptr);
+    world.observe_world<&on_event<Hit, 2>>(2, nullptr);
+    world.observe_world<&on_event<Hit, 3>>(3, nullptr);
+    return per_operation(size_t{CALLS / QUEUED} * QUEUED, [&] {
+        for (uint32_t pass = 0; pass < CALLS / QUEUED; pass++) {
+            for (uint32_t i = 0; i < QUEUED; i += 4) {
+                world.enqueue(0, i, 1U, i);
+                world.enqueue(1, i, 1U, i);
+                world.enqueue(2, i, 1U, i);
+                world.enqueue(3, i, 1U, i);
+            }
+            world.dispatch();
+        }
+    });
+}
+
 } // namespace
 
 SIDE(hand_frame, frame<Hand, PLAIN_FRAME>)
@@ -62,7 +82,7 @@ SIDE(hand_shared, shared<HandOf<Hit, TYPES_PER_ENTITY>>)
 SIDE(hand_nested, nested<Hand>)
 SIDE(hand_each, each<Hand>)
 SIDE(hand_world, world<Hand>)
-SIDE(hand_queue, queue<Hand>)
+SIDE(hand_queue, one_queue)
 SIDE(hand_subscribe, subscribe<Hand::List>)
 SIDE(hand_spawn, spawn<Hand>)
 SIDE(hand_announced, spawn<Hand, true>)

@@ -11,7 +11,10 @@ core_bench_deps = []
 if have_cpp
   core_bench_sources += files('floor.cpp')
   core_bench_deps += declare_dependency(compile_args: '-DHAVE_CPP')
-  if meson.get_compiler('cpp').has_header('boost/unordered/unordered_flat_map.hpp')
+  if meson.get_compiler('cpp').has_type(
+    '__uint128_t',
+    prefix: '#include <boost/unordered/unordered_flat_map.hpp>',
+  )
     core_bench_sources += files('hand.cpp')
     core_bench_deps += declare_dependency(compile_args: '-DHAVE_BOOST')
   endif

@@ -19,7 +19,9 @@
 #include <string>
 #include <vector>
 
+// With a constructor, a queue builds the event in place.
 struct Hit {
+    Hit(uint32_t value, uint32_t sort, uint64_t from) : amount(value), kind(sort), source(from) {}
     uint32_t amount;
     uint32_t kind;
     uint64_t source;
@@ -50,15 +52,22 @@ inline void on_chat(void * /*user*/, Chat &chat) {
 }
 
 template <class Table, class Id, class Event>
-[[gnu::always_inline]] inline void emit(Table table, Id entity, Event &&event) {
+void emit(Table table, Id entity, Event &&event) {
     if (const auto *found = table.find(entity)) {
         found->publish(event);
     }
 }
 
+// In a file of so many workloads, the compiler stops inlining where it would in a game. So the
+// timed loops are flattened.
+template <class Round>
+[[gnu::flatten]] void run_round(void *round) {
+    (*static_cast<Round *>(round))();
+}
+
 template <class Round>
 bench_result per_operation(size_t operations, Round round) {
-    return per_operation([](void *state) { (*static_cast<Round *>(state))(); }, &round, operations);
+    return per_operation(run_round<Round>, &round, operations);
 }
 
 // Entities that `prepare` has given their observers, and random ones of them as targets.
@@ -176,26 +185,6 @@ bench_result world(size_t size, uint64_t /*seed*/) {
     return per_operation(CALLS, [&] {
         for (uint32_t i = 0; i < CALLS; i++) {
             peer.emit_world(0, {i, 1, i});
-        }
-    });
-}
-
-template <class Peer>
-bench_result queue(size_t /*size*/, uint64_t /*seed*/) {
-    Peer peer(0);
-    peer.template observe_world<&on_event<Hit, 0>>(0, nullptr);
-    peer.template observe_world<&on_event<Hit, 1>>(1, nullptr);
-    peer.template observe_world<&on_event<Hit, 2>>(2, nullptr);
-    peer.template observe_world<&on_event<Hit, 3>>(3, nullptr);
-    return per_operation(size_t{CALLS / QUEUED} * QUEUED, [&] {
-        for (uint32_t pass = 0; pass < CALLS / QUEUED; pass++) {
-            for (uint32_t i = 0; i < QUEUED; i += 4) {
-                peer.enqueue(0, i, 1U, i);
-                peer.enqueue(1, i, 1U, i);
-                peer.enqueue(2, i, 1U, i);
-                peer.enqueue(3, i, 1U, i);
-            }
-            peer.dispatch();
         }
     });
 }

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 template <class Visit>
-[[gnu::always_inline]] inline void with_type(uint32_t type, Visit visit) {
+void with_type(uint32_t type, Visit visit) {
 #define VISIT(n)                                                                                   \
     case n:                                                                                        \
         visit(std::integral_constant<uint32_t, n>{});                                              \
@@ -115,7 +115,7 @@ private:
 
     // `sender(type)` gives the function that sends each step of a run.
     template <class Sender>
-    static void play(const step_list steps, Sender sender) {
+    [[gnu::flatten]] static void play(const step_list steps, Sender sender) {
         for (size_t number = 0; number < steps.run_count; number++) {
             const step_run run = steps.runs[number];
             with_type(run.type, [&](auto type) {
