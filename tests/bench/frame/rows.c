@@ -1,16 +1,13 @@
-// Inboxes, watchers and timers, each beside the plain code that a game would otherwise have.
-#include <bench.h>
+// Timers beside libev's, inboxes beside moodycamel's queue, and watchers beside a bare loop.
+#include "sides.h"
+
 #include <eventbus/eventbus.h>
 
-#include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
 
 EB_EVENT(Hit, "bench.Hit", (uint32_t, amount), (uint32_t, kind), (uint64_t, source));
 
-enum { ROUNDS = 9, POSTS = 1 << 20, INBOX_BYTES = 1 << 20, POST_BYTES = 40, UPDATES = 1000 };
-
-static uint64_t sum;
+enum { POLLS = 1 << 20, UPDATES = 1000, INBOX_BYTES = 1 << 20 };
 
 static void on_hit(Hit *hit, eb_context *ctx) {
     (void)ctx;
@@ -23,68 +20,30 @@ static eb_bus *listening_bus(void) {
     return bus;
 }
 
-static bench_result per_operation(void (*round)(void *state), void *state, size_t operations) {
-    const double cost = bench_time(round, state, ROUNDS) / (double)operations;
-    return (bench_result){cost, sum};
-}
-
-// A producer keeps within the inbox's size on both sides, so neither measures a full one.
-typedef struct stream {
+typedef struct mailbox {
     eb_bus *bus;
-    eb_inbox *inbox; // NULL for the mutex.
-    pthread_mutex_t mutex;
-    _Alignas(64) _Atomic uint64_t heard;
-} stream;
+    eb_inbox *inbox;
+} mailbox;
 
-static void *produce(void *state) {
-    stream *self = state;
-    uint64_t allowed = 0;
-    for (uint64_t i = 0; i < POSTS; i++) {
-        while (i == allowed) {
-            allowed = atomic_load(&self->heard) + INBOX_BYTES / POST_BYTES - 2;
-        }
-        if (self->inbox != NULL) {
-            eb_post(self->inbox, EB_WORLD, Hit, 1, 1, i);
-        } else {
-            pthread_mutex_lock(&self->mutex);
-            eb_enqueue(self->bus, EB_WORLD, Hit, 1, 1, i);
-            pthread_mutex_unlock(&self->mutex);
+static void post(void *state, size_t producer, uint64_t first, uint64_t end) {
+    (void)producer;
+    eb_inbox *inbox = ((mailbox *)state)->inbox;
+    for (uint64_t i = first; i < end; i++) {
+        while (eb_post(inbox, EB_WORLD, Hit, 1, 1, i) == EB_ERR_FULL) {
+            sched_yield();
         }
     }
-    return NULL;
 }
 
-static void consume(void *state) {
-    stream *self = state;
-    const uint64_t start = sum;
-    pthread_t producer;
-    atomic_store(&self->heard, 0);
-    pthread_create(&producer, NULL, produce, self);
-    while (sum - start < POSTS) {
-        if (self->inbox != NULL) {
-            eb_update(self->bus, 0);
-        } else {
-            pthread_mutex_lock(&self->mutex);
-            eb_update(self->bus, 0);
-            pthread_mutex_unlock(&self->mutex);
-        }
-        atomic_store(&self->heard, sum - start);
-        sched_yield();
-    }
-    pthread_join(producer, NULL);
+static void update(void *state) {
+    eb_update(((mailbox *)state)->bus, 0);
 }
 
-static bench_result by_mutex(size_t size, uint64_t seed) {
-    (void)size, (void)seed;
-    stream self = {.bus = listening_bus(), .mutex = PTHREAD_MUTEX_INITIALIZER};
-    return per_operation(consume, &self, POSTS);
-}
-
-static bench_result by_inbox(size_t size, uint64_t seed) {
-    (void)size, (void)seed;
-    stream self = {.bus = listening_bus()};
+static bench_result by_inbox(size_t producers, uint64_t seed) {
+    (void)seed;
+    mailbox self = {.bus = listening_bus()};
     self.inbox = eb_inbox_create(self.bus, INBOX_BYTES);
-    return per_operation(consume, &self, POSTS);
+    return time_posts(&(channel){&self, post, update}, producers);
 }
 
 typedef struct condition {
@@ -121,14 +80,14 @@ static scene watch(size_t count) {
 
 static void poll_watchers(void *state) {
     const scene *self = state;
-    for (size_t done = 0; done < POSTS; done += self->count) {
+    for (size_t done = 0; done < POLLS; done += self->count) {
         eb_poll_watchers(self->bus);
     }
 }
 
 static void poll_bare(void *state) {
     const scene self = *(scene *)state;
-    for (size_t done = 0; done < POSTS; done += self.count) {
+    for (size_t done = 0; done < POLLS; done += self.count) {
         for (size_t i = 0; i < self.count; i++) {
             if (self.conditions[i].predicate(self.conditions[i].user)) {
                 never_called(self.conditions[i].user);
@@ -139,7 +98,7 @@ static void poll_bare(void *state) {
 
 static bench_result poll_with(void (*round)(void *state), size_t size) {
     scene self = watch(size);
-    return per_operation(round, &self, (POSTS + size - 1) / size * size);
+    return per_operation(round, &self, (POLLS + size - 1) / size * size);
 }
 
 static bench_result by_watchers(size_t size, uint64_t seed) {
@@ -152,11 +111,10 @@ static bench_result by_loop(size_t size, uint64_t seed) {
     return poll_with(poll_bare, size);
 }
 
-// The pending timers are due within a day, and the rounds stay far short of the first.
 static scene pending_timers(size_t count, uint64_t seed) {
     scene self = {listening_bus(), count, NULL, seed};
     for (size_t i = 0; i < count; i++) {
-        eb_enqueue_after(self.bus, 3600 + random_below(&self.seed, 80000), EB_WORLD, Hit, 1);
+        eb_enqueue_after(self.bus, distant_delay(&self.seed), EB_WORLD, Hit, 1);
     }
     return self;
 }
@@ -169,8 +127,8 @@ static void idle(void *state) {
 
 static void set_and_fire(void *state) {
     scene *self = state;
-    for (size_t i = 0; i < UPDATES; i++) {
-        eb_enqueue_after(self->bus, random_below(&self->seed, 1000) / 1000.0, EB_WORLD, Hit, 1);
+    for (size_t i = 0; i < TIMERS; i++) {
+        eb_enqueue_after(self->bus, short_delay(&self->seed), EB_WORLD, Hit, 1);
     }
     for (size_t i = 0; i < 60; i++) {
         eb_update(self->bus, 1.0 / 60);
@@ -179,39 +137,54 @@ static void set_and_fire(void *state) {
 
 static void set_and_cancel(void *state) {
     scene *self = state;
-    eb_timer timers[UPDATES];
-    for (size_t i = 0; i < UPDATES; i++) {
-        timers[i] = eb_enqueue_after(self->bus, random_below(&self->seed, 80000), EB_WORLD, Hit, 1);
+    eb_timer timers[TIMERS];
+    for (size_t i = 0; i < TIMERS; i++) {
+        timers[i] = eb_enqueue_after(self->bus, any_delay(&self->seed), EB_WORLD, Hit, 1);
     }
-    for (size_t i = 0; i < UPDATES; i++) {
+    for (size_t i = 0; i < TIMERS; i++) {
         sum += eb_cancel(self->bus, timers[i]);
     }
 }
 
-#define AMONG_TIMERS(round)                                                                        \
-    static bench_result round##_among(size_t size, uint64_t seed) {                                \
+#define AMONG_TIMERS(round, operations)                                                            \
+    static bench_result ours_##round(size_t size, uint64_t seed) {                                 \
         scene self = pending_timers(size, seed);                                                   \
-        return per_operation(round, &self, UPDATES);                                               \
+        return per_operation(round, &self, operations);                                            \
     }
-AMONG_TIMERS(idle)
-AMONG_TIMERS(set_and_fire)
-AMONG_TIMERS(set_and_cancel)
+AMONG_TIMERS(idle, UPDATES)
+AMONG_TIMERS(set_and_fire, TIMERS)
+AMONG_TIMERS(set_and_cancel, TIMERS)
+
+#ifdef HAVE_LIBEV
+#define IF_LIBEV(side) side
+#else
+#define IF_LIBEV(side) NULL
+#endif
+#ifdef HAVE_MOODYCAMEL
+#define IF_MOODYCAMEL(side) side
+#else
+#define IF_MOODYCAMEL(side) NULL
+#endif
+
+// clang-format off
+#define TIMER_SIDES(work) {{"ours", ours_##work}, {"libev", IF_LIBEV(libev_##work)}}
+#define INBOX_SIDES {{"ours", by_inbox}, {"moodycamel", IF_MOODYCAMEL(moodycamel_posts)}}
+#define WATCHER_SIDES {{"ours", by_watchers}, {"bare loop", by_loop}}
 
 static const bench_row rows[] = {
-    {"Inbox, one producer", "ns", 0, 2, {{"ours", by_inbox}, {"mutex", by_mutex}}},
-    {"Poll 1,000 watchers", "ns", 1000, 0.67, {{"ours", by_watchers}, {"bare loop", by_loop}}},
-    {"Poll 100,000 watchers", "ns", 100000, 0.67, {{"ours", by_watchers}, {"bare loop", by_loop}}},
-    {"Idle update, 1,000 timers pending", "ns", 1000, 0, {{"ours", idle_among}}},
-    {"Idle update, 1,000,000 timers pending", "ns", 1000000, 0, {{"ours", idle_among}}},
-    {"Set and fire a timer, 1,000 pending", "ns", 1000, 0, {{"ours", set_and_fire_among}}},
-    {"Set and fire a timer, 1,000,000 pending", "ns", 1000000, 0, {{"ours", set_and_fire_among}}},
-    {"Set and cancel a timer, 1,000 pending", "ns", 1000, 0, {{"ours", set_and_cancel_among}}},
-    {"Set and cancel a timer, 1,000,000 pending",
-     "ns",
-     1000000,
-     0,
-     {{"ours", set_and_cancel_among}}},
+    {"Set and fire a timer", "ns", 1000, 1.5, TIMER_SIDES(set_and_fire)},
+    {"Set and cancel a timer", "ns", 1000, 1, TIMER_SIDES(set_and_cancel)},
+    {"Inbox, one producer", "ns", 1, 1, INBOX_SIDES},
+    {"Inbox, two producers", "ns", 2, 1, INBOX_SIDES},
+
+    {"Also: set and fire a timer, 1,000,000 pending", "ns", 1000000, 1.5, TIMER_SIDES(set_and_fire)},
+    {"Also: set and cancel a timer, 1,000,000 pending", "ns", 1000000, 1, TIMER_SIDES(set_and_cancel)},
+    {"Also: idle update, 1,000 timers pending", "ns", 1000, 0, {{"ours", ours_idle}}},
+    {"Also: idle update, 1,000,000 timers pending", "ns", 1000000, 0, {{"ours", ours_idle}}},
+    {"Also: poll 1,000 watchers", "ns", 1000, 0.67, WATCHER_SIDES},
+    {"Also: poll 100,000 watchers", "ns", 100000, 0.67, WATCHER_SIDES},
 };
+// clang-format on
 
 int main(int argc, char **argv) {
     return bench_main(argc, argv, rows, sizeof rows / sizeof *rows);
