@@ -57,7 +57,7 @@ static void check_event(const eb_spot *row, const char *name) {
     const eb_spot event = eb_spot_member(row, "event");
     const eb_bus *bus = eb_wires_bus(row->reader->wires);
     if (name[0] == '\0') {
-        eb_spot_tell(&event, EB_ERR_FORMAT, "the event's name is empty");
+        eb_spot_tell(&event, EB_OK, "the event's name is empty, so the row never runs");
     } else if (!row->reader->quiet && eb_find_type(bus, name) == NULL) {
         char plain[64] = "";
         size_t length = 0;

@@ -94,7 +94,7 @@ static void arrive(eb_agent *agent) {
 static void tick(eb_machine_tick *event, eb_context *delivery) {
     eb_agent *agent = delivery->user;
     eb_wires *wires = agent->machine->wires;
-    if (!wires->playing) {
+    if (!wires->playing || eb_wires_is_dead(wires, agent->entity)) {
         return;
     }
     const eb_action_context ctx = {.bus = wires->bus,
@@ -138,7 +138,7 @@ static void free_agent(void *user) {
     if (agent->node != 0) {
         eb_node_at(wires, agent->node)->agent = NULL;
     }
-    eb_machine_release(agent->machine);
+    eb_machine_let_go(agent->machine);
     eb_block_give(eb_memory_of(wires->bus), agent, sizeof *agent);
 }
 

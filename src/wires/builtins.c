@@ -6,8 +6,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static bool put(const eb_action_context *ctx, eb_address entity, const char *path, eb_value value) {
-    const eb_status status = eb_set_property(ctx->wires, entity, path, value);
+static bool check(const eb_action_context *ctx, const char *path, eb_status status) {
     if (status < 0) {
         eb_action_warn(ctx, "cannot set %s: %s", path,
                        status == EB_ERR_NOT_FOUND  ? "the target has no such component or field"
@@ -18,7 +17,7 @@ static bool put(const eb_action_context *ctx, eb_address entity, const char *pat
 }
 
 static bool set(const eb_action_context *ctx, const char *path, eb_value value) {
-    return put(ctx, ctx->entity, path, value);
+    return check(ctx, path, eb_set_property(ctx->wires, ctx->entity, path, value));
 }
 
 static eb_value get(const eb_action_context *ctx, const char *path) {
@@ -94,20 +93,43 @@ static void set_page(const eb_action_context *ctx) {
         eb_action_warn(ctx, "controller \"%s\" has no page \"%s\"", name, page);
     } else {
         append(&controller, ".current");
-        put(ctx, entity, controller.text, ctx->params[1]);
+        check(ctx, controller.text,
+              eb_set_property(ctx->wires, entity, controller.text, ctx->params[1]));
     }
 }
 
 static void set_visible(const eb_action_context *ctx) {
-    set(ctx, "UINode.display", eb_integer(!ctx->params[0].boolean));
+    set(ctx, "UINode.display", eb_integer(!eb_is_truthy(ctx->params[0])));
+}
+
+static void refuse_json(const eb_action_context *ctx, const char *who) {
+    eb_action_warn(ctx, "cannot set %s: %s no object or array; to store it as text, quote it",
+                   ctx->params[0].string, who);
 }
 
 static void set_property(const eb_action_context *ctx) {
-    set(ctx, ctx->params[0].string, ctx->params[1]);
+    const char *where = ctx->params[0].string;
+    const eb_value value = ctx->params[1];
+    if (value.kind != EB_VALUE_JSON) {
+        set(ctx, where, value);
+    } else if (ctx->wires->desc.set_json == NULL) {
+        refuse_json(ctx, "the host has no `set_json` hook, and so takes");
+    } else {
+        const eb_status status = eb_set_property(ctx->wires, ctx->entity, where, value);
+        if (status == EB_ERR_FORMAT) {
+            set(ctx, where, eb_string(value.string)); // Text such as "[1st place]".
+        } else {
+            check(ctx, where, status);
+        }
+    }
 }
 
 static void set_key(const eb_action_context *ctx) {
-    eb_blackboard_set(ctx->blackboard, ctx->params[0].string, ctx->params[1]);
+    if (ctx->params[1].kind == EB_VALUE_JSON) {
+        refuse_json(ctx, "a blackboard holds");
+    } else {
+        eb_blackboard_set(ctx->blackboard, ctx->params[0].string, ctx->params[1]);
+    }
 }
 
 static void fire(const eb_action_context *ctx) {
@@ -161,11 +183,11 @@ static bool clip_finished(const eb_action_context *ctx) {
 
 // clang-format off
 #define NAME(text) {.name = (text), .required = true, .trimmed = true}
-#define VALUE {.name = "value", .type = EB_PARAM_VALUE, .required = true}
+#define VALUE {.name = "value", .type = EB_PARAM_VALUE, .required = true, .takes_json = true}
 #define TAKES(list) .params = (list), .param_count = COUNT(list)
 
 static const eb_param page[] = {NAME("controller"), NAME("page")};
-static const eb_param visible[] = {{.name = "visible", .type = EB_PARAM_BOOL, .required = true}};
+static const eb_param visible[] = {{.name = "visible", .type = EB_PARAM_BOOL}};
 static const eb_param property[] = {NAME("path"), VALUE};
 static const eb_param key[] = {NAME("key"), VALUE};
 static const eb_param trigger[] = {NAME("trigger")};

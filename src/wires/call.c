@@ -6,8 +6,7 @@ void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx,
     eb_wires *wires = ctx->wires;
     if (wires->desc.on_action != NULL) {
         wires->desc.on_action(ctx, action->name);
-        if (eb_symbol_of(action->name)->action != action ||
-            eb_slots_resolve(&wires->nodes.slots, ctx->blackboard.id) == 0) {
+        if (eb_symbol_of(action->name)->action != action || !eb_target_stands(ctx)) {
             return;
         }
     }

@@ -14,8 +14,8 @@ typedef struct eb_input {
 } eb_input;
 
 enum {
-    EB_FAULT_EFFECT = 16, // An eb_wire_fault for what an action itself reports.
-    EB_FAULT_SIZE = 320,  // Room for one fault in words.
+    EB_FAULT_EFFECT = 256, // An eb_wire_fault for what an action itself reports.
+    EB_FAULT_SIZE = 320,   // Room for one fault in words.
 };
 
 // A name and the input given to it. Calls that say the same share one, as a prefab's copies do.
@@ -63,6 +63,12 @@ static inline bool eb_recipe_ready(const eb_recipe *recipe) {
 // Whether the action can run. If it cannot, this warns.
 static inline bool eb_call_ready(eb_wires *wires, eb_call *call, eb_address source) {
     return eb_recipe_ready(call->recipe) || eb_call_prepare(wires, call, source);
+}
+
+// Whether the target has outlived a callback that came before the action.
+static inline bool eb_target_stands(const eb_action_context *ctx) {
+    return eb_slots_resolve(&ctx->wires->nodes.slots, ctx->blackboard.id) != 0 &&
+           !eb_wires_is_dead(ctx->wires, ctx->entity);
 }
 
 // call.c: the slow halves of eb_recipe_run() and eb_call_test(), for a host that has `on_action`

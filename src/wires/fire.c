@@ -1,9 +1,10 @@
 // Running rows.
+#include "wires/nearest.h"
 #include "wires/rows.h"
 
 static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb_address source) {
-    const uint32_t node = eb_nearest(wires, row->listener->node, aim->name, &aim->scope);
-    aim->found_at = node != 0 ? wires->now + 1 : 0;
+    const uint32_t node = eb_node_named(wires, row->listener->node, aim->name, &aim->scope);
+    aim->found_at = node != 0 && wires->allowance == 0 ? wires->now + 1 : 0;
     aim->target = node != 0 ? eb_node_at(wires, node)->slot.key : 0;
     aim->target_id = node != 0 ? eb_node_blackboard(wires, node).id : 0;
     if (node == 0) {
@@ -11,19 +12,29 @@ static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb
     }
 }
 
-// Whether nothing of the target's name has changed, anywhere, since it was found.
-EB_DETAIL_INLINE bool is_fresh(const eb_aim *aim) {
-    return aim->name == NULL || aim->found_at > aim->name->changed;
+// Whether the target is still the one that was found: nothing of its name has changed, anywhere.
+EB_DETAIL_INLINE bool is_fresh(const eb_wires *wires, const eb_aim *aim) {
+    return aim->name == NULL ||
+           (aim->found_at > aim->name->changed && !eb_wires_is_dead(wires, aim->target));
+}
+
+// Whether all that has changed since the target was found is in another part of the scene.
+static bool is_undisturbed(eb_wires *wires, const eb_aim *aim) {
+    if (aim->found_at == 0 || aim->scope == 0 || wires->unsettled != 0) {
+        return false;
+    }
+    eb_nearest_settle(wires);
+    return aim->found_at > eb_node_at(wires, aim->scope)->changed &&
+           !eb_wires_is_dead(wires, aim->target);
 }
 
 // Brings the row's target up to date, and says whether there is one.
 EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb_address source) {
-    if (is_fresh(aim)) {
+    if (is_fresh(wires, aim)) {
         return true;
     }
-    eb_nearest_settle(wires);
-    if (aim->scope != 0 && aim->found_at > eb_node_at(wires, aim->scope)->changed) {
-        aim->found_at = wires->now + 1; // What changed was in another part of the scene.
+    if (is_undisturbed(wires, aim)) {
+        aim->found_at = wires->now + 1;
         return true;
     }
     look_up(wires, row, aim, source);
@@ -31,15 +42,15 @@ EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_aim *aim, 
 }
 
 static bool is_due(const eb_wires *wires, const eb_wired_row *row) {
-    return !row->wire.disabled && !(row->wire.once && row->spent_in == wires->session);
+    return !row->inert && !(row->wire.once && row->spent_in == wires->session);
 }
 
 // Asks the guard and spends `once`. A guard may do anything, even fire this row.
 static EB_APART bool admit(eb_wires *wires, eb_wired_row *row, eb_action_context *ctx) {
-    if (row->guard != NULL && !(eb_call_test(row->guard, ctx, row->listener->observer) &&
-                                wires->playing && !row->removed && is_due(wires, row) &&
-                                eb_slots_resolve(&wires->nodes.slots, ctx->blackboard.id) != 0 &&
-                                eb_call_ready(wires, &row->call, ctx->source))) {
+    if (row->guard != NULL &&
+        !(eb_call_test(row->guard, ctx, row->listener->observer) && wires->playing &&
+          !row->removed && is_due(wires, row) && eb_target_stands(ctx) &&
+          eb_call_ready(wires, &row->call, ctx->source))) {
         return false;
     }
     row->spent_in = row->wire.once ? wires->session : 0;
@@ -102,7 +113,7 @@ void eb_listener_hear(void *event, eb_context *delivery) {
     eb_listener *listener = delivery->user;
     const eb_recipe *recipe = listener->recipe;
     if (EB_UNLIKELY(listener->sole == NULL || !recipe->wires->playing || !eb_recipe_ready(recipe) ||
-                    !is_fresh(&listener->aim))) {
+                    !is_fresh(recipe->wires, &listener->aim))) {
         fire_all(listener, event, delivery);
         return;
     }

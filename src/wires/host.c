@@ -1,24 +1,38 @@
 // The wires as a layer of the bus.
-#include "wires/runtime.h"
+#include "wires/machine.h"
+#include "wires/nearest.h"
+#include "wires/rows.h"
 
 enum { FIRST_PATIENCE = 1 << 16 };
 
-eb_status eb_wires_refuse(const eb_wires *wires, eb_status status, eb_address entity,
-                          const char *why) {
-    return wires != NULL ? eb_log(wires->bus, status, NULL, entity, "%s", why) : EB_ERR_ARGUMENT;
+static void strip(eb_wires *wires, uint32_t number) {
+    eb_rows_drop(wires, number);
+    eb_agent_drop(wires, number);
+    eb_notes_drop(wires, number);
 }
 
-eb_status eb_wires_starved(const eb_wires *wires, eb_address entity) {
-    return eb_wires_refuse(wires, EB_ERR_MEMORY, entity, "the wires are out of memory");
+void eb_wires_untrack(eb_wires *wires, eb_address entity) {
+    const uint32_t number = eb_node_find(wires, entity);
+    if (number != 0) {
+        strip(wires, number);
+        eb_node_remove(wires, number);
+    }
 }
 
+// This runs again once the entity's hooks have, in case one of them tracked it anew.
 static void on_despawn(void *state, eb_address entity) {
     eb_wires_untrack(state, entity);
 }
 
 static void on_clear(void *state, bool entities_only) {
     (void)entities_only;
-    eb_nodes_clear(state);
+    eb_wires *wires = state;
+    for (uint32_t number = 1; number < wires->nodes.slots.end; number++) {
+        if (eb_slots_live(&wires->nodes.slots, number) != NULL) {
+            strip(wires, number);
+        }
+    }
+    eb_nodes_clear(wires);
 }
 
 static eb_status on_update(void *state, double seconds) {
@@ -42,8 +56,11 @@ static void on_close(void *state) {
     eb_delete(eb_memory_of(bus), eb_wires, wires);
 }
 
-static const eb_layer layer = {
-    .despawn = on_despawn, .clear = on_clear, .update = on_update, .close = on_close};
+static const eb_layer layer = {.despawn = on_despawn,
+                               .clear = on_clear,
+                               .update = on_update,
+                               .close = on_close,
+                               .despawned = on_despawn};
 
 eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     if (bus == NULL) {
@@ -59,6 +76,7 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
         return NULL;
     }
     *wires = (eb_wires){.bus = bus, .session = 1, .now = 1, .patience = FIRST_PATIENCE};
+    wires->asks_host = eb_bus_describe(bus)->is_alive != NULL;
     wires->desc = desc != NULL ? *desc : wires->desc;
     wires->desc.user = wires->desc.user != NULL ? wires->desc.user : eb_bus_describe(bus)->user;
     wires->desc.host = wires->desc.host != NULL ? wires->desc.host : wires->desc.user;
@@ -93,32 +111,4 @@ void eb_wires_play(eb_wires *wires, bool playing) {
 
 bool eb_wires_playing(const eb_wires *wires) {
     return wires != NULL && wires->playing;
-}
-
-eb_status eb_get_property(eb_wires *wires, eb_address entity, const char *path, eb_value *value) {
-    if (value == NULL) {
-        return EB_ERR_ARGUMENT;
-    }
-    eb_value found = {0};
-    eb_status status = wires == NULL || path == NULL ? EB_ERR_ARGUMENT : EB_ERR_NOT_FOUND;
-    if (status != EB_ERR_ARGUMENT && wires->desc.get_property != NULL) {
-        status = wires->desc.get_property(wires->desc.user, entity, path, &found);
-    }
-    const bool is_null = found.kind == EB_VALUE_STRING && found.string == NULL;
-    *value = status == EB_OK && !is_null ? found : (eb_value){0};
-    return status;
-}
-
-eb_status eb_set_property(eb_wires *wires, eb_address entity, const char *path, eb_value value) {
-    if (wires == NULL || path == NULL) {
-        return EB_ERR_ARGUMENT;
-    }
-    if (value.kind == EB_VALUE_JSON) {
-        return wires->desc.set_json != NULL && value.string != NULL
-                   ? wires->desc.set_json(wires->desc.user, entity, path, value.string)
-                   : EB_ERR_ARGUMENT;
-    }
-    return wires->desc.set_property != NULL
-               ? wires->desc.set_property(wires->desc.user, entity, path, value)
-               : EB_ERR_NOT_FOUND;
 }

@@ -56,4 +56,11 @@ static inline eb_kinship eb_kinship_of(const eb_wires *wires, uint32_t first, ui
     return (eb_kinship){a->parent, a->rank < b->rank};
 }
 
+// namesakes.c: for a settled node that has a name.
+void eb_namesakes_add(const eb_wires *wires, uint32_t number);
+void eb_namesakes_remove(const eb_wires *wires, uint32_t number);
+// The last bearer before a node in pre-order, and the first from that node on. Each may be zero.
+void eb_namesakes_around(const eb_wires *wires, const eb_symbol *name, uint32_t number,
+                         uint32_t found[2]);
+
 #endif

@@ -200,9 +200,19 @@ eb_machine *eb_machine_create(eb_wires *wires, const eb_machine_desc *desc) {
     return machine;
 }
 
-void eb_machine_release(eb_machine *machine) {
-    if (machine != NULL && --machine->holds == 0) {
+void eb_machine_let_go(eb_machine *machine) {
+    if (--machine->holds == 0) {
         free_machine(machine);
+    }
+}
+
+void eb_machine_release(eb_machine *machine) {
+    if (machine != NULL && machine->released) {
+        eb_wires_refuse(machine->wires, EB_ERR_ARGUMENT, EB_WORLD,
+                        "the state machine was released already, and only its agents hold it");
+    } else if (machine != NULL) {
+        machine->released = true;
+        eb_machine_let_go(machine);
     }
 }
 

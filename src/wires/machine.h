@@ -23,7 +23,8 @@ typedef struct eb_stage {
 
 struct eb_machine {
     eb_wires *wires;
-    size_t holds; // Its maker's, and one for each agent.
+    size_t holds;  // Its maker's, and one for each agent.
+    bool released; // Its maker's hold is gone.
     eb_stage *initial;
     eb_stage *stages;
     size_t stage_count;
@@ -31,5 +32,12 @@ struct eb_machine {
     eb_machine **link; // What points to it in the wires' list.
     eb_machine *next;
 };
+
+// machine.c: gives up an agent's hold, and frees every definition whatever its holds.
+void eb_machine_let_go(eb_machine *machine);
+void eb_machines_free(eb_wires *wires);
+
+// agent.c
+void eb_agent_drop(eb_wires *wires, uint32_t node);
 
 #endif

@@ -4,7 +4,13 @@
 // A node that is new or has moved is unsettled, with all below it, until the next search. So a
 // subtree is walked once however often it moves in between, as when a host builds a hierarchy from
 // its leaves or despawns one from its root.
+//
+// Nor does a search settle a large subtree to find a name that is a few steps away. It first walks
+// the hierarchy, until such walks have together taken a step for each node that was unsettled.
+#include "wires/nearest.h"
+
 #include "wires/lineage.h"
+#include "wires/rows.h"
 
 // The first of a node and its further siblings that is in this state, or zero.
 static uint32_t first_with(const eb_wires *wires, uint32_t number, bool settled) {
@@ -40,6 +46,7 @@ void eb_nearest_enter(eb_wires *wires, uint32_t number) {
         eb_node_at(wires, wires->unsettled)->side[EB_EARLIER] = number;
     }
     wires->unsettled = number;
+    wires->allowance++;
 }
 
 void eb_nearest_leave(eb_wires *wires, uint32_t number) {
@@ -92,6 +99,7 @@ void eb_nearest_settle(eb_wires *wires) {
         }
     }
     wires->settled_at = wires->now;
+    wires->allowance = 0;
 }
 
 void eb_nearest_name(eb_wires *wires, uint32_t number, eb_symbol *name) {
@@ -119,9 +127,36 @@ static uint32_t shared_ancestor(const eb_wires *wires, uint32_t from, uint32_t b
     return bearer != 0 ? eb_kinship_of(wires, from, bearer).ancestor : 0;
 }
 
+// The first bearer in the subtree of `from` or of an ancestor. Zero if there is none, or if the
+// allowance runs out.
+static uint32_t search_on_foot(eb_wires *wires, uint32_t from, const eb_symbol *name) {
+    uint32_t top = from;
+    bool descend = true;
+    for (uint32_t at = top; top != 0 && wires->allowance != 0; wires->allowance--) {
+        const eb_node *node = eb_node_at(wires, at);
+        if (descend && node->name == name) {
+            return at;
+        }
+        if (descend && node->child != 0) {
+            at = node->child;
+        } else if (at == top) {
+            at = top = node->parent;
+            descend = true;
+        } else {
+            descend = node->sibling_after != 0;
+            at = descend ? node->sibling_after : node->parent;
+        }
+    }
+    return 0;
+}
+
 uint32_t eb_nearest(eb_wires *wires, uint32_t from, const eb_symbol *name, uint32_t *scope) {
-    eb_nearest_settle(wires);
     *scope = 0;
+    const uint32_t nearby = name->bearer_count != 0 ? search_on_foot(wires, from, name) : 0;
+    if (nearby != 0 || name->bearer_count == 0) {
+        return nearby;
+    }
+    eb_nearest_settle(wires);
     uint32_t around[2];
     if (from != 0 && name->bearer_count > 1) {
         eb_namesakes_around(wires, name, from, around);

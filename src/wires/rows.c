@@ -6,15 +6,6 @@
 
 enum { FIRST_PAGE = 1024, DOUBLINGS = 7 };
 
-static void free_row(eb_wires *wires, eb_wired_row *row) {
-    eb_recipe_let_go(row->call.recipe);
-    eb_let_go(wires, row->wire.event);
-    eb_let_go(wires, row->wire.target);
-    eb_let_go(wires, row->wire.guard);
-    eb_let_go(wires, row->wire.extra);
-    eb_block_give(eb_memory_of(wires->bus), row, sizeof *row);
-}
-
 static eb_wired_row *make_row(eb_wires *wires, const eb_wire *wire) {
     eb_wired_row *row = eb_zeroed_block(wires->bus, sizeof *row);
     if (row == NULL) {
@@ -29,7 +20,7 @@ static eb_wired_row *make_row(eb_wires *wires, const eb_wire *wire) {
     row->wire.guard = eb_hold(wires, wire->guard, &failed);
     row->wire.extra = eb_hold(wires, wire->extra, &failed);
     if (failed || row->call.recipe == NULL) {
-        free_row(wires, row);
+        eb_row_free(wires, row);
         return NULL;
     }
     row->wire.action = row->call.recipe->given.action;
@@ -37,25 +28,9 @@ static eb_wired_row *make_row(eb_wires *wires, const eb_wire *wire) {
     row->wire.params = row->call.recipe->given.params;
     row->guard = eb_symbol_of(eb_unless_empty(row->wire.guard));
     row->aim.name = eb_symbol_of(eb_unless_empty(row->wire.target));
-    row->plain = row->guard == NULL && !wire->once && !wire->disabled;
+    row->inert = wire->disabled || wire->event[0] == '\0';
+    row->plain = row->guard == NULL && !wire->once && !row->inert;
     return row;
-}
-
-void eb_listener_sweep(eb_listener *listener) {
-    while (listener->removed != NULL) {
-        eb_wired_row *row = listener->removed;
-        listener->removed = row->next_removed;
-        free_row(listener->wires, row);
-    }
-    size_t kept = 0;
-    for (size_t i = listener->first; i < listener->lineup.count; i++) {
-        if (listener->lineup.items[i] != NULL) {
-            listener->lineup.items[kept++] = listener->lineup.items[i];
-        }
-    }
-    listener->lineup.count = kept;
-    listener->first = 0;
-    listener->untidy = false;
 }
 
 // Takes a row from its listener. A delivery in flight gets `heir` in its place, or nothing.
@@ -64,7 +39,7 @@ static void retire(eb_wired_row *row, eb_wired_row *heir) {
     listener->row_count--;
     listener->sole = NULL;
     if (listener->running == 0) {
-        free_row(listener->wires, row);
+        eb_row_free(listener->wires, row);
         return;
     }
     for (size_t i = 0; i < listener->lineup.count; i++) {
@@ -176,7 +151,8 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
     const eb_observer_options options = {
         .user = listener, .id = "eb.wires", .destroy = free_listener};
     listener->observer =
-        eb_observe_name(wires->bus, node->slot.key, event, eb_listener_hear, &options);
+        eb_observe_name(wires->bus, node->slot.key, event[0] != '\0' ? event : "eb.no_event",
+                        eb_listener_hear, &options);
     if (listener->observer.id == 0) {
         give_listener(wires, listener);
         return NULL;
@@ -204,7 +180,7 @@ static eb_wired_row *enlist(eb_wires *wires, uint32_t node, const eb_wire *wire)
     }
     row->listener = obtain_listener(wires, node, row->wire.event);
     if (row->listener == NULL) {
-        free_row(wires, row);
+        eb_row_free(wires, row);
         return NULL;
     }
     row->listener->row_count++;
@@ -287,17 +263,10 @@ void eb_rows_drop(eb_wires *wires, uint32_t node) {
     eb_array_free(eb_memory_of(wires->bus), &eb_node_at(wires, node)->rows);
 }
 
-void eb_rows_retarget(const eb_node *node) {
-    for (size_t i = 0; i < node->rows.count; i++) {
-        node->rows.items[i]->aim.found_at = 0;
-        node->rows.items[i]->listener->aim.found_at = 0;
-    }
-}
-
 static eb_status check_rows(const eb_wires *wires, eb_address entity, const eb_wire *rows,
                             size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (rows == NULL || eb_unless_empty(rows[i].event) == NULL || rows[i].action == NULL ||
+        if (rows == NULL || rows[i].event == NULL || rows[i].action == NULL ||
             !eb_pairs_are_sound(rows[i].params, rows[i].param_count)) {
             return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity,
                                    "a row needs an event and an action, and each of its parameters "
@@ -418,6 +387,10 @@ eb_status eb_check_wire(eb_wires *wires, eb_address entity, const eb_wire *row,
     input = input != NULL && input->action == trial->call.recipe->name->action ? input : NULL;
     const char *arg = input != NULL ? input->arg : row->arg;
     snprintf(report->arg, sizeof report->arg, "%s", arg != NULL ? arg : "");
+    if (row->event[0] == '\0') {
+        snprintf(report->message, sizeof report->message, "the event's name is empty");
+        report->faults = EB_FAULT_EVENT;
+    }
     if (input == NULL || input->fault != NULL) {
         add_fault(wires, trial, input == NULL ? EB_FAULT_ACTION : EB_FAULT_INPUT,
                   trial->call.recipe->name, report);
@@ -429,6 +402,6 @@ eb_status eb_check_wire(eb_wires *wires, eb_address entity, const eb_wire *row,
     if (trial->aim.name != NULL && trial->aim.name->bearer_count == 0) {
         add_fault(wires, trial, EB_FAULT_TARGET, trial->aim.name, report);
     }
-    free_row(wires, trial);
+    eb_row_free(wires, trial);
     return EB_OK;
 }

@@ -16,7 +16,8 @@ typedef struct eb_aim {
 typedef struct eb_wired_row {
     eb_aim aim;
     const eb_symbol *guard;
-    bool plain; // It is enabled, and has no guard and no `once`.
+    bool inert; // It is disabled, or its event is empty.
+    bool plain; // It is not inert, and has no guard and no `once`.
     bool removed;
     eb_call call;
     uint64_t spent_in; // The play session in which it last ran.
@@ -49,10 +50,17 @@ typedef struct eb_listener {
     struct eb_listener *next;
 } eb_listener;
 
+// listener.c
+void eb_row_free(eb_wires *wires, eb_wired_row *row);
+// Frees removed rows and old orders, once nothing is running.
+void eb_listener_sweep(eb_listener *listener);
+// Makes a node's rows look their targets up again.
+void eb_rows_retarget(const eb_node *node);
+
 // fire.c: the listener's callback.
 void eb_listener_hear(void *event, eb_context *delivery);
 
-// rows.c: frees removed rows and old orders, once nothing is running.
-void eb_listener_sweep(eb_listener *listener);
+// rows.c
+void eb_rows_drop(eb_wires *wires, uint32_t node);
 
 #endif

@@ -1,4 +1,12 @@
 // The state of a bus's wires, and their mirror of the host's hierarchy.
+//
+// A file calls only into those that are listed before it:
+//
+//   values      pair, text, symbol, runtime
+//   actions     use, registry, input, recipe, warn, call
+//   entities    listener, namesakes, nearest, tree, blackboard
+//   behaviour   fire, rows, machine, agent
+//   the layer   builtins, events, host
 #ifndef EB_WIRES_RUNTIME_H
 #define EB_WIRES_RUNTIME_H
 
@@ -18,7 +26,8 @@ typedef struct eb_node {
     eb_slot slot;
     eb_symbol *name;
     uint32_t parent;
-    uint32_t child; // The children are in no order: their ranks have it.
+    uint32_t child; // The first.
+    uint32_t last_child;
     uint32_t sibling_before;
     uint32_t sibling_after;
     uint32_t depth; // With `jump`, see lineage.h.
@@ -64,11 +73,13 @@ struct eb_wires {
     eb_bus *bus;
     eb_wires_desc desc;
     bool playing;
+    bool asks_host;   // The bus has an `is_alive`.
     bool closing;     // The bus is being destroyed, and no entity can be tracked any more.
     uint64_t session; // Counts the times that play mode was entered, from 1.
     uint64_t now;     // Counts changes to the hierarchy, from 1.
     uint64_t settled_at;
     uint32_t unsettled; // The first such node.
+    size_t allowance;   // Steps that searches may walk before they settle the nodes. See nearest.c.
     eb_map nodes;
     eb_map notes;
     eb_map symbols;
@@ -96,7 +107,12 @@ static inline eb_blackboard eb_node_blackboard(eb_wires *wires, uint32_t number)
     return (eb_blackboard){wires, eb_slots_handle(&wires->nodes.slots, number)};
 }
 
-// host.c: logs an error about an entity, or EB_WORLD. `wires` may be NULL.
+static inline bool eb_wires_is_dead(const eb_wires *wires, eb_address entity) {
+    const eb_bus_desc *host = wires->asks_host ? eb_bus_describe(wires->bus) : NULL;
+    return host != NULL && entity != EB_WORLD && !host->is_alive(host->user, entity);
+}
+
+// runtime.c: logs an error about an entity, or EB_WORLD. `wires` may be NULL.
 eb_status eb_wires_refuse(const eb_wires *wires, eb_status status, eb_address entity,
                           const char *why);
 eb_status eb_wires_starved(const eb_wires *wires, eb_address entity);
@@ -112,39 +128,15 @@ void eb_registry_empty(eb_wires *wires);
 
 // tree.c: finds the entity's node, and tracks the entity first if it is new.
 eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number);
+// As eb_nearest(), among the living.
+uint32_t eb_node_named(eb_wires *wires, uint32_t from, eb_symbol *name, uint32_t *scope);
+// These are for nodes that have no rows, agent or blackboard left.
+void eb_node_remove(eb_wires *wires, uint32_t number);
 void eb_nodes_clear(eb_wires *wires);
-
-// nearest.c: the node that `name` means from `from`, or zero. Either node may be zero. The answer
-// holds until the name changes and so does `*scope`, an ancestor, if there is one.
-uint32_t eb_nearest(eb_wires *wires, uint32_t from, const eb_symbol *name, uint32_t *scope);
-// Gives a node a name, or NULL. The caller does the holding.
-void eb_nearest_name(eb_wires *wires, uint32_t number, eb_symbol *name);
-// For a node that is new, and for one with no name or children that is about to go.
-void eb_nearest_enter(eb_wires *wires, uint32_t number);
-void eb_nearest_leave(eb_wires *wires, uint32_t number);
-// For a subtree that is about to move.
-void eb_nearest_unsettle(eb_wires *wires, uint32_t top);
-// Takes in what has changed. Only after this can a node's `changed` be trusted.
-void eb_nearest_settle(eb_wires *wires);
-
-// namesakes.c: for a settled node that has a name.
-void eb_namesakes_add(const eb_wires *wires, uint32_t number);
-void eb_namesakes_remove(const eb_wires *wires, uint32_t number);
-// The last bearer before a node in pre-order, and the first from that node on. Each may be zero.
-void eb_namesakes_around(const eb_wires *wires, const eb_symbol *name, uint32_t number,
-                         uint32_t found[2]);
-
-// rows.c
-void eb_rows_drop(eb_wires *wires, uint32_t node);
-void eb_rows_retarget(const eb_node *node);
 
 // blackboard.c: the entry, or NULL.
 const eb_note *eb_note_find(const eb_wires *wires, uint32_t node, const eb_symbol *name);
 void eb_notes_drop(eb_wires *wires, uint32_t node);
-
-// machine.c and agent.c
-void eb_machines_free(eb_wires *wires);
-void eb_agent_drop(eb_wires *wires, uint32_t node);
 
 // builtins.c and events.c
 bool eb_register_builtins(eb_wires *wires);

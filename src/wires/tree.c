@@ -1,24 +1,24 @@
 // Keeps the mirror of the host's names and hierarchy up to date.
-#include "wires/runtime.h"
+#include "wires/nearest.h"
 
+// Takes a node from its parent's children, and puts it after those of another, or of none.
 static void relink(eb_wires *wires, uint32_t number, uint32_t parent) {
     eb_node *node = eb_node_at(wires, number);
-    if (node->sibling_before != 0) {
-        eb_node_at(wires, node->sibling_before)->sibling_after = node->sibling_after;
-    } else if (node->parent != 0) {
-        eb_node_at(wires, node->parent)->child = node->sibling_after;
-    }
-    if (node->sibling_after != 0) {
-        eb_node_at(wires, node->sibling_after)->sibling_before = node->sibling_before;
+    if (node->parent != 0) {
+        eb_node *old = eb_node_at(wires, node->parent);
+        const uint32_t before = node->sibling_before;
+        const uint32_t after = node->sibling_after;
+        *(before != 0 ? &eb_node_at(wires, before)->sibling_after : &old->child) = after;
+        *(after != 0 ? &eb_node_at(wires, after)->sibling_before : &old->last_child) = before;
     }
     node->parent = parent;
-    node->sibling_before = 0;
-    node->sibling_after = parent != 0 ? eb_node_at(wires, parent)->child : 0;
+    node->sibling_before = node->sibling_after = 0;
     if (parent != 0) {
-        eb_node_at(wires, parent)->child = number;
-    }
-    if (node->sibling_after != 0) {
-        eb_node_at(wires, node->sibling_after)->sibling_before = number;
+        eb_node *above = eb_node_at(wires, parent);
+        const uint32_t last = above->last_child;
+        *(last != 0 ? &eb_node_at(wires, last)->sibling_after : &above->child) = number;
+        node->sibling_before = last;
+        above->last_child = number;
     }
 }
 
@@ -80,7 +80,7 @@ eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
         return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "wires need an entity's address");
     }
     const eb_bus_desc *host = eb_bus_describe(wires->bus);
-    if (wires->closing || (host->is_alive != NULL && !host->is_alive(host->user, entity))) {
+    if (wires->closing || eb_wires_is_dead(wires, entity)) {
         return EB_DEAD;
     }
     const eb_address above = host->parent_of != NULL ? host->parent_of(host->user, entity) : 0;
@@ -91,7 +91,8 @@ eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
     name = eb_hold(wires, eb_unless_empty(name), &failed);
     const uint32_t number = find_or_add(wires, entity, &failed);
     const uint32_t parent = find_or_add(wires, above, &failed);
-    if (failed || is_within(wires, parent, number)) {
+    const bool moves = !failed && parent != eb_node_at(wires, number)->parent;
+    if (failed || (moves && is_within(wires, parent, number))) {
         eb_let_go(wires, name);
         remove_if_idle(wires, number);
         remove_if_idle(wires, parent);
@@ -102,7 +103,7 @@ eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
     eb_node *node = eb_node_at(wires, number);
     node->born = node->born != 0 ? node->born : ++wires->now;
     const uint32_t old_parent = node->parent;
-    if (parent != old_parent) {
+    if (moves) {
         move(wires, number, parent);
         remove_if_idle(wires, old_parent);
     }
@@ -113,7 +114,7 @@ eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
 eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number) {
     *number = eb_node_find(wires, entity);
     if (*number != 0 && eb_node_at(wires, *number)->born != 0) {
-        return EB_OK;
+        return eb_wires_is_dead(wires, entity) ? EB_DEAD : EB_OK;
     }
     const eb_status status = eb_wires_track(wires, entity);
     *number = eb_node_find(wires, entity);
@@ -137,19 +138,8 @@ eb_status eb_wires_reorder(eb_wires *wires, const eb_address *siblings, size_t c
     return EB_OK;
 }
 
-static void strip(eb_wires *wires, uint32_t number) {
-    eb_rows_drop(wires, number);
-    eb_agent_drop(wires, number);
-    eb_notes_drop(wires, number);
+void eb_node_remove(eb_wires *wires, uint32_t number) {
     rename_node(wires, number, NULL);
-}
-
-void eb_wires_untrack(eb_wires *wires, eb_address entity) {
-    const uint32_t number = eb_node_find(wires, entity);
-    if (number == 0) {
-        return;
-    }
-    strip(wires, number);
     eb_node *node = eb_node_at(wires, number);
     while (node->child != 0) {
         move(wires, node->child, 0);
@@ -163,20 +153,33 @@ void eb_wires_untrack(eb_wires *wires, eb_address entity) {
 void eb_nodes_clear(eb_wires *wires) {
     for (uint32_t number = 1; number < wires->nodes.slots.end; number++) {
         if (eb_slots_live(&wires->nodes.slots, number) != NULL) {
-            strip(wires, number);
+            rename_node(wires, number, NULL);
         }
     }
     eb_map_clear(&wires->nodes);
     wires->unsettled = 0;
+    wires->allowance = 0;
+}
+
+// An entity that the host has deleted keeps its node until it despawns, but gives up its name.
+uint32_t eb_node_named(eb_wires *wires, uint32_t from, eb_symbol *name, uint32_t *scope) {
+    name->holds++;
+    uint32_t found = eb_nearest(wires, from, name, scope);
+    while (found != 0 && eb_wires_is_dead(wires, eb_node_at(wires, found)->slot.key)) {
+        rename_node(wires, found, NULL);
+        found = eb_nearest(wires, from, name, scope);
+    }
+    eb_let_go(wires, name->text);
+    return found;
 }
 
 eb_address eb_wires_find(eb_wires *wires, eb_address from, const char *name) {
     if (eb_unless_empty(name) == NULL) {
         return from;
     }
-    const eb_symbol *symbol = eb_symbol_find(wires, name);
+    eb_symbol *symbol = eb_symbol_find(wires, name);
     uint32_t scope = 0;
     const uint32_t found =
-        symbol != NULL ? eb_nearest(wires, eb_node_find(wires, from), symbol, &scope) : 0;
+        symbol != NULL ? eb_node_named(wires, eb_node_find(wires, from), symbol, &scope) : 0;
     return found != 0 ? eb_node_at(wires, found)->slot.key : 0;
 }

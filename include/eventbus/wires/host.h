@@ -72,7 +72,8 @@ EB_API void eb_wires_untrack(eb_wires *wires, eb_address entity);
 /// wins. An empty name means `from`. From EB_WORLD, only the last step applies.
 EB_API eb_address eb_wires_find(eb_wires *wires, eb_address from, const char *name);
 
-/// Calls the host's `get_property`. On an error the value is EB_VALUE_NONE. Nothing is logged.
+/// Calls the host's `get_property`. On an error the value is EB_VALUE_NONE. Nothing is logged. A
+/// dead entity has no properties: it gives EB_ERR_NOT_FOUND, and no hook is called.
 EB_API eb_status eb_get_property(eb_wires *wires, eb_address entity, const char *path,
                                  eb_value *value);
 

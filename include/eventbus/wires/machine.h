@@ -75,7 +75,7 @@ EB_API eb_status eb_machine_build(eb_wires *wires, const eb_machine_desc *desc,
                                   eb_machine **machine);
 
 /// Gives up the caller's hold. The definition goes with its last agent, and with the bus whether
-/// or not it was released. NULL is ignored.
+/// or not it was released. NULL is ignored. While it has agents, a second release is refused.
 EB_API void eb_machine_release(eb_machine *machine);
 
 /// Gives now the warnings that running the definition would give about unknown actions, unknown

@@ -15,7 +15,7 @@ EB_BEGIN_C
 /// The most rows on one entity.
 #define EB_MAX_WIRES 4096
 
-/// One row. `event` and `action` are required.
+/// One row. `event` and `action` are required. A row whose `event` is "" is kept, and never runs.
 typedef struct eb_wire {
     const char *event;     ///< The name of any event, whether or not it is declared yet.
     const char *action;    ///< The name of an action, whether or not it is registered yet.
@@ -65,6 +65,7 @@ typedef enum eb_wire_fault {
     EB_FAULT_INPUT = 2,  ///< The input does not fit the action's parameters.
     EB_FAULT_GUARD = 4,  ///< No condition has that name.
     EB_FAULT_TARGET = 8, ///< No entity has that name.
+    EB_FAULT_EVENT = 16, ///< The name of the event is empty.
 } eb_wire_fault;
 
 /// What an inspector shows beside a row. Text that does not fit is cut.
