@@ -89,7 +89,14 @@ EB_EVENT(eb_on_window_close_requested, "eb.on_window_close_requested", (uint32_t
 EB_EVENT(eb_on_window_resized, "eb.on_window_resized", (uint32_t, window), (int32_t, width),
          (int32_t, height));
 
-/// Content in this window should now be drawn with `scale` pixels to the unit.
+/// A window has a new size in pixels, which is the size to draw at. It differs from the size in
+/// units on some dense displays.
+EB_EVENT(eb_on_window_pixels_changed, "eb.on_window_pixels_changed", (uint32_t, window),
+         (int32_t, width), (int32_t, height));
+
+/// Text and controls in this window should now be `scale` times as many pixels across as on an
+/// ordinary display. It follows the user's settings, and does not convert the window's size to
+/// pixels: at 200%, a window of 800 units has 800 pixels on X11 and 1,600 on macOS.
 EB_EVENT(eb_on_window_scale_changed, "eb.on_window_scale_changed", (uint32_t, window),
          (float, scale, 1));
 
@@ -104,7 +111,8 @@ EB_EVENT(eb_on_window_focus_lost, "eb.on_window_focus_lost", (uint32_t, window))
         (uint32_t, window), (uint64_t, time)
 
 /// A key is pressed, or is held long enough to `repeat`. `key` is an eb_key. `symbol` is the
-/// Unicode code point that the layout puts on it, unshifted, or zero if it is not printable.
+/// Unicode code point that shortcuts know the key by, unshifted, or zero if it is not printable. It
+/// follows a Latin layout, but on another, such as Russian, a host may give the US layout's letter.
 EB_EVENT(eb_on_key_down, "eb.on_key_down", EB_DETAIL_KEY);
 
 /// A key is released. The fields are those of eb_on_key_down.
@@ -180,6 +188,7 @@ static inline bool eb_declare_platform_events(eb_bus *bus) {
         eb_type_of(eb_on_low_memory),
         eb_type_of(eb_on_window_close_requested),
         eb_type_of(eb_on_window_resized),
+        eb_type_of(eb_on_window_pixels_changed),
         eb_type_of(eb_on_window_scale_changed),
         eb_type_of(eb_on_window_focus_gained),
         eb_type_of(eb_on_window_focus_lost),

@@ -20,7 +20,11 @@ typedef struct eb_sdl3 eb_sdl3;
 ///
 /// From now on lifecycle events arrive by themselves. One that SDL raises on this thread is
 /// delivered at once, since the program may not run again. One from another thread waits for the
-/// next eb_sdl3_emit(), eb_sdl3_poll() or eb_update().
+/// next eb_sdl3_emit(), eb_sdl3_poll() or eb_update(). The same calls make them go on after
+/// SDL_Quit() and SDL_Init().
+///
+/// SDL holds its event lock while it raises one. An observer that waits for a thread which then
+/// calls SDL_PushEvent() never wakes.
 EB_API eb_sdl3 *eb_sdl3_create(eb_bus *bus);
 
 /// Frees the adapter and closes the gamepads that it opened, before or after SDL_Quit().

@@ -17,6 +17,7 @@ struct eb_sdl3 {
     eb_bus *bus;
     SDL_ThreadID thread;
     gamepad *gamepads;
+    SDL_PropertiesID session; // Zero while the watch is not in place.
     // Lifecycle events not yet delivered, oldest first and one of each type. They do not go
     // through an inbox, where a later one that must be delivered at once would overtake them.
     SDL_SpinLock lock;
@@ -75,8 +76,42 @@ static bool SDLCALL watch(void *state, SDL_Event *event) {
     return true;
 }
 
+static void SDLCALL end_session(void *state, void *value) {
+    (void)value;
+    ((eb_sdl3 *)state)->session = 0;
+}
+
+static void stop_watching(eb_sdl3 *adapter) {
+    if (adapter->session != 0) {
+        SDL_RemoveEventWatch(watch, adapter);
+        SDL_DestroyProperties(adapter->session);
+        adapter->session = 0;
+        SDL_QuitSubSystem(SDL_INIT_EVENTS);
+    }
+}
+
+// SDL drops its watches when its events shut down, and tells nobody. The adapter holds the events
+// open, so that only SDL_Quit() can do it, and learns of that call because it frees all properties.
+static bool keep_watching(eb_sdl3 *adapter) {
+    if (adapter->session != 0 || SDL_WasInit(SDL_INIT_EVENTS) == 0) {
+        return adapter->session != 0;
+    }
+    const SDL_PropertiesID session = SDL_CreateProperties();
+    if (!SDL_SetPointerPropertyWithCleanup(session, "adapter", adapter, end_session, adapter) ||
+        !SDL_InitSubSystem(SDL_INIT_EVENTS)) {
+        SDL_DestroyProperties(session);
+        return false;
+    }
+    adapter->session = session;
+    if (!SDL_AddEventWatch(watch, adapter)) {
+        stop_watching(adapter);
+    }
+    return adapter->session != 0;
+}
+
 static eb_status update(void *state, double seconds) {
     (void)seconds;
+    keep_watching(state);
     return deliver_waiting(((eb_sdl3 *)state)->bus);
 }
 
@@ -131,7 +166,7 @@ static void close_gamepad(eb_sdl3 *adapter, gamepad **link) {
 
 static void close_adapter(void *state) {
     eb_sdl3 *adapter = state;
-    SDL_RemoveEventWatch(watch, adapter);
+    stop_watching(adapter);
     while (adapter->gamepads != NULL) {
         close_gamepad(adapter, &adapter->gamepads);
     }
@@ -153,7 +188,7 @@ eb_sdl3 *eb_sdl3_create(eb_bus *bus) {
     eb_sdl3 *adapter = eb_allocate(bus, sizeof *adapter, _Alignof(eb_sdl3));
     if (adapter != NULL) {
         *adapter = (eb_sdl3){.bus = bus, .thread = SDL_GetCurrentThreadID()};
-        if (eb_attach(bus, &layer, adapter) == EB_OK && SDL_AddEventWatch(watch, adapter) &&
+        if (eb_attach(bus, &layer, adapter) == EB_OK && keep_watching(adapter) &&
             open_gamepads(adapter) != EB_ERR_MEMORY) {
             return adapter;
         }
@@ -181,6 +216,7 @@ eb_status eb_sdl3_emit(eb_sdl3 *adapter, const SDL_Event *event) {
     if (eb_sdl3_is_lifecycle(event->type)) {
         return EB_OK;
     }
+    keep_watching(adapter);
     eb_status status = EB_OK;
     if (event->type == SDL_EVENT_GAMEPAD_ADDED) {
         status = open_gamepads(adapter);
@@ -198,6 +234,7 @@ eb_status eb_sdl3_poll(eb_sdl3 *adapter) {
         return EB_ERR_ARGUMENT;
     }
     eb_bus *bus = adapter->bus;
+    keep_watching(adapter);
     eb_status status = deliver_waiting(bus);
     SDL_Event event;
     // The pump itself can run an observer, through the watch.

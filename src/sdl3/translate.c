@@ -149,6 +149,9 @@ eb_status eb_sdl3_translate(eb_bus *bus, const SDL_Event *event) {
     case SDL_EVENT_WINDOW_RESIZED:
         return eb_emit(bus, EB_WORLD, eb_on_window_resized, event->window.windowID,
                        .width = event->window.data1, .height = event->window.data2);
+    case SDL_EVENT_WINDOW_PIXEL_SIZE_CHANGED:
+        return eb_emit(bus, EB_WORLD, eb_on_window_pixels_changed, event->window.windowID,
+                       .width = event->window.data1, .height = event->window.data2);
     case SDL_EVENT_WINDOW_DISPLAY_SCALE_CHANGED:
         return emit_scale(bus, event->window.windowID);
     case SDL_EVENT_WINDOW_FOCUS_GAINED:

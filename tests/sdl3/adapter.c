@@ -76,6 +76,8 @@ static const struct {
      "window_close_requested window=7;"},
     {{.window = {SDL_EVENT_WINDOW_RESIZED, .windowID = 7, 640, 360}},
      "window_resized window=7 width=640 height=360;"},
+    {{.window = {SDL_EVENT_WINDOW_PIXEL_SIZE_CHANGED, .windowID = 7, 1280, 720}},
+     "window_pixels_changed window=7 width=1280 height=720;"},
     {{.window = {SDL_EVENT_WINDOW_FOCUS_GAINED, .windowID = 7}}, "window_focus_gained window=7;"},
     {{.window = {SDL_EVENT_WINDOW_FOCUS_LOST, .windowID = 7}}, "window_focus_lost window=7;"},
     {{.key = {SDL_EVENT_KEY_DOWN, 0, 9, 7, .scancode = SDL_SCANCODE_Q, SDLK_A,
@@ -334,6 +336,26 @@ static void the_adapter_may_outlive_sdl(void **state) {
     assert_logged(self, "call SDL_Init()");
 }
 
+static void lifecycle_events_go_on_after_sdl_starts_again(void **state) {
+    fixture *self = *state;
+    eb_sdl3 *adapter = listen_to_lifecycle(self->bus);
+    for (int round = 0; round < 4; round++) {
+        if (round % 2 == 0) {
+            SDL_Quit();
+        } else {
+            SDL_QuitSubSystem(SDL_INIT_VIDEO | SDL_INIT_GAMEPAD);
+        }
+        assert_int_equal(eb_update(self->bus, 0), EB_OK);
+        assert_true(SDL_Init(SDL_INIT_VIDEO | SDL_INIT_GAMEPAD));
+        assert_int_equal(round < 2 ? eb_sdl3_poll(adapter) : eb_update(self->bus, 0), EB_OK);
+        push_here(SDL_EVENT_LOW_MEMORY);
+        assert_heard("low_memory;");
+    }
+    eb_sdl3_destroy(adapter);
+    SDL_QuitSubSystem(SDL_INIT_VIDEO | SDL_INIT_GAMEPAD);
+    assert_int_equal(SDL_WasInit(SDL_INIT_EVENTS), 0);
+}
+
 static void misuse_is_refused(void **state) {
     fixture *self = *state;
     assert_null(eb_sdl3_create(NULL));
@@ -388,6 +410,7 @@ int main(void) {
         sdl_test(a_gamepad_may_come_before_the_adapter_or_go_before_its_event),
         sdl_test(every_platform_event_can_be_declared),
         sdl_test(the_adapter_may_outlive_sdl),
+        sdl_test(lifecycle_events_go_on_after_sdl_starts_again),
         sdl_test(misuse_is_refused),
         sdl_test(every_allocation_may_fail),
     };

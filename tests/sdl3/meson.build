@@ -1,3 +1,9 @@
+test(
+  'platform',
+  executable('test-platform', 'platform.c', dependencies: support_dep),
+  suite: 'sdl3',
+)
+
 if not eventbus_sdl3_dep.found()
   subdir_done()
 endif
