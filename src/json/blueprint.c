@@ -1,64 +1,13 @@
 // Reads a scene or a prefab into drafts. Nothing is spawned until the whole file has passed.
 #include "scene.h"
 
-#include <string.h>
-
 #define CLIMBED UINT32_MAX // The depth of a draft whose ancestors are being counted.
-
-const char *eb_spot_id(const eb_spot *spot, bool required, eb_id_room *room) {
-    const double real = json_real_value(spot->json);
-    const bool whole = json_is_real(spot->json) && real >= -0x1p53 && real <= 0x1p53 &&
-                       (double)(long long)real == real;
-    if (whole || json_is_integer(spot->json)) {
-        snprintf(room->text, sizeof room->text, "%lld",
-                 whole ? (long long)real : (long long)json_integer_value(spot->json));
-        return room->text;
-    }
-    if (json_string_length(spot->json) > EB_MAX_ID) {
-        eb_spot_tell(spot, EB_ERR_LIMIT, "the id is longer than %d bytes", EB_MAX_ID);
-    } else if (!json_is_string(spot->json) && (required || spot->json != NULL)) {
-        eb_spot_expect(spot, "a whole number or a string");
-    }
-    return eb_spot_ok(spot) ? json_string_value(spot->json) : NULL;
-}
-
-uint32_t eb_id_find(const json_t *ids, const char *id) {
-    return id != NULL ? (uint32_t)json_integer_value(json_object_get(ids, id)) : 0;
-}
-
-uint32_t eb_draft_add(eb_builder *builder, const eb_spot *spot, const eb_stuff *stuff) {
-    eb_blueprint *blueprint = builder->blueprint;
-    if (++builder->library->drafts > EB_JSON_MAX_ENTITIES) {
-        eb_spot_tell(spot, EB_ERR_LIMIT, "there are more than %d entities", EB_JSON_MAX_ENTITIES);
-    }
-    blueprint->drafts = eb_reader_grow(builder->reader, blueprint->drafts, &blueprint->capacity,
-                                       (size_t)blueprint->count + 1, sizeof(eb_draft));
-    if (!eb_spot_ok(spot)) {
-        return 0;
-    }
-    blueprint->drafts[++blueprint->count] =
-        (eb_draft){eb_stuff_share(stuff), .rank = EB_UNLISTED, .origin = builder->origin};
-    return blueprint->count;
-}
-
-eb_stuff eb_stuff_read(eb_library *library, const eb_spot *entry) {
-    static const char *const keys[] = {
-        "id",      "name",   "parent",    "children",       "components",
-        "visible", "prefab", "overrides", "prefabEntityId", NULL};
-    const eb_spot components = eb_spot_member(entry, "components");
-    eb_spot_check_keys(entry, keys, true);
-    eb_spot_text(entry, "name", false);
-    eb_components_check(library, &components);
-    return (eb_stuff){.entry = entry->json,
-                      .name = eb_spot_member(entry, "name").json,
-                      .components = components.json,
-                      .hidden = !eb_spot_flag(entry, "visible", true)};
-}
 
 static const eb_blueprint *prefab_at(eb_builder *builder, const eb_spot *object, const char *key) {
     const eb_spot reference = eb_spot_member(object, key);
-    return eb_spot_text(object, key, true) != NULL ? eb_library_prefab(builder->library, &reference)
-                                                   : NULL;
+    return eb_spot_text(object, key, true) != NULL
+               ? eb_library_prefab(builder->library, &reference, eb_blueprint_read)
+               : NULL;
 }
 
 // Adds the drafts of one entry, and returns the one that its id means, or zero.
@@ -71,7 +20,14 @@ static uint32_t add_entry(eb_builder *builder, const eb_spot *entry, const char 
         const eb_blueprint *prefab =
             prefab_at(builder, changes, is_nested ? "prefabPath" : "prefab");
         if (prefab != NULL) {
-            return eb_instance_add(builder, prefab, changes, is_nested ? NULL : &stuff, slot);
+            const uint32_t first = builder->blueprint->count + 1;
+            const uint32_t root =
+                eb_instance_add(builder, prefab, changes, is_nested ? NULL : &stuff, slot);
+            if (root != 0 && slot == NULL) {
+                builder->blueprint->drafts[root].instance =
+                    (eb_span){json_incref(entry->json), first, .last = builder->blueprint->count};
+            }
+            return root;
         }
         stuff.unresolved = true;
     }
@@ -100,7 +56,7 @@ static uint32_t read_entry(eb_builder *builder, const eb_spot *entry, bool is_pr
     eb_blueprint *blueprint = builder->blueprint;
     const eb_spot id_spot = eb_spot_member(entry, id_key(is_prefab));
     eb_id_room room;
-    const char *id = eb_spot_object(entry, true) ? eb_spot_id(&id_spot, true, &room) : NULL;
+    const char *id = eb_spot_object(entry, true) ? eb_spot_new_id(&id_spot, &room) : NULL;
     const uint32_t old = eb_id_find(blueprint->ids, id);
     if (old > inherited || (old != 0 && blueprint->drafts[old].replaced)) {
         eb_spot_tell(&id_spot, EB_ERR_DUPLICATE, "duplicate id %s, which entities[%u] has too", id,
@@ -115,7 +71,7 @@ static uint32_t read_entry(eb_builder *builder, const eb_spot *entry, bool is_pr
         replace(blueprint, old, number);
         return old;
     }
-    if (!is_prefab && json_is_integer(id_spot.json)) {
+    if (!is_prefab) {
         blueprint->drafts[number].stuff.id = json_incref(id_spot.json);
     }
     eb_reader_put(builder->reader, blueprint->ids, id, json_integer(number));
@@ -133,6 +89,31 @@ static uint32_t draft_at(const eb_blueprint *blueprint, const eb_spot *spot,
     return number;
 }
 
+// The part of an instance that a child's entry names in "parentPart", or else that instance's root.
+static uint32_t part_at(eb_blueprint *blueprint, uint32_t root, const eb_spot *entry) {
+    eb_span *instance = root != 0 ? &blueprint->drafts[root].instance : NULL;
+    if (instance == NULL || instance->entry == NULL) {
+        return root;
+    }
+    const eb_spot spot = eb_spot_member(entry, "parentPart");
+    eb_id_room room;
+    const char *id = eb_spot_id(&spot, false, &room);
+    if (id != NULL && instance->numbers == NULL) {
+        instance->numbers = json_object();
+        for (uint32_t i = instance->first; i <= instance->last; i++) {
+            const char *part = json_string_value(blueprint->drafts[i].part);
+            if (part != NULL) {
+                eb_reader_put(entry->reader, instance->numbers, part, json_integer(i));
+            }
+        }
+    }
+    const uint32_t part = eb_id_find(instance->numbers, id);
+    if (id != NULL && part == 0) {
+        eb_spot_tell(&spot, EB_OK, "the prefab has no entity with the id %s", id);
+    }
+    return part != 0 ? part : root;
+}
+
 // "parent" makes the hierarchy, and "children" only orders it.
 static void link_entries(eb_blueprint *blueprint, const eb_spot *entries, const uint32_t *numbers) {
     const size_t count = eb_spot_length(entries, false);
@@ -140,7 +121,7 @@ static void link_entries(eb_blueprint *blueprint, const eb_spot *entries, const 
         const eb_spot entry = eb_spot_item(entries, i);
         const eb_spot parent = eb_spot_member(&entry, "parent");
         blueprint->drafts[numbers[i]].parent =
-            draft_at(blueprint, &parent, "this one has no parent");
+            part_at(blueprint, draft_at(blueprint, &parent, "this one has no parent"), &entry);
     }
     for (size_t i = 0; i < count; i++) {
         const eb_spot entry = eb_spot_item(entries, i);
@@ -197,6 +178,44 @@ static void find_root(eb_blueprint *blueprint, const eb_spot *spot) {
     }
 }
 
+// Gives each draft of a prefab the first id that names it. A draft whose id a later one has taken
+// gets one from its number, so that a save can still tell what became of it.
+static void name_parts(eb_reader *reader, eb_blueprint *prefab) {
+    for (void *at = json_object_iter(prefab->ids); at != NULL;
+         at = json_object_iter_next(prefab->ids, at)) {
+        eb_draft *draft = &prefab->drafts[json_integer_value(json_object_iter_value(at))];
+        if (draft->part == NULL && !draft->removed) {
+            draft->part = json_string_nocheck(json_object_iter_key(at));
+            eb_reader_need(reader, draft->part != NULL);
+        }
+    }
+    for (uint32_t i = 1; i <= prefab->count && reader->status == EB_OK; i++) {
+        if (prefab->drafts[i].part == NULL && !prefab->drafts[i].removed) {
+            char id[24];
+            snprintf(id, sizeof id, "/%u", (unsigned)i);
+            prefab->drafts[i].part = json_string_nocheck(id);
+            eb_reader_need(reader, prefab->drafts[i].part != NULL);
+            eb_reader_put(reader, prefab->ids, id, json_integer(i));
+        }
+    }
+}
+
+// Drafts share their rows, so a blueprint is small however many there are. Its entities are not.
+static void limit_rows(const eb_blueprint *blueprint, const eb_spot *top) {
+    size_t rows = 0;
+    for (uint32_t i = 1; i <= blueprint->count && rows <= EB_JSON_MAX_ROWS; i++) {
+        const eb_draft *draft = &blueprint->drafts[i];
+        if (!draft->removed && eb_stuff_spawns(&draft->stuff)) {
+            const json_t *binding = eb_component_data(draft->stuff.components, EB_BINDING);
+            rows += json_array_size(json_object_get(binding, "rows"));
+        }
+    }
+    if (rows > EB_JSON_MAX_ROWS) {
+        eb_spot_tell(top, EB_ERR_LIMIT, "with its prefabs, it has more than %d rows",
+                     EB_JSON_MAX_ROWS);
+    }
+}
+
 static void read_top(eb_builder *builder, const eb_spot *top) {
     eb_blueprint *blueprint = builder->blueprint;
     const eb_spot entries = eb_spot_member(top, "entities");
@@ -228,6 +247,12 @@ static void read_top(eb_builder *builder, const eb_spot *top) {
     for (uint32_t i = 1; i <= blueprint->count && eb_spot_ok(top); i++) {
         settle(blueprint->drafts, i, &entries);
     }
+    if (eb_spot_ok(top)) {
+        limit_rows(blueprint, top);
+    }
+    if (is_prefab && eb_spot_ok(top)) {
+        name_parts(builder->reader, blueprint);
+    }
 }
 
 void eb_blueprint_read(eb_reader *reader, eb_library *library, eb_blueprint *blueprint,
@@ -240,14 +265,4 @@ void eb_blueprint_read(eb_reader *reader, eb_library *library, eb_blueprint *blu
         // The key stays, so that a save has it in the same place.
         eb_reader_put(reader, top.json, "entities", json_null());
     }
-}
-
-void eb_blueprint_free(eb_bus *bus, eb_blueprint *blueprint) {
-    for (uint32_t i = 1; i <= blueprint->count; i++) {
-        eb_stuff_free(&blueprint->drafts[i].stuff);
-    }
-    eb_release(bus, blueprint->drafts, blueprint->capacity * sizeof(eb_draft),
-               _Alignof(max_align_t));
-    json_decref(blueprint->ids);
-    json_decref(blueprint->header);
 }

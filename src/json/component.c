@@ -23,11 +23,9 @@ json_t *eb_component_data(const json_t *components, const char *type) {
     return json_object_get(find(components, type), "data");
 }
 
-// A new object that shares the members of `object`, if that is one, but for `key`. json_copy()
-// would drop members silently when memory runs out.
+// A copy of `object` that has this member.
 static json_t *with(eb_reader *reader, json_t *object, const char *key, json_t *value) {
-    json_t *copy = json_object();
-    eb_reader_need(reader, !json_is_object(object) || json_object_update(copy, object) == 0);
+    json_t *copy = eb_reader_copy(reader, object);
     eb_reader_put(reader, copy, key, value);
     return copy;
 }

@@ -1,3 +1,4 @@
+// JSON text and files in, and values in and out.
 #include "document.h"
 
 #include <errno.h>
@@ -11,64 +12,6 @@
 #endif
 
 enum { FIRST_READ = 1 << 16 };
-
-// The head of a block that a reader handed out.
-typedef struct eb_scratch {
-    _Alignas(max_align_t) struct eb_scratch *older;
-    size_t size;
-} eb_scratch;
-
-bool eb_reader_take(eb_reader *reader, eb_status status) {
-    reader->status = reader->status == EB_OK ? status : reader->status;
-    return reader->status == EB_OK;
-}
-
-static void fail(eb_reader *reader, eb_status status, const char *why) {
-    eb_spot_tell(&(eb_spot){.reader = reader}, status, "%s", why);
-}
-
-bool eb_reader_need(eb_reader *reader, bool done) {
-    if (!done) {
-        fail(reader, EB_ERR_MEMORY, "out of memory");
-    }
-    return done && reader->status == EB_OK;
-}
-
-bool eb_reader_put(eb_reader *reader, json_t *object, const char *key, json_t *value) {
-    return eb_reader_need(reader, json_object_set_new_nocheck(object, key, value) == 0);
-}
-
-static void *take(eb_reader *reader, size_t size) {
-    size += sizeof(eb_scratch);
-    eb_scratch *block = eb_allocate(eb_wires_bus(reader->wires), size, _Alignof(eb_scratch));
-    if (block == NULL) {
-        eb_reader_need(reader, false);
-        return NULL;
-    }
-    *block = (eb_scratch){reader->scratch, size};
-    reader->scratch = block;
-    return block + 1;
-}
-
-static void give_back(eb_reader *reader, eb_scratch **link) {
-    eb_scratch *block = *link;
-    *link = block->older;
-    eb_release(eb_wires_bus(reader->wires), block, block->size, _Alignof(eb_scratch));
-}
-
-void *eb_reader_items(eb_reader *reader, size_t count, size_t size) {
-    void *items = count != 0 && eb_reader_need(reader, count <= SIZE_MAX / 2 / size)
-                      ? take(reader, count * size)
-                      : NULL;
-    return items != NULL ? memset(items, 0, count * size) : NULL;
-}
-
-eb_status eb_reader_end(eb_reader *reader) {
-    while (reader->scratch != NULL) {
-        give_back(reader, &reader->scratch);
-    }
-    return reader->status;
-}
 
 static bool fits(eb_reader *reader, size_t size) {
     if (size > EB_JSON_MAX_SIZE) {
@@ -84,15 +27,11 @@ static char *read_all(eb_reader *reader, FILE *file, size_t *size) {
     size_t room = told > 0 && fseek(file, 0, SEEK_SET) == 0 ? (size_t)told : FIRST_READ;
     char *text = NULL;
     for (int next = getc(file); next != EOF && fits(reader, room); room *= 2) {
-        char *grown = take(reader, room + 1);
-        if (grown == NULL) {
+        text = text != NULL ? eb_reader_enlarge(reader, *size, room + 1)
+                            : eb_reader_bytes(reader, room + 1);
+        if (text == NULL) {
             return NULL;
         }
-        if (text != NULL) {
-            memcpy(grown, text, *size);
-            give_back(reader, &reader->scratch->older);
-        }
-        text = grown;
         text[(*size)++] = (char)next;
         *size += fread(text + *size, 1, room + 1 - *size, file);
         next = feof(file) || ferror(file) ? EOF : getc(file);
@@ -105,13 +44,13 @@ const char *eb_reader_slurp(eb_reader *reader, const char *path, bool optional, 
     FILE *file = fopen(path, "rb");
     if (file == NULL) {
         if (!optional || errno != ENOENT) {
-            fail(reader, EB_ERR_IO, strerror(errno));
+            eb_reader_fail(reader, EB_ERR_IO, strerror(errno));
         }
         return NULL;
     }
     const char *text = read_all(reader, file, size);
     if (ferror(file)) {
-        fail(reader, EB_ERR_IO, strerror(errno));
+        eb_reader_fail(reader, EB_ERR_IO, strerror(errno));
     }
     fclose(file);
     return reader->status != EB_OK ? NULL : text != NULL ? text : "";
@@ -203,94 +142,91 @@ static void report_syntax(eb_reader *reader, const json_error_t *error, const ch
                                    json_error_code(error) != json_error_out_of_memory)) {
         const enum json_error_code code = json_error_code(error);
         const char *cause = cause_of(code, text, (size_t)error->position);
-        reader->status =
-            eb_log(eb_wires_bus(reader->wires),
-                   code == json_error_stack_overflow ? EB_ERR_LIMIT : EB_ERR_FORMAT, NULL, EB_WORLD,
-                   "%s:%d:%d: %s%s%s", reader->name, error->line, error->column, error->text,
-                   cause != NULL ? ": " : "", cause != NULL ? cause : "");
+        reader->status = code == json_error_stack_overflow ? EB_ERR_LIMIT : EB_ERR_FORMAT;
+        if (!reader->silent) {
+            eb_log(eb_wires_bus(reader->wires), reader->status, NULL, EB_WORLD, "%s:%d:%d: %s%s%s",
+                   reader->name, error->line, error->column, error->text, cause != NULL ? ": " : "",
+                   cause != NULL ? cause : "");
+        }
     }
+}
+
+// Whether `text`, a token of `length` bytes, is an integer that jansson cannot hold.
+static bool is_big_integer(const char *text, size_t length) {
+    const size_t sign = text[0] == '-';
+    const char *limit = sign ? "9223372036854775808" : "9223372036854775807";
+    for (size_t i = sign; i < length; i++) {
+        if (text[i] < '0' || text[i] > '9') {
+            return false;
+        }
+    }
+    length -= sign;
+    return length > strlen(limit) ||
+           (length == strlen(limit) && memcmp(text + sign, limit, length) > 0);
+}
+
+// JavaScript writes every whole number below 1e21 with all its digits, and jansson refuses those
+// past 64 bits. Its one remedy is to read all integers as reals, which would round ids. So this
+// gives a copy of the text in which just those numbers have ".0" after them, or NULL.
+static const char *with_big_integers_as_reals(eb_reader *reader, const char *text, size_t *size) {
+    char *copy = eb_reader_bytes(reader, *size + *size / 8 + 1);
+    size_t used = 0;
+    size_t token = 0; // The length of the run of number's characters that was just copied.
+    bool quoted = false;
+    for (size_t i = 0; copy != NULL && i <= *size; i++) {
+        const char next = (char)(i < *size ? text[i] : '\0');
+        const bool goes_on = !quoted && next != '\0' && strchr("0123456789+-.eE", next) != NULL;
+        if (!goes_on && token != 0 && is_big_integer(text + i - token, token)) {
+            copy[used++] = '.';
+            copy[used++] = '0';
+        }
+        token = goes_on ? token + 1 : 0;
+        copy[used++] = next;
+        if (quoted && next == '\\' && i + 1 < *size) {
+            copy[used++] = text[++i];
+        }
+        quoted = quoted != (next == '"');
+    }
+    *size = copy != NULL ? used - 1 : 0;
+    return copy;
+}
+
+static json_t *parse(const char *text, size_t size, json_error_t *error) {
+    c_locale locale;
+    *error = (json_error_t){0};
+    if (!enter_c_locale(&locale)) {
+        return NULL;
+    }
+    json_t *json = json_loadb(text, size, JSON_REJECT_DUPLICATES, error);
+    leave_c_locale(&locale);
+    return json;
 }
 
 json_t *eb_reader_parse(eb_reader *reader, const char *text, size_t size) {
     if (text == NULL) {
-        fail(reader, EB_ERR_ARGUMENT, "the text is missing");
+        eb_reader_fail(reader, EB_ERR_ARGUMENT, "the text is missing");
         return NULL;
     }
     if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff") ||
         (size >= 2 && (text[0] == '\0') != (text[1] == '\0'))) {
-        fail(reader, EB_ERR_FORMAT, "this is UTF-16 or UTF-32: save the file as UTF-8");
+        eb_reader_fail(reader, EB_ERR_FORMAT, "this is UTF-16 or UTF-32: save the file as UTF-8");
     }
-    c_locale locale;
-    if (!fits(reader, size) || !eb_reader_need(reader, enter_c_locale(&locale))) {
+    if (!fits(reader, size)) {
         return NULL;
     }
     const size_t mark = starts_with(text, size, "\xef\xbb\xbf") ? 3 : 0;
+    text += mark;
+    size -= mark;
     json_error_t error;
-    json_t *json = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &error);
-    leave_c_locale(&locale);
-    if (json == NULL) {
-        report_syntax(reader, &error, text + mark);
+    json_t *json = parse(text, size, &error);
+    if (json == NULL && json_error_code(&error) == json_error_numeric_overflow) {
+        text = with_big_integers_as_reals(reader, text, &size);
+        json = text != NULL ? parse(text, size, &error) : NULL;
+    }
+    if (json == NULL && text != NULL) {
+        report_syntax(reader, &error, text);
     }
     return json;
-}
-
-// The fewest digits, from `digits` up, with which every real in the value reads back the same.
-static int digits_for(json_t *json, int digits) {
-    for (; json_is_real(json) && digits < DBL_DECIMAL_DIG; digits++) {
-        char text[40];
-        snprintf(text, sizeof text, "%.*g", digits, json_real_value(json));
-        if (strtod(text, NULL) == json_real_value(json)) {
-            break;
-        }
-    }
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        digits = digits_for(json_array_get(json, i), digits);
-    }
-    for (void *at = json_object_iter(json); at != NULL; at = json_object_iter_next(json, at)) {
-        digits = digits_for(json_object_iter_value(at), digits);
-    }
-    return digits;
-}
-
-char *eb_reader_dump(eb_reader *reader, const json_t *json, size_t flags) {
-    c_locale locale;
-    if (!eb_reader_need(reader, json != NULL) || !eb_reader_need(reader, enter_c_locale(&locale))) {
-        return NULL;
-    }
-    const size_t digits = (size_t)digits_for((json_t *)json, DBL_DIG);
-    flags |= JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
-    // json_dumps() overlooks a failure to grow its buffer for a key, so this measures first.
-    const size_t size = json_dumpb(json, NULL, 0, flags);
-    json_malloc_t allocate = NULL;
-    json_get_alloc_funcs(&allocate, NULL);
-    char *text = size != 0 ? allocate(size + 1) : NULL;
-    if (text != NULL && json_dumpb(json, text, size, flags) == size) {
-        text[size] = '\0';
-    } else {
-        eb_json_free(text);
-        text = NULL;
-    }
-    leave_c_locale(&locale);
-    eb_reader_need(reader, text != NULL);
-    return text;
-}
-
-const char *eb_reader_spell(eb_reader *reader, const json_t *json) {
-    char *text = eb_reader_dump(reader, json, JSON_COMPACT);
-    char *kept = text != NULL ? take(reader, strlen(text) + 1) : NULL;
-    if (kept != NULL) {
-        memcpy(kept, text, strlen(text) + 1);
-    }
-    eb_json_free(text);
-    return kept;
-}
-
-void eb_json_free(char *text) {
-    json_free_t release = NULL;
-    json_get_alloc_funcs(NULL, &release);
-    if (text != NULL) {
-        release(text);
-    }
 }
 
 eb_value eb_json_to_value(const json_t *json) {
@@ -318,6 +254,9 @@ json_t *eb_json_from_value(eb_value value, eb_status *status) {
         const double number = eb_number_or(value, 0);
         json = json_real(number);
         unfit = !(number >= -DBL_MAX && number <= DBL_MAX);
+    } else if (value.kind != EB_VALUE_NONE && value.kind != EB_VALUE_STRING) {
+        json = NULL;
+        unfit = true;
     }
     *status = json != NULL ? EB_OK : unfit ? EB_ERR_ARGUMENT : EB_ERR_MEMORY;
     return json;
@@ -327,7 +266,8 @@ json_t *eb_reader_value(eb_reader *reader, eb_value value) {
     eb_status status = EB_OK;
     json_t *json = eb_json_from_value(value, &status);
     if (status == EB_ERR_ARGUMENT) {
-        fail(reader, status, "JSON holds only UTF-8 text and finite numbers");
+        eb_reader_fail(reader, status,
+                       "a value in JSON must be UTF-8 text, a finite number or a bool");
     }
     eb_reader_need(reader, json != NULL);
     return json;

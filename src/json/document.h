@@ -1,4 +1,6 @@
 // JSON text in and out, and messages that say where in it a fault is.
+// The files are listed from the bottom up, here and then in scene.h: each calls only those before
+// it.
 #ifndef EB_JSON_DOCUMENT_H
 #define EB_JSON_DOCUMENT_H
 
@@ -11,7 +13,8 @@ typedef struct eb_reader {
     eb_wires *wires;
     const char *name;
     eb_status status;
-    bool quiet; // The warnings have been given by an earlier reading.
+    bool quiet;  // The warnings have been given by an earlier reading.
+    bool silent; // The caller reports an error of syntax itself.
     struct eb_scratch *scratch;
 } eb_reader;
 
@@ -24,28 +27,40 @@ typedef struct eb_spot {
     size_t index;
 } eb_spot;
 
+// reader.c
+// Logs a message after the file and the path. EB_OK makes it a warning.
+void eb_spot_tell(const eb_spot *spot, eb_status status, const char *format, ...)
+    EB_DETAIL_PRINTF(3, 4);
+// The same, about the file as a whole.
+void eb_reader_fail(eb_reader *reader, eb_status status, const char *why);
+// Records the status of a call that has done its own logging, and says whether all is still well.
+bool eb_reader_take(eb_reader *reader, eb_status status);
+// Reports a lack of memory unless `done`, and says whether all is still well.
+bool eb_reader_need(eb_reader *reader, bool done);
+// Set a member to a new reference, or append one. It may be NULL for lack of memory.
+bool eb_reader_put(eb_reader *reader, json_t *object, const char *key, json_t *value);
+bool eb_reader_push(eb_reader *reader, json_t *array, json_t *value);
+// A new object that shares the members of `object`, if that is one. json_copy() would drop members
+// silently when memory runs out.
+json_t *eb_reader_copy(eb_reader *reader, json_t *object);
+
+// Memory that lasts until eb_reader_end(), or NULL. Items are zeroed, and NULL if there are none.
+void *eb_reader_bytes(eb_reader *reader, size_t size);
+void *eb_reader_items(eb_reader *reader, size_t count, size_t size);
+// Moves the first `used` bytes of what was last handed out to a larger block, or gives NULL.
+void *eb_reader_enlarge(eb_reader *reader, size_t used, size_t size);
+// Frees what the reader handed out, and returns its status.
+eb_status eb_reader_end(eb_reader *reader);
+// Gives `items`, which the caller frees, room for one at `index`, and returns where they are now.
+// A failure leaves them.
+void *eb_reader_grow(eb_reader *reader, void *items, size_t *capacity, size_t index, size_t size);
+
 // document.c
 // A file's bytes, which last until eb_reader_end(), or NULL. An `optional` file that does not exist
 // is no error.
 const char *eb_reader_slurp(eb_reader *reader, const char *path, bool optional, size_t *size);
 // A new reference, or NULL. After an error this does nothing.
 json_t *eb_reader_parse(eb_reader *reader, const char *text, size_t size);
-// Zeroed items that last until eb_reader_end(). NULL for none, or on an error.
-void *eb_reader_items(eb_reader *reader, size_t count, size_t size);
-// The value as text on one line, which lasts as long. NULL on an error.
-const char *eb_reader_spell(eb_reader *reader, const json_t *json);
-// Frees what the reader handed out, and returns its status.
-eb_status eb_reader_end(eb_reader *reader);
-
-// Records the status of a call that has done its own logging, and says whether all is still well.
-bool eb_reader_take(eb_reader *reader, eb_status status);
-// Reports a lack of memory unless `done`, and says whether all is still well.
-bool eb_reader_need(eb_reader *reader, bool done);
-// Sets a member to a new reference, which may be NULL for lack of memory.
-bool eb_reader_put(eb_reader *reader, json_t *object, const char *key, json_t *value);
-
-// Text for eb_json_free(), or NULL. Reals get as few digits as keep all of them exact.
-char *eb_reader_dump(eb_reader *reader, const json_t *json, size_t flags);
 
 // A scalar as a value, which borrows its string. Anything else is EB_VALUE_NONE.
 eb_value eb_json_to_value(const json_t *json);
@@ -54,14 +69,16 @@ json_t *eb_json_from_value(eb_value value, eb_status *status);
 // The same, with the error logged.
 json_t *eb_reader_value(eb_reader *reader, eb_value value);
 
+// print.c: text for eb_json_free(), or NULL.
+char *eb_reader_dump(eb_reader *reader, const json_t *json, bool indented);
+// The value as text on one line, which lasts until eb_reader_end(). NULL on an error.
+const char *eb_reader_spell(eb_reader *reader, const json_t *json);
+
 // spot.c
 eb_spot eb_spot_top(eb_reader *reader, json_t *json);
 eb_spot eb_spot_member(const eb_spot *object, const char *key);
 eb_spot eb_spot_item(const eb_spot *array, size_t index);
 
-// Logs a message after the file and the path. EB_OK makes it a warning.
-void eb_spot_tell(const eb_spot *spot, eb_status status, const char *format, ...)
-    EB_DETAIL_PRINTF(3, 4);
 // Fails with "expected WHAT", and what is there in its place.
 void eb_spot_expect(const eb_spot *spot, const char *what);
 

@@ -127,7 +127,7 @@ static void add_entities(instance *self, const eb_spot *list) {
         const eb_spot entry = eb_spot_item(list, i);
         const eb_spot id_spot = eb_spot_member(&entry, "prefabEntityId");
         eb_id_room room;
-        const char *id = eb_spot_object(&entry, true) ? eb_spot_id(&id_spot, true, &room) : NULL;
+        const char *id = eb_spot_object(&entry, true) ? eb_spot_new_id(&id_spot, &room) : NULL;
         if (id == NULL) {
             return;
         }
@@ -156,16 +156,35 @@ static void remove_entities(const instance *self, const eb_spot *list) {
     }
 }
 
-static void list_ids(const instance *self, const char *slot) {
+// Lists ids under `slot`. Their numbers are `offset` short of those of the drafts.
+static void list_ids(const instance *self, const char *slot, json_t *ids, uint32_t offset) {
     eb_reader *reader = self->builder->reader;
-    json_t *ids = (json_t *)self->ids;
     for (void *at = json_object_iter(ids); at != NULL && reader->status == EB_OK;
          at = json_object_iter_next(ids, at)) {
-        char id[(EB_MAX_ID + 1) * (EB_JSON_MAX_NESTING + 1)];
+        char id[(EB_MAX_ID + 1) * (EB_JSON_MAX_NESTING + 2)];
         snprintf(id, sizeof id, "%s%s%s", slot, slot[0] != '\0' ? "/" : "",
                  json_object_iter_key(at));
+        self->builder->library->id_bytes += strlen(id);
+        if (self->builder->library->id_bytes > EB_JSON_MAX_SIZE / 2) {
+            eb_reader_fail(reader, EB_ERR_LIMIT,
+                           "the ids of its nested prefabs come to more than 128 MiB");
+        }
         eb_reader_put(reader, self->builder->blueprint->ids, id,
-                      json_integer(json_integer_value(json_object_iter_value(at)) + self->offset));
+                      json_integer(json_integer_value(json_object_iter_value(at)) + offset));
+    }
+}
+
+// In a scene, the drafts keep their ids in the prefab, for a save.
+static void keep_ids(const instance *self, const eb_blueprint *prefab) {
+    for (uint32_t i = 1; i <= prefab->count; i++) {
+        draft(self, i + self->offset)->part = json_incref(prefab->drafts[i].part);
+    }
+    for (void *at = json_object_iter(self->added); at != NULL;
+         at = json_object_iter_next(self->added, at)) {
+        eb_draft *added = draft(self, (uint32_t)json_integer_value(json_object_iter_value(at)));
+        added->part = json_string_nocheck(json_object_iter_key(at));
+        added->added = true;
+        eb_reader_need(self->builder->reader, added->part != NULL);
     }
 }
 
@@ -200,9 +219,6 @@ uint32_t eb_instance_add(eb_builder *builder, const eb_blueprint *prefab, const 
         copy->rank = from->rank;
         copy->removed = from->removed;
     }
-    if (slot != NULL) {
-        list_ids(&self, slot);
-    }
     if (own != NULL) {
         dress_root(&self, changes, own);
     }
@@ -211,6 +227,12 @@ uint32_t eb_instance_add(eb_builder *builder, const eb_blueprint *prefab, const 
     add_entities(&self, &added);
     override_all(&self, changes);
     remove_entities(&self, &removed);
+    if (slot != NULL) {
+        list_ids(&self, slot, prefab->ids, offset);
+        list_ids(&self, slot, self.added, 0);
+    } else if (eb_spot_ok(changes)) {
+        keep_ids(&self, prefab);
+    }
     json_decref(self.added);
     return eb_spot_ok(changes) ? self.root : 0;
 }

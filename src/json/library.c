@@ -13,11 +13,13 @@ static bool climbs(const char *path) {
 }
 
 // The text of the file that a reference names, or NULL. `inner` gets the file's name.
-static const char *fetch(const eb_scene *scene, const eb_spot *spot, const char *what,
-                         eb_reader *inner, size_t *size) {
+static const char *fetch(eb_scene *scene, const eb_spot *spot, const char *what, eb_reader *inner,
+                         size_t *size) {
     const char *reference = json_string_value(spot->json);
+    scene->resolving++;
     const char *given =
         scene->desc.resolve != NULL ? scene->desc.resolve(scene->desc.host, reference) : NULL;
+    scene->resolving--;
     if (given == NULL && (reference[0] == '@' || reference[0] == '\0')) {
         eb_spot_tell(spot, EB_OK, "the %s \"%s\" is skipped: nothing resolves it", what, reference);
         return NULL;
@@ -53,8 +55,8 @@ static void free_asset(eb_bus *bus, eb_asset asset) {
     }
 }
 
-static eb_blueprint *read_prefab(eb_reader *reader, eb_library *library, const char *text,
-                                 size_t size) {
+static eb_blueprint *read_prefab(eb_reader *reader, eb_library *library, eb_blueprint_reader *read,
+                                 const char *text, size_t size) {
     eb_blueprint *prefab = eb_allocate(library->scene->bus, sizeof *prefab, _Alignof(eb_blueprint));
     if (prefab == NULL) {
         eb_reader_need(reader, false);
@@ -62,7 +64,7 @@ static eb_blueprint *read_prefab(eb_reader *reader, eb_library *library, const c
     }
     *prefab = (eb_blueprint){0};
     library->nesting++;
-    eb_blueprint_read(reader, library, prefab, text, size);
+    read(reader, library, prefab, text, size);
     library->nesting--;
     if (prefab->root == 0) {
         eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_FORMAT,
@@ -71,7 +73,9 @@ static eb_blueprint *read_prefab(eb_reader *reader, eb_library *library, const c
     return prefab;
 }
 
-static eb_asset obtain(eb_library *library, const eb_spot *spot, bool is_prefab) {
+// With `read` the reference is to a prefab, and else to a state machine.
+static eb_asset obtain(eb_library *library, const eb_spot *spot, eb_blueprint_reader *read) {
+    const bool is_prefab = read != NULL;
     eb_reader *reader = spot->reader;
     const char *reference = json_string_value(spot->json);
     json_t **known = is_prefab ? &library->prefabs : &library->machines;
@@ -95,7 +99,7 @@ static eb_asset obtain(eb_library *library, const eb_spot *spot, bool is_prefab)
     const char *text =
         fetch(library->scene, spot, is_prefab ? "prefab" : "state machine", &inner, &size);
     if (text != NULL && is_prefab) {
-        asset.prefab = read_prefab(&inner, library, text, size);
+        asset.prefab = read_prefab(&inner, library, read, text, size);
     } else if (text != NULL) {
         asset.machine = eb_reader_machine(&inner, text, size);
     }
@@ -112,11 +116,12 @@ static eb_asset obtain(eb_library *library, const eb_spot *spot, bool is_prefab)
 }
 
 eb_machine *eb_library_machine(eb_library *library, const eb_spot *reference) {
-    return obtain(library, reference, false).machine;
+    return obtain(library, reference, NULL).machine;
 }
 
-const eb_blueprint *eb_library_prefab(eb_library *library, const eb_spot *reference) {
-    return obtain(library, reference, true).prefab;
+const eb_blueprint *eb_library_prefab(eb_library *library, const eb_spot *reference,
+                                      eb_blueprint_reader *read) {
+    return obtain(library, reference, read).prefab;
 }
 
 void eb_library_free(eb_library *library) {

@@ -48,15 +48,37 @@ static void bring_to_life(eb_reader *reader, eb_library *library, const eb_stuff
     }
 }
 
-// The address of each draft's entity, after `parent` at index zero. On an error it is NULL, and
-// nothing has changed.
-static const eb_address *build(eb_reader *reader, eb_library *library,
-                               const eb_blueprint *blueprint, eb_address parent) {
+// Has an instance's root remember how the instance began, so that a save can tell what has changed.
+static void remember(eb_reader *reader, eb_scene *scene, const eb_draft *drafts, uint32_t root,
+                     const eb_span *span, const eb_address *addresses) {
+    if (span->entry == NULL || addresses[root] == 0 || reader->status != EB_OK) {
+        return;
+    }
+    eb_instance *instance = eb_instance_create(reader, span->entry, span->last + 1 - span->first);
+    for (uint32_t i = span->first; instance != NULL && i <= span->last; i++) {
+        const eb_draft *draft = &drafts[i];
+        instance->parts[i - span->first] = (eb_part){
+            .id = json_incref(draft->part),
+            .name = json_incref(draft->stuff.name),
+            .components = json_incref(draft->stuff.components),
+            .address = addresses[i],
+            .parent = (i == root || draft->parent == 0 ? root : draft->parent) - span->first,
+            .added = draft->added};
+    }
+    scene->entities[(uint32_t)addresses[root]].instance = instance;
+}
+
+// Makes the entities, as an instance if there is an `entry` for one. The roll has the address of
+// each draft's entity, after `parent` at index zero. On an error it is NULL, and nothing has
+// changed.
+static eb_roll *build(eb_reader *reader, eb_library *library, const eb_blueprint *blueprint,
+                      eb_address parent, json_t *entry) {
     eb_scene *scene = library->scene;
-    eb_address *addresses = eb_reader_items(reader, blueprint->count + 1, sizeof *addresses);
-    if (addresses == NULL) {
+    eb_roll *roll = eb_roll_create(reader, scene, (size_t)blueprint->count + 1);
+    if (roll == NULL) {
         return NULL;
     }
+    eb_address *addresses = roll->addresses;
     addresses[0] = parent;
     for (uint32_t i = 1; i <= blueprint->count; i++) {
         const eb_draft *draft = &blueprint->drafts[i];
@@ -64,41 +86,57 @@ static const eb_address *build(eb_reader *reader, eb_library *library,
         addresses[i] = number != 0 ? scene->entities[number].address : 0;
     }
     place(reader, scene, blueprint, addresses);
+    remember(reader, scene, blueprint->drafts, blueprint->root,
+             &(eb_span){entry, 1, .last = blueprint->count}, addresses);
     for (uint32_t i = 1; i <= blueprint->count && reader->status == EB_OK; i++) {
+        remember(reader, scene, blueprint->drafts, i, &blueprint->drafts[i].instance, addresses);
         if (eb_scene_has(scene, addresses[i])) {
             bring_to_life(reader, library, &blueprint->drafts[i].stuff, addresses[i]);
         }
     }
-    for (uint32_t i = blueprint->count; i != 0 && reader->status != EB_OK; i--) {
+    if (reader->status == EB_OK) {
+        return roll;
+    }
+    for (uint32_t i = blueprint->count; i != 0; i--) {
         if (addresses[i] != 0) {
             eb_entity_undo(scene, (uint32_t)addresses[i]);
         }
     }
-    return reader->status == EB_OK ? addresses : NULL;
+    eb_roll_free(scene, roll);
+    return NULL;
 }
 
-// From here on observers run, and may free the blueprint or despawn any of the entities.
-static void announce(eb_scene *scene, const eb_address *addresses, uint32_t count) {
-    for (uint32_t i = 1; addresses != NULL && i <= count; i++) {
-        if (eb_scene_has(scene, addresses[i])) {
-            eb_spawn(scene->bus, addresses[i]);
+// From here on observers run, and may free the blueprint, despawn any of the entities or never
+// return.
+static void announce(eb_scene *scene, eb_roll *roll) {
+    if (roll == NULL) {
+        return;
+    }
+    for (size_t i = 1; i < roll->count; i++) {
+        if (eb_scene_has(scene, roll->addresses[i])) {
+            eb_spawn(scene->bus, roll->addresses[i]);
         }
     }
+    eb_roll_free(scene, roll);
 }
 
 static eb_status load(eb_reader *reader, eb_scene *scene, const char *text, size_t size) {
     eb_library library = {.scene = scene};
     eb_blueprint blueprint = {0};
     eb_blueprint_read(reader, &library, &blueprint, text, size);
-    const eb_address *addresses = build(reader, &library, &blueprint, 0);
-    if (addresses != NULL && blueprint.root == 0 && scene->header == NULL) {
+    // A prefab that is loaded as a scene keeps its ids, which its components may refer to.
+    for (uint32_t i = 1; blueprint.root != 0 && i <= blueprint.count; i++) {
+        blueprint.drafts[i].stuff.id = json_incref(blueprint.drafts[i].part);
+    }
+    eb_roll *roll = build(reader, &library, &blueprint, 0, NULL);
+    if (roll != NULL && blueprint.root == 0 && scene->header == NULL) {
         scene->header = json_incref(blueprint.header);
     }
-    const uint32_t count = blueprint.count;
     eb_blueprint_free(scene->bus, &blueprint);
     eb_library_free(&library);
-    announce(scene, addresses, count);
-    return eb_reader_end(reader);
+    const eb_status status = eb_reader_end(reader);
+    announce(scene, roll);
+    return status;
 }
 
 eb_status eb_scene_read(eb_scene *scene, const char *name, const char *text, size_t size) {
@@ -123,11 +161,17 @@ eb_prefab *eb_prefab_load(eb_scene *scene, const char *reference) {
     eb_reader reader = {scene->wires, .name = "prefab"};
     eb_library library = {.scene = scene};
     const eb_spot spot = eb_spot_top(&reader, eb_reader_value(&reader, eb_string(reference)));
-    const eb_blueprint *blueprint = spot.json != NULL ? eb_library_prefab(&library, &spot) : NULL;
+    const eb_blueprint *blueprint =
+        spot.json != NULL ? eb_library_prefab(&library, &spot, eb_blueprint_read) : NULL;
     if (blueprint == NULL) {
         eb_spot_tell(&spot, EB_ERR_NOT_FOUND, "\"%s\" leads to no file",
                      reference != NULL ? reference : "");
     }
+    json_t *entry = json_object();
+    eb_reader_put(&reader, entry, "prefab", json_incref(spot.json));
+    eb_reader_put(&reader, entry, "overrides", json_array());
+    eb_reader_put(&reader, entry, "added", json_array());
+    eb_reader_put(&reader, entry, "removed", json_array());
     eb_prefab *prefab = reader.status == EB_OK
                             ? eb_allocate(scene->bus, sizeof *prefab, _Alignof(eb_prefab))
                             : NULL;
@@ -135,10 +179,11 @@ eb_prefab *eb_prefab_load(eb_scene *scene, const char *reference) {
     json_decref(spot.json);
     eb_reader_end(&reader);
     if (prefab == NULL) {
+        json_decref(entry);
         eb_library_free(&library);
         return NULL;
     }
-    *prefab = (eb_prefab){library, blueprint, &scene->prefabs, scene->prefabs};
+    *prefab = (eb_prefab){library, blueprint, entry, &scene->prefabs, scene->prefabs};
     if (prefab->next != NULL) {
         prefab->next->link = &prefab->next;
     }
@@ -154,6 +199,7 @@ void eb_prefab_release(eb_prefab *prefab) {
     if (prefab->next != NULL) {
         prefab->next->link = prefab->link;
     }
+    json_decref(prefab->entry);
     eb_library_free(&prefab->library);
     eb_release(prefab->library.scene->bus, prefab, sizeof *prefab, _Alignof(eb_prefab));
 }
@@ -167,10 +213,10 @@ eb_address eb_prefab_spawn(eb_prefab *prefab, eb_address parent) {
     if (parent != 0) {
         eb_entity_require(&reader, scene, parent);
     }
-    const eb_address *addresses = build(&reader, &prefab->library, prefab->blueprint, parent);
-    const eb_address root = addresses != NULL ? addresses[prefab->blueprint->root] : 0;
+    eb_roll *roll = build(&reader, &prefab->library, prefab->blueprint, parent, prefab->entry);
+    const eb_address root = roll != NULL ? roll->addresses[prefab->blueprint->root] : 0;
     const bool visible = eb_scene_has(scene, root);
-    announce(scene, addresses, prefab->blueprint->count);
     eb_reader_end(&reader);
+    announce(scene, roll);
     return visible ? root : 0;
 }

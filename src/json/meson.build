@@ -6,17 +6,23 @@ endif
 
 json_sources = files(
   'blueprint.c',
+  'changes.c',
   'component.c',
   'document.c',
+  'draft.c',
+  'entities.c',
   'instance.c',
   'library.c',
   'load.c',
   'machine.c',
+  'print.c',
   'property.c',
+  'reader.c',
   'rows.c',
   'save.c',
   'scene.c',
   'spot.c',
+  'stuff.c',
 )
 libeventbus_json = library(
   'eventbus-json',

@@ -83,7 +83,7 @@ char *eb_scene_get_json(eb_scene *scene, eb_address entity, const char *path) {
     } else if (eb_state_of(reader.wires, entity) != NULL) {
         json = eb_reader_value(&reader, eb_string(eb_state_of(reader.wires, entity)));
     }
-    char *text = json != NULL ? eb_reader_dump(&reader, json, JSON_COMPACT) : NULL;
+    char *text = json != NULL ? eb_reader_dump(&reader, json, false) : NULL;
     json_decref(json);
     return text;
 }
@@ -96,8 +96,9 @@ static eb_status write_at(json_t *json, bool shared, const char *path, json_t *v
     const bool absent = json == NULL || json_is_null(json);
     const bool composite = json_is_object(json) || json_is_array(json);
     if (*path++ == '\0') {
-        *result = composite ? NULL : json_incref(value);
-        return composite ? EB_ERR_ARGUMENT : EB_OK;
+        const bool fits = !composite || json_typeof(json) == json_typeof(value);
+        *result = fits ? json_incref(value) : NULL;
+        return fits ? EB_OK : EB_ERR_ARGUMENT;
     }
     json_t *old = step(json, path);
     const size_t length = step_length(path);
@@ -198,19 +199,51 @@ static bool is_ascii(const char *text) {
     return *text == '\0';
 }
 
-eb_status eb_scene_set_property(void *user, eb_address address, const char *path, eb_value value) {
-    eb_reader reader = {eb_scene_wires(user), .name = path};
+// Takes over `json`, and ends the reader.
+static eb_status set_and_end(eb_reader *reader, eb_scene *scene, eb_address address, json_t *json) {
+    const char *path = reader->name;
     eb_status status = EB_OK;
     if (!is_ascii(path)) {
         json_decref(eb_json_from_value(eb_string(path), &status)); // Its steps may become keys.
     }
-    json_t *json = status == EB_OK ? eb_json_from_value(value, &status) : NULL;
-    status = json != NULL ? set(&reader, user, address, path, json) : status;
+    status = status == EB_OK ? set(reader, scene, address, path, json) : status;
     json_decref(json);
-    if (eb_reader_end(&reader) != EB_OK) {
-        return reader.status == EB_ERR_FORMAT ? EB_ERR_ARGUMENT : reader.status;
+    if (eb_reader_end(reader) != EB_OK) {
+        return reader->status == EB_ERR_FORMAT ? EB_ERR_ARGUMENT : reader->status;
     }
     return status;
+}
+
+eb_status eb_scene_set_json(void *user, eb_address address, const char *path, const char *text) {
+    eb_reader reader = {eb_scene_wires(user), .name = path, .silent = true};
+    json_t *json = eb_reader_parse(&reader, text, strlen(text));
+    return json != NULL ? set_and_end(&reader, user, address, json) : eb_reader_end(&reader);
+}
+
+// A vector or a colour sets its three members, and leaves any other, such as a colour's "a".
+static eb_status set_parts(eb_reader *reader, eb_scene *scene, eb_address address, eb_value value) {
+    eb_value_room room;
+    const char *text = eb_value_text(value, &room);
+    reader->silent = true;
+    json_t *parts = eb_reader_parse(reader, text, strlen(text));
+    json_t *json = eb_reader_copy(reader, follow(reader, scene, address, reader->name));
+    const bool whole = eb_reader_need(reader, json_object_update(json, parts) == 0);
+    json_decref(parts);
+    if (!whole) {
+        json_decref(json);
+        return eb_reader_end(reader) == EB_ERR_FORMAT ? EB_ERR_ARGUMENT : reader->status;
+    }
+    return set_and_end(reader, scene, address, json);
+}
+
+eb_status eb_scene_set_property(void *user, eb_address address, const char *path, eb_value value) {
+    eb_reader reader = {eb_scene_wires(user), .name = path};
+    if (value.kind == EB_KIND_VEC3 || value.kind == EB_KIND_COLOR) {
+        return set_parts(&reader, user, address, value);
+    }
+    eb_status status = EB_OK;
+    json_t *json = eb_json_from_value(value, &status);
+    return json != NULL ? set_and_end(&reader, user, address, json) : status;
 }
 
 eb_status eb_scene_set_component(eb_scene *scene, eb_address entity, const char *type,

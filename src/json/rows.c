@@ -40,8 +40,7 @@ static const char *read_extra(const eb_spot *spot, const eb_wire *row) {
     if (count == json_object_size(spot->json)) {
         return NULL;
     }
-    json_t *extra = json_object();
-    eb_reader_need(spot->reader, json_object_update(extra, spot->json) == 0);
+    json_t *extra = eb_reader_copy(spot->reader, spot->json);
     for (size_t i = 0; row_keys[i] != NULL; i++) {
         if (told[i]) {
             json_object_del(extra, row_keys[i]);
@@ -163,7 +162,7 @@ json_t *eb_reader_rows_of(eb_reader *reader, eb_address entity) {
     json_t *rows = json_array();
     for (size_t i = 0; reader->status == EB_OK && i < eb_count_wires(reader->wires, entity); i++) {
         json_t *row = write_row(reader, eb_get_wire(reader->wires, entity, i));
-        eb_reader_need(reader, json_array_append_new(rows, row) == 0);
+        eb_reader_push(reader, rows, row);
     }
     if (!eb_reader_need(reader, rows != NULL)) {
         json_decref(rows);
@@ -199,7 +198,7 @@ char *eb_json_write_wires(eb_wires *wires, eb_address entity) {
     }
     eb_reader reader = {wires, .name = "rows"};
     json_t *rows = eb_reader_rows_of(&reader, entity);
-    char *text = eb_reader_dump(&reader, rows, JSON_INDENT(2));
+    char *text = eb_reader_dump(&reader, rows, true);
     json_decref(rows);
     return text;
 }

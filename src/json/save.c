@@ -10,84 +10,131 @@
 
 enum { MAX_LEFTOVERS = 100 };
 
-// Components may refer to entities by their ids, so the first that came with an id keeps it.
-static json_int_t *assign_ids(eb_reader *reader, const eb_scene *scene) {
-    json_int_t *ids = eb_reader_items(reader, scene->end, sizeof *ids);
-    bool *kept = eb_reader_items(reader, scene->end, sizeof *kept);
-    if (ids == NULL || kept == NULL) {
-        return NULL;
-    }
-    json_t *taken = json_object();
-    json_int_t next = 0;
-    for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
-        const eb_spot spot = eb_spot_top(reader, scene->entities[at].stuff.id);
-        eb_id_room room;
-        const char *id = eb_spot_id(&spot, false, &room);
-        ids[at] = json_integer_value(spot.json);
-        kept[at] = id != NULL && ids[at] < INT64_MAX / 2 && json_object_get(taken, id) == NULL &&
-                   eb_reader_put(reader, taken, id, json_true());
-        next = kept[at] && ids[at] >= next ? ids[at] + 1 : next;
-    }
-    for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
-        ids[at] = kept[at] ? ids[at] : next++;
-    }
-    json_decref(taken);
-    return ids;
+static bool has_entry(const eb_place *places, uint32_t number) {
+    return places[number].root == 0 || places[number].root == number;
 }
 
-static json_t *write_entity(eb_reader *reader, const eb_scene *scene, const json_int_t *ids,
-                            uint32_t number) {
+// Components may refer to entities by their ids, so the first that came with an id keeps it.
+// Returns how many could not.
+static size_t assign_ids(eb_reader *reader, const eb_scene *scene, eb_place *places) {
+    json_t *taken = json_object();
+    json_int_t next = 0;
+    size_t lost = 0;
+    uint32_t age = 0;
+    eb_id_room room;
+    for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
+        const eb_spot spot = eb_spot_top(reader, scene->entities[at].stuff.id);
+        const char *id = eb_spot_id(&spot, false, &room);
+        const json_int_t number = json_integer_value(spot.json);
+        if (id != NULL && strlen(id) <= EB_MAX_ID && json_object_get(taken, id) == NULL) {
+            eb_reader_put(reader, taken, id, json_true());
+            places[at].id = json_incref(spot.json);
+            next = json_is_integer(spot.json) && number >= next && number < INT64_MAX / 2
+                       ? number + 1
+                       : next;
+        }
+        places[at].age = ++age;
+        lost += id != NULL ? places[at].id == NULL
+                           : places[at].home != 0 && places[at].home != places[at].root;
+    }
+    for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
+        for (; places[at].id == NULL && has_entry(places, at) && reader->status == EB_OK; next++) {
+            snprintf(room.text, sizeof room.text, "%lld", (long long)next);
+            if (json_object_get(taken, room.text) == NULL) {
+                places[at].id = eb_reader_value(reader, eb_integer(next));
+            }
+        }
+    }
+    json_decref(taken);
+    return lost;
+}
+
+// Lists the children that have entries. Below an instance's root the list also sorts them ahead of
+// the prefab's own children, so there it is written only where their order needs it.
+static void write_children(eb_reader *reader, const eb_scene *scene, const eb_place *places,
+                           uint32_t number, json_t *entry) {
     const eb_entity *entity = &scene->entities[number];
-    const eb_stuff *stuff = &entity->stuff;
+    json_t *children = json_array();
+    bool needed = json_object_get(entry, "children") != NULL;
+    uint32_t age = 0;
+    for (uint32_t at = entity->children.first; at != 0;
+         at = scene->entities[at].links[EB_AMONG_SIBLINGS].after) {
+        if (has_entry(places, at)) {
+            eb_reader_push(reader, children, json_incref(places[at].id));
+            needed = needed || entity->instance == NULL || places[at].age < age;
+            age = places[at].age;
+        }
+    }
+    if (needed) {
+        eb_reader_put(reader, entry, "children", json_incref(children));
+    }
+    json_decref(children);
+}
+
+static json_t *write_entry(eb_reader *reader, const eb_scene *scene, const eb_place *places,
+                           uint32_t number) {
+    const eb_entity *entity = &scene->entities[number];
+    json_t *body = entity->instance != NULL ? eb_instance_write(reader, scene, places, number)
+                                            : eb_entity_write(reader, entity);
     json_t *entry = json_object();
     eb_reader_put(reader, entry, "id", json_null()); // It comes first.
-    eb_reader_need(reader, stuff->entry == NULL || json_object_update(entry, stuff->entry) == 0);
+    eb_reader_need(reader, json_object_update(entry, body) == 0);
+    json_decref(body);
     json_object_del(entry, "prefabEntityId");
     json_object_del(entry, "parentId");
-    eb_reader_put(reader, entry, "id", json_integer(ids[number]));
-    if (stuff->name != NULL) {
-        eb_reader_put(reader, entry, "name", json_incref(stuff->name));
-    } else {
-        json_object_del(entry, "name");
-    }
+    eb_reader_put(reader, entry, "id", json_incref(places[number].id));
+
+    const uint32_t parent = entity->parent;
+    const bool is_inside = parent != 0 && !has_entry(places, parent);
     eb_reader_put(reader, entry, "parent",
-                  entity->parent != 0 ? json_integer(ids[entity->parent]) : json_null());
-    if (entity->children.first != 0 || json_object_get(entry, "children") != NULL) {
-        json_t *children = json_array();
-        for (uint32_t at = entity->children.first; at != 0;
-             at = scene->entities[at].links[EB_AMONG_SIBLINGS].after) {
-            eb_reader_need(reader, json_array_append_new(children, json_integer(ids[at])) == 0);
-        }
-        eb_reader_put(reader, entry, "children", children);
+                  parent != 0 ? json_incref(places[is_inside ? places[parent].root : parent].id)
+                              : json_null());
+    if (is_inside) {
+        eb_reader_put(reader, entry, "parentPart", json_incref(places[parent].part_id));
+    } else if (parent == 0 || !scene->entities[parent].stuff.unresolved) {
+        json_object_del(entry, "parentPart");
     }
-    json_t *components = json_incref(stuff->components);
-    if (eb_stuff_spawns(stuff)) {
-        eb_component_refresh(reader, &components, entity->address);
-    }
-    if (components != NULL || !stuff->unresolved) {
-        eb_reader_put(reader, entry, "components", components != NULL ? components : json_array());
-    }
-    if (stuff->hidden || json_object_get(entry, "visible") != NULL) {
-        eb_reader_put(reader, entry, "visible", json_boolean(!stuff->hidden));
-    }
+    write_children(reader, scene, places, number, entry);
     return entry;
 }
 
-static char *write_scene(eb_reader *reader, const eb_scene *scene) {
-    const json_int_t *ids = assign_ids(reader, scene);
-    json_t *entries = json_array();
-    for (uint32_t at = scene->all.first; at != 0 && ids != NULL && reader->status == EB_OK;
-         at = scene->entities[at].links[EB_BY_AGE].after) {
-        json_t *entry = write_entity(reader, scene, ids, at);
-        eb_reader_need(reader, json_array_append_new(entries, entry) == 0);
+static json_t *write_entries(eb_reader *reader, const eb_scene *scene) {
+    eb_place *places = eb_reader_items(reader, scene->end, sizeof *places);
+    if (places == NULL) {
+        return NULL;
     }
+    eb_instances_place(reader, scene, places);
+    const size_t lost = assign_ids(reader, scene, places);
+    json_t *entries = json_array();
+    for (uint32_t at = scene->all.first; at != 0 && reader->status == EB_OK;
+         at = scene->entities[at].links[EB_BY_AGE].after) {
+        if (has_entry(places, at)) {
+            eb_reader_push(reader, entries, write_entry(reader, scene, places, at));
+        }
+    }
+    for (uint32_t i = 1; i < scene->end; i++) {
+        json_decref(places[i].id);
+        json_decref(places[i].part_id);
+    }
+    if (lost != 0) {
+        eb_spot_tell(
+            &(eb_spot){.reader = reader}, EB_OK,
+            "%llu entities get new ids, because another has theirs or they have left their "
+            "prefab's instance; components that refer to them are not changed",
+            (unsigned long long)lost);
+    }
+    return entries;
+}
+
+static char *write_scene(eb_reader *reader, const eb_scene *scene) {
+    json_t *entries = write_entries(reader, scene);
     // A file's own version stands, since its components are still in that version's form.
     json_t *top = json_object();
     eb_reader_put(reader, top, "version", json_integer(EB_JSON_FORMAT_VERSION));
     eb_reader_put(reader, top, "name", json_string(""));
     eb_reader_need(reader, scene->header == NULL || json_object_update(top, scene->header) == 0);
     eb_reader_put(reader, top, "entities", entries);
-    char *text = eb_reader_dump(reader, top, JSON_INDENT(2));
+    char *text = eb_reader_dump(reader, top, true);
     json_decref(top);
     return text;
 }

@@ -1,150 +1,8 @@
-// Keeps a scene's entities, and is the host of its bus.
+// Makes and destroys a scene, which is the host of its bus.
 #include "scene.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-eb_stuff eb_stuff_share(const eb_stuff *stuff) {
-    json_incref(stuff->entry);
-    json_incref(stuff->id);
-    json_incref(stuff->name);
-    json_incref(stuff->components);
-    return *stuff;
-}
-
-void eb_stuff_free(eb_stuff *stuff) {
-    json_decref(stuff->entry);
-    json_decref(stuff->id);
-    json_decref(stuff->name);
-    json_decref(stuff->components);
-    *stuff = (eb_stuff){0};
-}
-
-void *eb_reader_grow(eb_reader *reader, void *items, size_t *capacity, size_t index, size_t size) {
-    if (index < *capacity) {
-        return items;
-    }
-    eb_bus *bus = eb_wires_bus(reader->wires);
-    const size_t wanted = 2 * index + 2;
-    void *grown = index < UINT32_MAX / 4 && wanted <= SIZE_MAX / size
-                      ? eb_allocate(bus, wanted * size, _Alignof(max_align_t))
-                      : NULL;
-    if (grown == NULL) {
-        eb_reader_need(reader, false);
-        return items;
-    }
-    if (items != NULL) {
-        memcpy(grown, items, *capacity * size);
-        eb_release(bus, items, *capacity * size, _Alignof(max_align_t));
-    }
-    *capacity = wanted;
-    return grown;
-}
-
-static void append(eb_entity *entities, eb_list_ends *list, int kind, uint32_t number) {
-    entities[number].links[kind].before = list->last;
-    entities[number].links[kind].after = 0;
-    *(list->last != 0 ? &entities[list->last].links[kind].after : &list->first) = number;
-    list->last = number;
-}
-
-static void take_out(eb_entity *entities, eb_list_ends *list, int kind, uint32_t number) {
-    const uint32_t before = entities[number].links[kind].before;
-    const uint32_t after = entities[number].links[kind].after;
-    *(before != 0 ? &entities[before].links[kind].after : &list->first) = after;
-    *(after != 0 ? &entities[after].links[kind].before : &list->last) = before;
-}
-
-static void relink(eb_entity *entities, uint32_t number, uint32_t parent) {
-    if (entities[number].parent != 0) {
-        take_out(entities, &entities[entities[number].parent].children, EB_AMONG_SIBLINGS, number);
-    }
-    entities[number].parent = parent;
-    if (parent != 0) {
-        append(entities, &entities[parent].children, EB_AMONG_SIBLINGS, number);
-    }
-}
-
-static void discard(eb_scene *scene, uint32_t number) {
-    eb_entity *entity = &scene->entities[number];
-    while (entity->children.first != 0) {
-        relink(scene->entities, entity->children.first, 0);
-    }
-    relink(scene->entities, number, 0);
-    take_out(scene->entities, &scene->all, EB_BY_AGE, number);
-    eb_stuff_free(&entity->stuff);
-    entity->used = false;
-    entity->address += UINT64_C(1) << 32;
-    if (entity->address >> 32 != 0) {
-        entity->parent = scene->spare;
-        scene->spare = number;
-    }
-}
-
-static eb_entity *find_record(const eb_scene *scene, eb_address address) {
-    const uint32_t number = (uint32_t)address;
-    eb_entity *entity =
-        scene != NULL && number != 0 && number < scene->end ? &scene->entities[number] : NULL;
-    return entity != NULL && entity->used && entity->address == address ? entity : NULL;
-}
-
-eb_entity *eb_entity_find(const eb_scene *scene, eb_address address) {
-    eb_entity *entity = find_record(scene, address);
-    return entity != NULL && eb_stuff_spawns(&entity->stuff) ? entity : NULL;
-}
-
-eb_entity *eb_entity_require(eb_reader *reader, const eb_scene *scene, eb_address address) {
-    eb_entity *entity = eb_entity_find(scene, address);
-    if (entity == NULL) {
-        eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_NOT_FOUND,
-                     "there is no entity at address %llu", (unsigned long long)address);
-    }
-    return entity;
-}
-
-static bool track(eb_reader *reader, const eb_entity *entity) {
-    return !eb_stuff_spawns(&entity->stuff) ||
-           eb_reader_take(reader, eb_wires_track(reader->wires, entity->address));
-}
-
-uint32_t eb_entity_add(eb_reader *reader, eb_scene *scene, const eb_stuff *stuff) {
-    scene->entities =
-        eb_reader_grow(reader, scene->entities, &scene->capacity, scene->end, sizeof(eb_entity));
-    if (reader->status != EB_OK) {
-        return 0;
-    }
-    uint32_t number = scene->spare;
-    if (number != 0) {
-        scene->spare = scene->entities[number].parent;
-    } else {
-        number = scene->end++;
-        scene->entities[number].address = number;
-    }
-    eb_entity *entity = &scene->entities[number];
-    *entity = (eb_entity){eb_stuff_share(stuff), entity->address, .used = true};
-    append(scene->entities, &scene->all, EB_BY_AGE, number);
-    if (!track(reader, entity)) {
-        discard(scene, number);
-        return 0;
-    }
-    return number;
-}
-
-// Both entities are tracked already, so the wires need no memory to follow.
-void eb_entity_move(eb_reader *reader, eb_scene *scene, uint32_t number, uint32_t parent) {
-    const bool stays = parent != 0 && scene->entities[number].parent == parent;
-    relink(scene->entities, number, parent);
-    if (stays) {
-        eb_wires_reorder(scene->wires, &scene->entities[number].address, 1);
-    } else {
-        track(reader, &scene->entities[number]);
-    }
-}
-
-void eb_entity_undo(eb_scene *scene, uint32_t number) {
-    eb_wires_untrack(scene->wires, scene->entities[number].address);
-    discard(scene, number);
-}
 
 static eb_address parent_of(void *user, eb_address entity) {
     return eb_scene_parent(user, entity);
@@ -159,8 +17,8 @@ static bool is_alive(void *user, eb_address entity) {
 }
 
 static void free_entity(void *user, eb_address entity) {
-    if (find_record(user, entity) != NULL) {
-        discard(user, (uint32_t)entity);
+    if (eb_entity_record(user, entity) != NULL) {
+        eb_entity_discard(user, (uint32_t)entity);
     }
 }
 
@@ -168,7 +26,7 @@ static void on_clear(void *state, bool entities_only) {
     eb_scene *scene = state;
     (void)entities_only;
     while (scene->all.last != 0) {
-        discard(scene, scene->all.last);
+        eb_entity_discard(scene, scene->all.last);
     }
     json_decref(scene->header);
     scene->header = NULL;
@@ -182,7 +40,13 @@ static void on_close(void *state) {
     }
     eb_release(scene->bus, scene->entities, scene->capacity * sizeof(eb_entity),
                _Alignof(max_align_t));
+    while (scene->rolls != NULL) {
+        eb_roll_free(scene, scene->rolls);
+    }
+    // The host may have destroyed the bus itself, and be about to destroy the scene.
     scene->end = 1;
+    scene->bus = NULL;
+    scene->wires = NULL;
 }
 
 static const eb_layer layer = {.clear = on_clear, .close = on_close};
@@ -236,6 +100,7 @@ eb_scene *eb_scene_create(const eb_scene_desc *desc) {
                                                    .set_property = eb_scene_set_property,
                                                    .host = scene->desc.host,
                                                    .on_action = desc->on_action,
+                                                   .set_json = eb_scene_set_json,
                                                });
     if (scene->wires == NULL || eb_attach(scene->bus, &layer, scene) != EB_OK) {
         eb_scene_destroy(scene);
@@ -245,6 +110,10 @@ eb_scene *eb_scene_create(const eb_scene_desc *desc) {
 }
 
 eb_status eb_scene_destroy(eb_scene *scene) {
+    if (scene != NULL && scene->resolving != 0) {
+        return eb_log(scene->bus, EB_ERR_BUSY, NULL, EB_WORLD,
+                      "a scene cannot be destroyed from its `resolve` hook");
+    }
     const eb_status status = eb_bus_destroy(eb_scene_bus(scene));
     if (scene != NULL && status == EB_OK) {
         free_scene(scene);
@@ -258,131 +127,4 @@ eb_bus *eb_scene_bus(const eb_scene *scene) {
 
 eb_wires *eb_scene_wires(const eb_scene *scene) {
     return scene != NULL ? scene->wires : NULL;
-}
-
-bool eb_scene_has(const eb_scene *scene, eb_address entity) {
-    return eb_entity_find(scene, entity) != NULL;
-}
-
-eb_address eb_scene_next(const eb_scene *scene, eb_address after) {
-    const eb_entity *from = eb_entity_find(scene, after);
-    uint32_t number = from != NULL                  ? from->links[EB_BY_AGE].after
-                      : scene != NULL && after == 0 ? scene->all.first
-                                                    : 0;
-    while (number != 0 && !eb_stuff_spawns(&scene->entities[number].stuff)) {
-        number = scene->entities[number].links[EB_BY_AGE].after;
-    }
-    return number != 0 ? scene->entities[number].address : 0;
-}
-
-const char *eb_scene_name(const eb_scene *scene, eb_address entity) {
-    const eb_entity *found = eb_entity_find(scene, entity);
-    return found == NULL               ? NULL
-           : found->stuff.name != NULL ? json_string_value(found->stuff.name)
-                                       : "";
-}
-
-eb_address eb_scene_parent(const eb_scene *scene, eb_address entity) {
-    const eb_entity *child = eb_entity_find(scene, entity);
-    const eb_entity *parent =
-        child != NULL && child->parent != 0 ? &scene->entities[child->parent] : NULL;
-    return parent != NULL && eb_stuff_spawns(&parent->stuff) ? parent->address : 0;
-}
-
-static json_t *make_name(eb_reader *reader, const char *name) {
-    return name != NULL ? eb_reader_value(reader, eb_string(name)) : NULL;
-}
-
-eb_address eb_scene_spawn(eb_scene *scene, const char *name, eb_address parent) {
-    eb_reader reader = {eb_scene_wires(scene), .name = "scene"};
-    if (scene == NULL || (parent != 0 && eb_entity_require(&reader, scene, parent) == NULL)) {
-        return 0;
-    }
-    eb_stuff stuff = {.name = make_name(&reader, name)};
-    const uint32_t number = eb_entity_add(&reader, scene, &stuff);
-    eb_stuff_free(&stuff);
-    if (number == 0) {
-        return 0;
-    }
-    eb_entity_move(&reader, scene, number, (uint32_t)parent);
-    const eb_address address = scene->entities[number].address;
-    eb_spawn(scene->bus, address);
-    return address;
-}
-
-eb_status eb_scene_rename(eb_scene *scene, eb_address entity, const char *name) {
-    eb_reader reader = {eb_scene_wires(scene), .name = "scene"};
-    eb_entity *found = eb_entity_require(&reader, scene, entity);
-    if (found == NULL) {
-        return reader.status;
-    }
-    json_t *loser = found->stuff.name;
-    found->stuff.name = make_name(&reader, name);
-    if (reader.status != EB_OK || !track(&reader, found)) {
-        json_t *old = loser;
-        loser = found->stuff.name;
-        found->stuff.name = old;
-    }
-    json_decref(loser);
-    return reader.status;
-}
-
-eb_status eb_scene_reparent(eb_scene *scene, eb_address entity, eb_address parent) {
-    eb_reader reader = {eb_scene_wires(scene), .name = "scene"};
-    if (eb_entity_require(&reader, scene, entity) == NULL ||
-        (parent != 0 && eb_entity_require(&reader, scene, parent) == NULL)) {
-        return reader.status;
-    }
-    for (uint32_t above = (uint32_t)parent; above != 0; above = scene->entities[above].parent) {
-        if (above == (uint32_t)entity) {
-            return eb_log(scene->bus, EB_ERR_CYCLE, NULL, entity,
-                          "the entity would be its own ancestor");
-        }
-    }
-    eb_entity_move(&reader, scene, (uint32_t)entity, (uint32_t)parent);
-    return reader.status;
-}
-
-// Counts the subtree of `top` in post-order, and lists it if there is a list.
-static size_t list_subtree(const eb_entity *entities, uint32_t top, eb_address *list) {
-    size_t count = 0;
-    bool descend = true;
-    for (uint32_t at = top;; count++) {
-        while (descend && entities[at].children.first != 0) {
-            at = entities[at].children.first;
-        }
-        if (list != NULL) {
-            list[count] = entities[at].address;
-        }
-        if (at == top) {
-            return count + 1;
-        }
-        descend = entities[at].links[EB_AMONG_SIBLINGS].after != 0;
-        at = descend ? entities[at].links[EB_AMONG_SIBLINGS].after : entities[at].parent;
-    }
-}
-
-// Observers may rearrange the subtree, and a despawn may be deferred, so it is listed first.
-eb_status eb_scene_despawn(eb_scene *scene, eb_address entity) {
-    if (!eb_scene_has(scene, entity)) {
-        return scene != NULL ? EB_DEAD : EB_ERR_ARGUMENT;
-    }
-    eb_reader reader = {scene->wires, .name = "scene"};
-    const size_t count = list_subtree(scene->entities, (uint32_t)entity, NULL);
-    eb_address *list = eb_reader_items(&reader, count, sizeof *list);
-    if (list == NULL) {
-        return reader.status;
-    }
-    list_subtree(scene->entities, (uint32_t)entity, list);
-    eb_status status = EB_OK;
-    for (size_t i = 0; i < count; i++) {
-        if (eb_scene_has(scene, list[i])) {
-            const eb_status latest = eb_despawn(scene->bus, list[i]);
-            status = status < 0 ? status : latest;
-        } else {
-            free_entity(scene, list[i]);
-        }
-    }
-    eb_reader_end(&reader);
-    return status;
 }

@@ -17,12 +17,38 @@ enum { EB_MAX_ID = 256 };
 // What an entity is made of. Each member is a reference of its own, or NULL.
 typedef struct eb_stuff {
     json_t *entry; // As it stood in its file, for the keys that mean nothing here.
-    json_t *id;    // Its number in a scene file.
+    json_t *id;    // As its scene file has it.
     json_t *name;
     json_t *components;
     bool hidden;     // Its entry says that it is not visible.
     bool unresolved; // Its entry names a prefab that was not found.
 } eb_stuff;
+
+// One entity of a prefab's instance, as it was when the instance was made.
+typedef struct eb_part {
+    json_t
+        *id; // In the prefab, or in the instance's "added". NULL if the prefab itself removed it.
+    json_t *name;
+    json_t *components;
+    eb_address address; // Zero if the instance's entry removed it.
+    uint32_t parent;    // The index of a part. The root has its own.
+    bool added;
+} eb_part;
+
+// How an instance began. Its root owns this.
+typedef struct eb_instance {
+    json_t *entry; // The reference to the prefab, and the changes that the instance came with.
+    size_t count;
+    eb_part parts[];
+} eb_instance;
+
+// Addresses that observers are about to be told of. The scene keeps it, so that it is freed even if
+// an observer never returns.
+typedef struct eb_roll {
+    struct eb_roll *older;
+    size_t count;
+    eb_address addresses[];
+} eb_roll;
 
 // A list of entities, by their numbers.
 typedef struct eb_list_ends {
@@ -37,6 +63,7 @@ typedef struct eb_entity {
     eb_stuff stuff;
     eb_address address; // Its number, under a count of reuses.
     bool used;
+    eb_instance *instance; // Set on the root of one.
     uint32_t parent;
     eb_list_ends children;
     struct {
@@ -56,18 +83,31 @@ struct eb_scene {
     eb_list_ends all;
     json_t *header; // The first scene file's keys but for its entities.
     eb_prefab *prefabs;
+    eb_roll *rolls;
+    unsigned resolving; // Calls of the `resolve` hook that are running.
     char root[];
 };
+
+// The drafts of one instance in a scene.
+typedef struct eb_span {
+    json_t *entry;
+    uint32_t first;
+    uint32_t last;
+    json_t *numbers; // Of those drafts, by their `part`. It is made when it is first needed.
+} eb_span;
 
 // An entity to be. Drafts are numbered from 1.
 typedef struct eb_draft {
     eb_stuff stuff;
+    json_t *part;     // Its id in its prefab, if it is in one.
+    eb_span instance; // Set on the root of one.
     uint32_t parent;
     uint32_t rank;   // Its place in its parent's "children".
     uint32_t origin; // The index of the entry that it came from.
     uint32_t depth;  // Once settled, its ancestors and one.
     bool removed;
     bool replaced; // By an entry of a variant.
+    bool added;    // By its instance's entry.
 } eb_draft;
 
 // The entities of a file, with its prefabs expanded and all of it checked.
@@ -95,12 +135,14 @@ typedef struct eb_library {
     json_t *machines; // Indices of assets, by reference.
     json_t *prefabs;  // The same. One that is still being read has null.
     size_t drafts;
+    size_t id_bytes;
     int nesting;
 } eb_library;
 
 struct eb_prefab {
     eb_library library;
     const eb_blueprint *blueprint;
+    json_t *entry;    // What its instances are saved as, until they change.
     eb_prefab **link; // What points to it in the scene's list.
     eb_prefab *next;
 };
@@ -109,12 +151,17 @@ static inline bool eb_stuff_spawns(const eb_stuff *stuff) {
     return !stuff->hidden && !stuff->unresolved;
 }
 
-// scene.c
+// stuff.c
 eb_stuff eb_stuff_share(const eb_stuff *stuff);
 void eb_stuff_free(eb_stuff *stuff);
-// Gives `items` room for one at `index`, and returns where they are now. A failure leaves them.
-void *eb_reader_grow(eb_reader *reader, void *items, size_t *capacity, size_t index, size_t size);
-// The spawned entity at this address, or NULL.
+// The caller fills in every part. NULL on an error.
+eb_instance *eb_instance_create(eb_reader *reader, json_t *entry, size_t count);
+void eb_instance_free(eb_bus *bus, eb_instance *instance);
+void eb_blueprint_free(eb_bus *bus, eb_blueprint *blueprint);
+
+// entities.c
+// The entity at this address, or NULL. Only the first gives one that is hidden or unresolved.
+eb_entity *eb_entity_record(const eb_scene *scene, eb_address address);
 eb_entity *eb_entity_find(const eb_scene *scene, eb_address address);
 // The same, for a call that fails without one.
 eb_entity *eb_entity_require(eb_reader *reader, const eb_scene *scene, eb_address address);
@@ -122,8 +169,23 @@ eb_entity *eb_entity_require(eb_reader *reader, const eb_scene *scene, eb_addres
 uint32_t eb_entity_add(eb_reader *reader, eb_scene *scene, const eb_stuff *stuff);
 // Makes an entity the last child of `parent`, or a root, and tells the wires.
 void eb_entity_move(eb_reader *reader, eb_scene *scene, uint32_t number, uint32_t parent);
+// Frees an entity that the wires have let go of.
+void eb_entity_discard(eb_scene *scene, uint32_t number);
 // Takes back an entity that was never announced.
 void eb_entity_undo(eb_scene *scene, uint32_t number);
+// The caller fills in every address. NULL on an error.
+eb_roll *eb_roll_create(eb_reader *reader, eb_scene *scene, size_t count);
+void eb_roll_free(eb_scene *scene, eb_roll *roll);
+
+// Fills a zeroed blueprint. Whether or not that fails, eb_blueprint_free() undoes it.
+typedef void eb_blueprint_reader(eb_reader *reader, eb_library *library, eb_blueprint *blueprint,
+                                 const char *text, size_t size);
+
+// library.c: what the string at `reference` leads to. If that is nothing, they warn once.
+eb_machine *eb_library_machine(eb_library *library, const eb_spot *reference);
+const eb_blueprint *eb_library_prefab(eb_library *library, const eb_spot *reference,
+                                      eb_blueprint_reader *read);
+void eb_library_free(eb_library *library);
 
 // component.c
 // The index of the last component of a type, whose name is `length` bytes, or SIZE_MAX.
@@ -147,16 +209,7 @@ void eb_component_refresh(eb_reader *reader, json_t **components, eb_address ent
 // property.c: the hooks of eb_wires_desc.
 eb_status eb_scene_get_property(void *user, eb_address address, const char *path, eb_value *value);
 eb_status eb_scene_set_property(void *user, eb_address address, const char *path, eb_value value);
-
-// library.c: what the string at `reference` leads to. If that is nothing, they warn once.
-eb_machine *eb_library_machine(eb_library *library, const eb_spot *reference);
-const eb_blueprint *eb_library_prefab(eb_library *library, const eb_spot *reference);
-void eb_library_free(eb_library *library);
-
-// blueprint.c: fills a zeroed blueprint. Whether or not that fails, eb_blueprint_free() undoes it.
-void eb_blueprint_read(eb_reader *reader, eb_library *library, eb_blueprint *blueprint,
-                       const char *text, size_t size);
-void eb_blueprint_free(eb_bus *bus, eb_blueprint *blueprint);
+eb_status eb_scene_set_json(void *user, eb_address address, const char *path, const char *text);
 
 // One file on its way to being a blueprint.
 typedef struct eb_builder {
@@ -171,8 +224,9 @@ typedef struct eb_id_room {
     char text[24];
 } eb_id_room;
 
-// An id as text, or NULL.
+// draft.c: an id as text, or NULL. The second is for the place that defines one.
 const char *eb_spot_id(const eb_spot *spot, bool required, eb_id_room *room);
+const char *eb_spot_new_id(const eb_spot *spot, eb_id_room *room);
 // The number that `ids` has for an id, or zero.
 uint32_t eb_id_find(const json_t *ids, const char *id);
 // The number of a new draft that shares `stuff`, or zero.
@@ -187,5 +241,29 @@ uint32_t eb_instance_add(eb_builder *builder, const eb_blueprint *prefab, const 
                          const eb_stuff *own, const char *slot);
 // Applies the "overrides" of `changes` to the drafts that the blueprint has ids for.
 void eb_variant_override(eb_builder *builder, const eb_spot *changes);
+
+// blueprint.c
+eb_blueprint_reader eb_blueprint_read;
+
+// Where a save puts one entity: in an entry of its own, or in that of an instance.
+typedef struct eb_place {
+    json_t *id;          // Of its own entry, if it has one.
+    json_t *part_id;     // Its id within the instance.
+    uint32_t age;        // Its place among all the entities, oldest first.
+    uint32_t root;       // Of the instance that it is saved in, or zero.
+    uint32_t home;       // The root of the instance that it was made in, or zero.
+    const eb_part *part; // What it was there.
+} eb_place;
+
+// changes.c: fills in the zeroed places, by the entities' numbers, but for `id` and `age`.
+void eb_instances_place(eb_reader *reader, const eb_scene *scene, eb_place *places);
+// The entry of an instance with all its changes, as a new object.
+json_t *eb_instance_write(eb_reader *reader, const eb_scene *scene, const eb_place *places,
+                          uint32_t root);
+// A new object with an entity's name, components and visibility, and the other keys that it came
+// with.
+json_t *eb_entity_write(eb_reader *reader, const eb_entity *entity);
+
+// load.c, save.c and scene.c have only public functions.
 
 #endif

@@ -1,7 +1,6 @@
 // Reading values of a known type, with the path at hand for when they are not.
 #include "document.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 static json_t *unless_null(json_t *json) {
@@ -20,36 +19,6 @@ eb_spot eb_spot_member(const eb_spot *object, const char *key) {
 eb_spot eb_spot_item(const eb_spot *array, size_t index) {
     return (eb_spot){array->reader, unless_null(json_array_get(array->json, index)), array, NULL,
                      index};
-}
-
-static void write_path(const eb_spot *spot, char *path, size_t size) {
-    if (spot->up == NULL) {
-        return;
-    }
-    write_path(spot->up, path, size);
-    const size_t used = strlen(path);
-    if (spot->key != NULL) {
-        snprintf(path + used, size - used, "%s%s", used != 0 ? "." : "", spot->key);
-    } else {
-        snprintf(path + used, size - used, "[%u]", (unsigned)spot->index);
-    }
-}
-
-void eb_spot_tell(const eb_spot *spot, eb_status status, const char *format, ...) {
-    eb_reader *reader = spot->reader;
-    if (reader->status != EB_OK || (status == EB_OK && reader->quiet)) {
-        return;
-    }
-    char path[200] = "";
-    char why[512];
-    write_path(spot, path, sizeof path);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why, sizeof why, format, arguments);
-    va_end(arguments);
-    reader->status = status;
-    eb_log(eb_wires_bus(reader->wires), status, NULL, EB_WORLD, "%s: %s%s%s", reader->name, path,
-           path[0] != '\0' ? ": " : "", why);
 }
 
 void eb_spot_expect(const eb_spot *spot, const char *what) {

@@ -43,6 +43,10 @@ void eb_notes_drop(eb_wires *wires, uint32_t node) {
 }
 
 static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
+    const uint32_t number = node_of(board);
+    if (number != 0 && eb_wires_is_dead(board.wires, eb_node_at(board.wires, number)->slot.key)) {
+        return EB_DEAD;
+    }
     *note = find(board, name);
     if (*note != NULL) {
         return EB_OK;
@@ -51,7 +55,6 @@ static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
     if (wires == NULL || name == NULL) {
         return eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD, "a key or a trigger needs a name");
     }
-    const uint32_t number = node_of(board);
     if (number == 0) {
         return EB_DEAD;
     }

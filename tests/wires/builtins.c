@@ -119,8 +119,50 @@ static void finished_means_finished_and_not_playing(void **state) {
     assert_notes("timeline@1 clip@3 ");
 }
 
+static void set_visible_with_no_value_hides(void **state) {
+    (void)state;
+    give(1, "UINode.display", eb_integer(0));
+    wire(1, .action = "ui.setVisible");
+    click(1);
+    assert_int_equal(read_property(1, "UINode.display").integer, 1);
+}
+
+static void an_object_is_refused_where_only_a_scalar_can_go(void **state) {
+    (void)state;
+    give(1, "T.a", eb_integer(0));
+    wire(1, .action = "property.set", .arg = "T.a={\"r\": 1}");
+    wire(1, .action = "blackboard.set", .arg = "key=[1, 2]");
+    click(1);
+    assert_warned("cannot set T.a: the host has no `set_json` hook");
+    assert_warned("cannot set key: a blackboard holds no object or array");
+    assert_int_equal(read_property(1, "T.a").kind, EB_VALUE_INT);
+    assert_int_equal(eb_blackboard_get(eb_blackboard_of(the.wires, 1), "key").kind, EB_VALUE_NONE);
+    wire(1, .action = "property.set", .arg = "T.a=[Locked]");
+    click(1);
+    assert_string_equal(read_property(1, "T.a").string, "[Locked]");
+}
+
+static void a_row_with_an_empty_event_is_kept_and_never_runs(void **state) {
+    (void)state;
+    wire(1, .event = "", .action = "note", .arg = "new");
+    wire(1, .action = "note", .arg = "old");
+    click(1);
+    assert_notes("old@1 ");
+    eb_wire row = *eb_get_wire(the.wires, 1, 0);
+    eb_wire_report report;
+    assert_ok(eb_check_wire(the.wires, 1, &row, &report));
+    assert_int_equal(report.faults, EB_FAULT_EVENT);
+    row.event = "click";
+    assert_ok(eb_edit_wire(the.wires, 1, 0, &row));
+    click(1);
+    assert_notes("new@1 old@1 ");
+}
+
 int run_builtins(void) {
     const struct CMUnitTest tests[] = {
+        world_test(set_visible_with_no_value_hides),
+        world_test(an_object_is_refused_where_only_a_scalar_can_go),
+        world_test(a_row_with_an_empty_event_is_kept_and_never_runs),
         world_test(set_page_turns_the_nearest_controller_that_has_the_name),
         world_test(set_visible_writes_display),
         world_test(properties_keys_and_triggers_are_set),

@@ -16,6 +16,7 @@ test(
     'builtins.c',
     'events.c',
     'inputs.c',
+    'lifetime.c',
     'machines.c',
     'memory.c',
     'registry.c',
@@ -34,6 +35,8 @@ if eventbus_json_dep.found()
     executable(
       'test-json',
       'json/entities.c',
+      'json/instances.c',
+      'json/limits.c',
       'json/prefabs.c',
       'json/reading.c',
       'json/stage.c',

@@ -18,6 +18,9 @@ EB_BEGIN_C
 /// The most entities that one file may hold, those of its prefabs included.
 #define EB_JSON_MAX_ENTITIES 1000000
 
+/// The most rows that one file may hold, those of its prefabs included.
+#define EB_JSON_MAX_ROWS 1000000
+
 /// The most components on one entity.
 #define EB_JSON_MAX_COMPONENTS 1024
 
@@ -51,7 +54,8 @@ typedef struct eb_scene_desc {
 /// Makes an empty scene outside play mode, or returns NULL. `desc` is copied, and may be NULL.
 EB_API eb_scene *eb_scene_create(const eb_scene_desc *desc);
 
-/// Frees the scene, its prefabs and its bus. It is refused when eb_bus_destroy() would be.
+/// Frees the scene, its prefabs and its bus. It is refused when eb_bus_destroy() would be, and
+/// from the `resolve` hook.
 EB_API eb_status eb_scene_destroy(eb_scene *scene);
 
 /// The scene's bus. It lives as long as the scene.
@@ -68,7 +72,7 @@ EB_API eb_status eb_scene_load(eb_scene *scene, const char *path);
 EB_API eb_status eb_scene_read(eb_scene *scene, const char *name, const char *text, size_t size);
 
 /// The scene as it is now, as the text of a scene file, or NULL. Give it to eb_json_free().
-/// Instances of prefabs become plain entities, and entries that were not spawned are kept.
+/// An instance of a prefab stays one, with its changes, and entries that were not spawned are kept.
 EB_API char *eb_scene_write(eb_scene *scene);
 
 /// As eb_scene_write(), to a file. If it fails, a file that was there is left as it was.

@@ -44,7 +44,7 @@ EB_EVENT(eb_on_trigger_exit, "trigger_exit", (eb_address, other), (bool, is_sens
 
 EB_BEGIN_C
 
-/// Tells `a` about `b`, and then `b` about `a` unless the bus's `is_alive` says that it has gone.
+/// Tells `a` about `b`, and then `b` about `a` unless the host has freed it by then.
 /// Stopping the first delivery does not stop the second. Gives the first status that is not EB_OK,
 /// errors before others.
 EB_API eb_status eb_emit_collision_enter(eb_bus *bus, eb_address a, eb_address b);

@@ -90,8 +90,77 @@ static void a_subtree_despawns_children_first_and_its_addresses_are_not_reused(v
     assert_int_equal(eb_scene_parent(the.scene, child), 0);
 }
 
+static void set_by_row(eb_address entity, const char *row) {
+    assert_ok(eb_json_read_wires(the.wires, entity, row));
+    eb_emit_ui(the.bus, entity, eb_on_click);
+}
+
+#define SETTING(input) "[{\"event\": \"click\", \"action\": \"property.set\", " input "}]"
+
+static void a_row_can_set_an_object_or_an_array(void **state) {
+    (void)state;
+    const eb_address entity = eb_scene_spawn(the.scene, "A", 0);
+    assert_ok(eb_scene_set_component(the.scene, entity, "T", "{}"));
+    set_by_row(entity, SETTING("\"arg\": \"T.color={\\\"r\\\":1,\\\"a\\\":1}\""));
+    set_by_row(entity, SETTING("\"params\": {\"path\": \"T.list\", \"value\": [1, 2]}"));
+    set_by_row(entity, SETTING("\"arg\": \"T.a=[1st]\""));
+    set_by_row(entity, SETTING("\"arg\": \"T.b=\\\"[1]\\\"\""));
+    assert_json(entity, "T",
+                "{\"color\":{\"r\":1,\"a\":1},\"list\":[1,2],\"a\":\"[1st]\",\"b\":\"[1]\"}");
+    assert_int_equal(the.fixture.logged, 0);
+    set_by_row(entity, SETTING("\"arg\": \"T.color=[1]\""));
+    assert_said("the value does not fit there");
+    assert_ok(eb_set_property(the.wires, entity, "T.color",
+                              (eb_value){EB_KIND_COLOR, .color = {0, 0.1F, 1}}));
+    assert_json(entity, "T.color", "{\"r\":0,\"a\":1,\"g\":0.1,\"b\":1}");
+}
+
+static const char *destroy_scene(void *host, const char *reference) {
+    assert_int_equal(eb_scene_destroy(host), EB_ERR_BUSY);
+    return reference;
+}
+
+static void a_scene_is_not_freed_under_a_load_and_outlives_its_bus(void **state) {
+    (void)state;
+    eb_scene *scene = eb_scene_create(&(eb_scene_desc){
+        .root = "files", .resolve = destroy_scene, .log = fixture_logger(&the.fixture)});
+    assert_non_null(eb_prefab_load(scene, "dialog.esprefab"));
+    assert_said("from its `resolve` hook");
+    assert_ok(eb_bus_destroy(eb_scene_bus(scene)));
+    assert_null(eb_scene_bus(scene));
+    assert_ok(eb_scene_destroy(scene));
+}
+
+static jmp_buf escape;
+
+static void leave(void *event, eb_context *ctx) {
+    (void)event, (void)ctx;
+    longjmp(escape, 1);
+}
+
+// The teardown checks the memory.
+static void an_observer_that_never_returns_leaks_nothing(void **state) {
+    (void)state;
+    eb_observe_name(the.bus, EB_WORLD, "eb.on_spawn", leave, &(eb_observer_options){.once = true});
+    if (setjmp(escape) == 0) {
+        eb_scene_load(the.scene, "files/dialog.esprefab");
+        fail();
+    }
+    eb_bus_recover(the.bus);
+    eb_observe_name(the.bus, EB_WORLD, "eb.on_despawn", leave,
+                    &(eb_observer_options){.once = true});
+    if (setjmp(escape) == 0) {
+        eb_scene_despawn(the.scene, named("Dialog"));
+        fail();
+    }
+    eb_bus_recover(the.bus);
+}
+
 int run_entities(void) {
     const struct CMUnitTest tests[] = {
+        stage_test(a_row_can_set_an_object_or_an_array),
+        stage_test(a_scene_is_not_freed_under_a_load_and_outlives_its_bus),
+        stage_test(an_observer_that_never_returns_leaks_nothing),
         stage_test(a_write_may_add_a_field_but_not_a_component),
         stage_test(the_two_components_of_the_wires_are_live),
         stage_test(targets_follow_renames_and_moves),

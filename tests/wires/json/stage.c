@@ -1,5 +1,7 @@
 #include "stage.h"
 
+#include <jansson.h>
+
 stage the;
 
 static const char *resolve(void *host, const char *reference) {
@@ -65,6 +67,20 @@ const char *json_at(eb_address entity, const char *path) {
     return copy;
 }
 
+void assert_same(char *text, const char *expected) {
+    assert_non_null(text);
+    json_t *ours = json_loads(text, 0, NULL);
+    json_t *theirs = json_loads(expected, 0, NULL);
+    if (!json_equal(ours, theirs)) {
+        fail_msg("%s\nis not\n%s", text, expected);
+    }
+    json_decref(ours);
+    json_decref(theirs);
+    eb_json_free(text);
+}
+
 int main(void) {
-    return run_reading() + run_writing() + run_prefabs() + run_entities() != 0;
+    return run_reading() + run_writing() + run_prefabs() + run_entities() + run_instances() +
+               run_limits() !=
+           0;
 }

@@ -44,11 +44,16 @@ size_t count_entities(void);
 #define assert_json(entity, path, json) assert_string_equal(json_at(entity, path), json)
 const char *json_at(eb_address entity, const char *path);
 
+// Compares two texts as JSON, and frees the first.
+void assert_same(char *text, const char *expected);
+
 #define assert_said(text) assert_logged(&the.fixture, text)
 
 int run_reading(void);
 int run_writing(void);
 int run_prefabs(void);
 int run_entities(void);
+int run_instances(void);
+int run_limits(void);
 
 #endif

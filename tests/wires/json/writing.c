@@ -2,19 +2,6 @@
 
 #include <jansson.h>
 
-// Compares two texts as JSON, and frees the first.
-static void assert_same(char *text, const char *expected) {
-    assert_non_null(text);
-    json_t *ours = json_loads(text, 0, NULL);
-    json_t *theirs = json_loads(expected, 0, NULL);
-    if (!json_equal(ours, theirs)) {
-        fail_msg("%s\nis not\n%s", text, expected);
-    }
-    json_decref(ours);
-    json_decref(theirs);
-    eb_json_free(text);
-}
-
 // clang-format off
 static const char rows[] = JSON([
     {"event": "a", "action": "b", "target": "\"\n", "arg": "", "guard": "g", "once": true, "enabled": false},
@@ -54,6 +41,32 @@ static void text_that_json_cannot_hold_is_refused(void **state) {
     assert_null(eb_scene_write(the.scene));
     assert_int_equal(the.fixture.last_status, EB_ERR_ARGUMENT);
     assert_said("UTF-8");
+}
+
+static void numbers_keep_their_value_and_short_ones_stay_short(void **state) {
+    (void)state;
+    assert_ok(read_entries("{\"id\": 0, \"components\": [{\"type\": \"T\", \"data\": {\"n\": ["
+                           "0.1, 0.30000000000000004, 10000000000000000000, -9223372036854775809, "
+                           "9223372036854775807, 9007199254740993, 1e21, 5e-324, 2.0, 3, "
+                           "\"\\\"10000000000000000000\\\\\", 100000000000000000000]}}]}"));
+    assert_json(1, "T.n",
+                "[0.1,0.30000000000000004,1e+19,-9.223372036854776e+18,9223372036854775807,"
+                "9007199254740993,1e+21,5e-324,2.0,3,\"\\\"10000000000000000000\\\\\",1e+20]");
+    assert_int_equal(read_entries("{\"id\": 0, \"n\": 1e999}"), EB_ERR_FORMAT);
+}
+
+static void every_character_is_written_so_that_it_reads_back(void **state) {
+    (void)state;
+    char name[130] = "\xc3\xab";
+    for (int i = 1; i < 128; i++) {
+        name[i + 1] = (char)i;
+    }
+    eb_scene_spawn(the.scene, name, 0);
+    char *text = eb_scene_write(the.scene);
+    eb_clear_entities(the.bus);
+    assert_ok(read_scene(text));
+    eb_json_free(text);
+    assert_int_not_equal(named(name), 0);
 }
 
 static void a_scene_comes_back_as_it_was_read(void **state) {
@@ -173,6 +186,8 @@ int run_writing(void) {
     const struct CMUnitTest tests[] = {
         stage_test(rows_come_back_with_their_unknown_keys),
         stage_test(text_that_json_cannot_hold_is_refused),
+        stage_test(numbers_keep_their_value_and_short_ones_stay_short),
+        stage_test(every_character_is_written_so_that_it_reads_back),
         stage_test(a_scene_comes_back_as_it_was_read),
         stage_test(a_failed_load_leaves_a_loaded_scene_as_it_was),
         stage_test(a_scene_made_in_code_is_written_as_version_1),
