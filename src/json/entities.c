@@ -107,6 +107,14 @@ void eb_entity_undo(eb_scene *scene, uint32_t number) {
     eb_entity_discard(scene, number);
 }
 
+eb_bus *eb_scene_bus(const eb_scene *scene) {
+    return scene != NULL ? scene->bus : NULL;
+}
+
+eb_wires *eb_scene_wires(const eb_scene *scene) {
+    return scene != NULL ? scene->wires : NULL;
+}
+
 bool eb_scene_has(const eb_scene *scene, eb_address entity) {
     return eb_entity_find(scene, entity) != NULL;
 }

@@ -120,11 +120,3 @@ eb_status eb_scene_destroy(eb_scene *scene) {
     }
     return status;
 }
-
-eb_bus *eb_scene_bus(const eb_scene *scene) {
-    return scene != NULL ? scene->bus : NULL;
-}
-
-eb_wires *eb_scene_wires(const eb_scene *scene) {
-    return scene != NULL ? scene->wires : NULL;
-}

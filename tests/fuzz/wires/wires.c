@@ -58,6 +58,14 @@ static void try_scene(eb_scene *scene, const size_t *errors, const char *text, s
     char *first = eb_scene_write(scene);
     require(first != NULL, "a scene that was read can be written");
     play(scene);
+    char *played = eb_scene_write(scene);
+    eb_clear_entities(eb_scene_bus(scene));
+    // Rows may have named a state machine that is faulty, but no other change keeps it from
+    // loading.
+    require(played == NULL || strstr(played, "\"fsm\"") != NULL ||
+                eb_scene_read(scene, "played", played, strlen(played)) == EB_OK,
+            "a scene that was played loads");
+    eb_json_free(played);
     eb_clear_entities(eb_scene_bus(scene));
     require(eb_scene_read(scene, "saved", first, strlen(first)) == EB_OK, "a saved scene loads");
     char *second = eb_scene_write(scene);
