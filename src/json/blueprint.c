@@ -55,7 +55,7 @@ static uint32_t read_entry(eb_builder *builder, const eb_spot *entry, bool is_pr
                            uint32_t inherited) {
     eb_blueprint *blueprint = builder->blueprint;
     const eb_spot id_spot = eb_spot_member(entry, id_key(is_prefab));
-    eb_id_room room;
+    eb_value_room room;
     const char *id = eb_spot_object(entry, true) ? eb_spot_new_id(&id_spot, &room) : NULL;
     const uint32_t old = eb_id_find(blueprint->ids, id);
     if (old > inherited || (old != 0 && blueprint->drafts[old].replaced)) {
@@ -80,7 +80,7 @@ static uint32_t read_entry(eb_builder *builder, const eb_spot *entry, bool is_pr
 
 static uint32_t draft_at(const eb_blueprint *blueprint, const eb_spot *spot,
                          const char *otherwise) {
-    eb_id_room room;
+    eb_value_room room;
     const char *id = eb_spot_id(spot, false, &room);
     const uint32_t number = eb_id_find(blueprint->ids, id);
     if (id != NULL && number == 0) {
@@ -96,7 +96,7 @@ static uint32_t part_at(eb_blueprint *blueprint, uint32_t root, const eb_spot *e
         return root;
     }
     const eb_spot spot = eb_spot_member(entry, "parentPart");
-    eb_id_room room;
+    eb_value_room room;
     const char *id = eb_spot_id(&spot, false, &room);
     if (id != NULL && instance->numbers == NULL) {
         instance->numbers = json_object();
@@ -114,22 +114,30 @@ static uint32_t part_at(eb_blueprint *blueprint, uint32_t root, const eb_spot *e
     return part != 0 ? part : root;
 }
 
+// What linking needs of one entry. It is noted while the entry is in the processor's cache, since
+// going back to each entry of a large file costs as much as reading it did.
+typedef struct kin {
+    uint32_t draft;
+    json_t *parent;
+    json_t *children;
+} kin;
+
 // "parent" makes the hierarchy, and "children" only orders it.
-static void link_entries(eb_blueprint *blueprint, const eb_spot *entries, const uint32_t *numbers) {
+static void link_entries(eb_blueprint *blueprint, const eb_spot *entries, const kin *kins) {
     const size_t count = eb_spot_length(entries, false);
     for (size_t i = 0; i < count; i++) {
-        const eb_spot entry = eb_spot_item(entries, i);
-        const eb_spot parent = eb_spot_member(&entry, "parent");
-        blueprint->drafts[numbers[i]].parent =
+        const eb_spot entry = {entries->reader, json_array_get(entries->json, i), entries, NULL, i};
+        const eb_spot parent = {entries->reader, kins[i].parent, &entry, "parent", 0};
+        blueprint->drafts[kins[i].draft].parent =
             part_at(blueprint, draft_at(blueprint, &parent, "this one has no parent"), &entry);
     }
     for (size_t i = 0; i < count; i++) {
-        const eb_spot entry = eb_spot_item(entries, i);
-        const eb_spot children = eb_spot_member(&entry, "children");
+        const eb_spot entry = {entries->reader, NULL, entries, NULL, i};
+        const eb_spot children = {entries->reader, kins[i].children, &entry, "children", 0};
         for (uint32_t j = 0; j < eb_spot_length(&children, false); j++) {
             const eb_spot spot = eb_spot_item(&children, j);
             const uint32_t child = draft_at(blueprint, &spot, "it is left out");
-            if (child != 0 && blueprint->drafts[child].parent == numbers[i]) {
+            if (child != 0 && blueprint->drafts[child].parent == kins[i].draft) {
                 blueprint->drafts[child].rank = j;
             } else if (child != 0) {
                 eb_spot_tell(&spot, EB_OK, "that entity's \"parent\" says otherwise, and stands");
@@ -149,8 +157,9 @@ static void settle(eb_draft *drafts, uint32_t number, const eb_spot *entries) {
         path[length++] = above;
     }
     const uint32_t depth = above != 0 ? drafts[above].depth : 0;
-    const eb_spot entry = eb_spot_item(entries, drafts[depth == CLIMBED ? above : number].origin);
-    const eb_spot parent = eb_spot_member(&entry, "parent");
+    const uint32_t origin = drafts[depth == CLIMBED ? above : number].origin;
+    const eb_spot entry = {entries->reader, NULL, entries, NULL, origin};
+    const eb_spot parent = {entries->reader, NULL, &entry, "parent", 0};
     if (depth == CLIMBED) {
         eb_spot_tell(&parent, EB_ERR_CYCLE, "a cycle: the entity is its own ancestor");
     } else if ((above != 0 && depth == 0) || depth + length > EB_JSON_MAX_ANCESTORS + 1) {
@@ -165,7 +174,7 @@ static void settle(eb_draft *drafts, uint32_t number, const eb_spot *entries) {
 }
 
 static void find_root(eb_blueprint *blueprint, const eb_spot *spot) {
-    eb_id_room room;
+    eb_value_room room;
     const char *id = eb_spot_id(spot, blueprint->root == 0, &room);
     blueprint->root = id != NULL ? eb_id_find(blueprint->ids, id) : blueprint->root;
     if (id != NULL && blueprint->root == 0) {
@@ -205,7 +214,7 @@ static void limit_rows(const eb_blueprint *blueprint, const eb_spot *top) {
     size_t rows = 0;
     for (uint32_t i = 1; i <= blueprint->count && rows <= EB_JSON_MAX_ROWS; i++) {
         const eb_draft *draft = &blueprint->drafts[i];
-        if (!draft->removed && eb_stuff_spawns(&draft->stuff)) {
+        if (draft->stuff.wired && !draft->removed && eb_stuff_spawns(&draft->stuff)) {
             const json_t *binding = eb_component_data(draft->stuff.components, EB_BINDING);
             rows += json_array_size(json_object_get(binding, "rows"));
         }
@@ -231,14 +240,16 @@ static void read_top(eb_builder *builder, const eb_spot *top) {
     }
     const uint32_t inherited = blueprint->count;
     const size_t count = eb_spot_length(&entries, !is_variant);
-    uint32_t *numbers = eb_reader_items(builder->reader, count, sizeof *numbers);
-    for (uint32_t i = 0; numbers != NULL && i < count && eb_spot_ok(top); i++) {
+    kin *kins = eb_reader_items(builder->reader, count, sizeof *kins);
+    for (uint32_t i = 0; kins != NULL && i < count && eb_spot_ok(top); i++) {
         const eb_spot entry = eb_spot_item(&entries, i);
         builder->origin = i;
-        numbers[i] = read_entry(builder, &entry, is_prefab, inherited);
+        kins[i] =
+            (kin){read_entry(builder, &entry, is_prefab, inherited),
+                  eb_spot_member(&entry, "parent").json, eb_spot_member(&entry, "children").json};
     }
-    if (numbers != NULL) {
-        link_entries(blueprint, &entries, numbers);
+    if (kins != NULL) {
+        link_entries(blueprint, &entries, kins);
     }
     if (is_prefab && eb_spot_ok(top)) {
         find_root(blueprint, &root);

@@ -232,7 +232,7 @@ static bool supersedes(const json_t *newer, const json_t *older) {
 }
 
 // An id that a load has accepted, as text. An override of an unknown part may have none.
-static const char *id_text(const writer *self, json_t *id, eb_id_room *room) {
+static const char *id_text(const writer *self, json_t *id, eb_value_room *room) {
     const eb_spot spot = eb_spot_top(self->reader, id);
     const char *text = eb_spot_id(&spot, false, room);
     return text != NULL ? text : "";
@@ -243,7 +243,7 @@ static json_t *write_overrides(const writer *self, const json_t *old) {
     json_t *list = json_array();
     for (size_t i = 0; i < json_array_size(old); i++) {
         json_t *change = json_array_get(old, i);
-        eb_id_room room;
+        eb_value_room room;
         const char *id = id_text(self, json_object_get(change, "prefabEntityId"), &room);
         const json_t *newer = json_object_get(self->fresh, id);
         bool stands = json_object_get(self->once_added, id) == NULL;
@@ -271,7 +271,7 @@ static json_t *write_removed(const writer *self, const json_t *old) {
     const eb_instance *instance = self->scene->entities[self->root].instance;
     json_t *list = json_array();
     for (size_t i = 0; i < json_array_size(old); i++) {
-        eb_id_room room;
+        eb_value_room room;
         if (json_object_get(self->once_added, id_text(self, json_array_get(old, i), &room)) ==
             NULL) {
             eb_reader_push(self->reader, list, json_incref(json_array_get(old, i)));

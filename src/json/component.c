@@ -98,7 +98,7 @@ const char *eb_component_check(eb_library *library, const eb_spot *component) {
     return eb_spot_ok(component) ? type : NULL;
 }
 
-void eb_components_check(eb_library *library, const eb_spot *components) {
+bool eb_components_check(eb_library *library, const eb_spot *components) {
     const size_t count = eb_spot_length(components, false);
     if (count > EB_JSON_MAX_COMPONENTS) {
         eb_spot_tell(components, EB_ERR_LIMIT, "there are more than %d components",
@@ -114,6 +114,7 @@ void eb_components_check(eb_library *library, const eb_spot *components) {
             eb_spot_tell(&component, EB_ERR_FORMAT, "the entity has a second %s", type);
         }
     }
+    return bindings + agents != 0;
 }
 
 void eb_component_apply(eb_reader *reader, eb_library *library, eb_address entity, const char *type,

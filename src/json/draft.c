@@ -1,14 +1,13 @@
 // Ids, and the drafts that they name.
 #include "scene.h"
 
-const char *eb_spot_id(const eb_spot *spot, bool required, eb_id_room *room) {
+const char *eb_spot_id(const eb_spot *spot, bool required, eb_value_room *room) {
     const double real = json_real_value(spot->json);
     const bool whole = json_is_real(spot->json) && real >= -0x1p53 && real <= 0x1p53 &&
                        (double)(long long)real == real;
     if (whole || json_is_integer(spot->json)) {
-        snprintf(room->text, sizeof room->text, "%lld",
-                 whole ? (long long)real : (long long)json_integer_value(spot->json));
-        return room->text;
+        return eb_value_text(eb_integer(whole ? (int64_t)real : json_integer_value(spot->json)),
+                             room);
     }
     if (!json_is_string(spot->json) && (required || spot->json != NULL)) {
         eb_spot_expect(spot, "a whole number or a string");
@@ -16,7 +15,7 @@ const char *eb_spot_id(const eb_spot *spot, bool required, eb_id_room *room) {
     return eb_spot_ok(spot) ? json_string_value(spot->json) : NULL;
 }
 
-const char *eb_spot_new_id(const eb_spot *spot, eb_id_room *room) {
+const char *eb_spot_new_id(const eb_spot *spot, eb_value_room *room) {
     if (json_string_length(spot->json) > EB_MAX_ID) {
         eb_spot_tell(spot, EB_ERR_LIMIT, "the id is longer than %d bytes", EB_MAX_ID);
     }
@@ -49,9 +48,10 @@ eb_stuff eb_stuff_read(eb_library *library, const eb_spot *entry) {
     const eb_spot components = eb_spot_member(entry, "components");
     eb_spot_check_keys(entry, keys, true);
     eb_spot_text(entry, "name", false);
-    eb_components_check(library, &components);
+    const bool wired = eb_components_check(library, &components);
     return (eb_stuff){.entry = entry->json,
                       .name = eb_spot_member(entry, "name").json,
                       .components = components.json,
+                      .wired = wired,
                       .hidden = !eb_spot_flag(entry, "visible", true)};
 }

@@ -17,7 +17,7 @@ static eb_draft *draft(const instance *self, uint32_t number) {
 
 // A prefab may have been edited since the instance was, so a stale id is only a warning.
 static uint32_t find(const instance *self, const eb_spot *spot, bool required) {
-    eb_id_room room;
+    eb_value_room room;
     const char *id = eb_spot_id(spot, required, &room);
     const uint32_t own = eb_id_find(self->ids, id);
     const uint32_t number = own != 0 ? own + self->offset : eb_id_find(self->added, id);
@@ -45,6 +45,7 @@ static void put(eb_reader *reader, eb_stuff *stuff, const char *type, const eb_s
     eb_reader_need(reader, data != NULL);
     eb_component_put(reader, &stuff->components, type, data);
     json_decref(data);
+    stuff->wired = true;
 }
 
 static void rename_to(eb_stuff *stuff, json_t *name) {
@@ -126,7 +127,7 @@ static void add_entities(instance *self, const eb_spot *list) {
     for (size_t i = 0; i < eb_spot_length(list, false); i++) {
         const eb_spot entry = eb_spot_item(list, i);
         const eb_spot id_spot = eb_spot_member(&entry, "prefabEntityId");
-        eb_id_room room;
+        eb_value_room room;
         const char *id = eb_spot_object(&entry, true) ? eb_spot_new_id(&id_spot, &room) : NULL;
         if (id == NULL) {
             return;

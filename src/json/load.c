@@ -90,7 +90,7 @@ static eb_roll *build(eb_reader *reader, eb_library *library, const eb_blueprint
              &(eb_span){entry, 1, .last = blueprint->count}, addresses);
     for (uint32_t i = 1; i <= blueprint->count && reader->status == EB_OK; i++) {
         remember(reader, scene, blueprint->drafts, i, &blueprint->drafts[i].instance, addresses);
-        if (eb_scene_has(scene, addresses[i])) {
+        if (blueprint->drafts[i].stuff.wired && eb_scene_has(scene, addresses[i])) {
             bring_to_life(reader, library, &blueprint->drafts[i].stuff, addresses[i]);
         }
     }

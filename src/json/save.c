@@ -21,7 +21,7 @@ static size_t assign_ids(eb_reader *reader, const eb_scene *scene, eb_place *pla
     json_int_t next = 0;
     size_t lost = 0;
     uint32_t age = 0;
-    eb_id_room room;
+    eb_value_room room;
     for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
         const eb_spot spot = eb_spot_top(reader, scene->entities[at].stuff.id);
         const char *id = eb_spot_id(&spot, false, &room);
@@ -39,8 +39,7 @@ static size_t assign_ids(eb_reader *reader, const eb_scene *scene, eb_place *pla
     }
     for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
         for (; places[at].id == NULL && has_entry(places, at) && reader->status == EB_OK; next++) {
-            snprintf(room.text, sizeof room.text, "%lld", (long long)next);
-            if (json_object_get(taken, room.text) == NULL) {
+            if (json_object_get(taken, eb_value_text(eb_integer(next), &room)) == NULL) {
                 places[at].id = eb_reader_value(reader, eb_integer(next));
             }
         }

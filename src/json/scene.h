@@ -20,6 +20,7 @@ typedef struct eb_stuff {
     json_t *id;    // As its scene file has it.
     json_t *name;
     json_t *components;
+    bool wired;      // If not, it was made with no EventBinding and no StateMachineAgent.
     bool hidden;     // Its entry says that it is not visible.
     bool unresolved; // Its entry names a prefab that was not found.
 } eb_stuff;
@@ -199,7 +200,8 @@ void eb_component_patch(eb_reader *reader, json_t **components, const char *type
 // Check a component's data, a `{type, data}` or an array of those, and read what they refer to.
 void eb_component_check_data(eb_library *library, const char *type, const eb_spot *data);
 const char *eb_component_check(eb_library *library, const eb_spot *component);
-void eb_components_check(eb_library *library, const eb_spot *components);
+// This one says whether any of them is an EventBinding or a StateMachineAgent.
+bool eb_components_check(eb_library *library, const eb_spot *components);
 // Gives an entity the rows or the machine of a component that has been checked.
 void eb_component_apply(eb_reader *reader, eb_library *library, eb_address entity, const char *type,
                         json_t *data);
@@ -219,14 +221,9 @@ typedef struct eb_builder {
     uint32_t origin; // The entry that is being read.
 } eb_builder;
 
-// Room for an id that is a number.
-typedef struct eb_id_room {
-    char text[24];
-} eb_id_room;
-
 // draft.c: an id as text, or NULL. The second is for the place that defines one.
-const char *eb_spot_id(const eb_spot *spot, bool required, eb_id_room *room);
-const char *eb_spot_new_id(const eb_spot *spot, eb_id_room *room);
+const char *eb_spot_id(const eb_spot *spot, bool required, eb_value_room *room);
+const char *eb_spot_new_id(const eb_spot *spot, eb_value_room *room);
 // The number that `ids` has for an id, or zero.
 uint32_t eb_id_find(const json_t *ids, const char *id);
 // The number of a new draft that shares `stuff`, or zero.
