@@ -59,12 +59,14 @@ typedef struct eb_allocator {
     void *context; ///< Passed to both hooks.
 } eb_allocator;
 
-/// What an observer is told besides the event. It is valid until the observer returns.
+/// What an observer is told besides the event. It, and any copy of it, is valid until the observer
+/// returns.
 typedef struct eb_context {
     eb_bus *bus;        ///< The bus that delivers.
     void *user;         ///< The observer's `.user`.
     eb_address address; ///< Where the event is now. While it bubbles, this is the ancestor.
     eb_address target;  ///< Where the event was sent.
+    struct eb_delivery *delivery; ///< For the library.
 } eb_context;
 
 EB_END_C

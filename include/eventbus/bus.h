@@ -38,6 +38,7 @@ typedef struct eb_bus_desc {
     eb_allocator allocator; ///< The source of all the bus's memory. Default: the C library.
     eb_logger log;          ///< Default: stderr, with repeats folded.
     uint32_t max_depth;     ///< The cap on nested deliveries. Default: EB_DEFAULT_MAX_DEPTH.
+    void *reserved[8];      ///< Leave it zero. Later versions grow into it.
 } eb_bus_desc;
 
 /// Makes a bus, or returns NULL. `desc` is copied, and may be NULL.
@@ -68,6 +69,10 @@ typedef struct eb_reserve_desc {
 /// Sets memory aside. See also eb_reserve_type(). An observer may call this.
 EB_API eb_status eb_bus_reserve(eb_bus *bus, const eb_reserve_desc *desc);
 
+/// Gives the allocator what the bus keeps for reuse, and what was reserved. Call it at a change of
+/// level, after eb_clear_entities(). An observer may call this.
+EB_API void eb_bus_trim(eb_bus *bus);
+
 /// A bus in numbers.
 typedef struct eb_stats {
     size_t observers; ///< Live observers.
@@ -75,6 +80,7 @@ typedef struct eb_stats {
     size_t in_flight; ///< Deliveries that are running or suspended.
     size_t bytes;     ///< Memory held from the allocator.
     uint64_t dropped; ///< Queued events dropped so far, by a despawn, a clear or a forgotten type.
+    uint64_t reserved[5]; ///< Zero. Later versions grow into it.
 } eb_stats;
 
 /// Counts what the bus holds. This walks the queue. An observer may call it.

@@ -51,6 +51,11 @@ typedef struct eb_layer {
     void (*trace)(void *state, const eb_trace *trace);
     /// An entity has been removed, and the hooks of what it had have run. The host is told next.
     void (*despawned)(void *state, eb_address entity);
+    /// Some work in flight has been given up, by any of the calls in fiber.h.
+    void (*recover)(void *state);
+    /// eb_bus_trim() was called. Give back the memory that is not in use.
+    void (*trim)(void *state);
+    void (*reserved[8])(void); ///< Leave it zero. Later versions grow into it.
 } eb_layer;
 
 /// Attaches a layer. `layer` is not copied. An observer may call this.
@@ -74,6 +79,10 @@ EB_API eb_catcher *eb_swap_catcher(eb_bus *bus, eb_catcher *catcher);
 
 /// The catcher of the delivery that is calling, or NULL if its emitter set none.
 EB_API eb_catcher *eb_event_catcher(eb_context *ctx);
+
+/// For a binding whose own stack runs out before the bus's cap is reached. The bus logs it, and
+/// refuses nested sends until the chain has unwound, as it does at the cap. Gives EB_ERR_DEPTH.
+EB_API eb_status eb_report_runaway(eb_bus *bus, const char *event, eb_address address);
 
 /// Memory from the bus's allocator, counted in its stats, or NULL. Nothing is logged.
 EB_API void *eb_allocate(eb_bus *bus, size_t size, size_t alignment);

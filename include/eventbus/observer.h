@@ -20,9 +20,9 @@ typedef struct eb_observer_options {
     /// Gets `user` once, when the observer is removed and its last call has returned. It does not
     /// run if the registration fails.
     void (*destroy)(void *user);
-    int priority;  ///< Higher runs first. Equals run in the order of registration.
-    bool once;     ///< The observer is removed just before its first call.
-    char reserved; ///< Leave it zero.
+    int priority;   ///< Higher runs first. Equals run in the order of registration.
+    bool once;      ///< The observer is removed just before its first call.
+    void *reserved; ///< Leave it zero. Later versions grow into it.
 } eb_observer_options;
 
 /// A callback for any type. eb_event_type() tells it which one it got.
@@ -36,6 +36,10 @@ typedef void (*eb_raw_callback)(void *event, eb_context *ctx);
 
 /// Removes an observer, and says whether it was live.
 EB_API bool eb_unobserve(eb_bus *bus, eb_observer observer);
+
+/// Has deliveries skip an observer from this moment on, or hear it again. It keeps its place in the
+/// order, and a `.once` observer is not spent meanwhile. A stale one gives EB_ERR_NOT_FOUND.
+EB_API eb_status eb_mute(eb_bus *bus, eb_observer observer, bool muted);
 
 /// Whether the observer is still registered.
 EB_API bool eb_is_observing(const eb_bus *bus, eb_observer observer);

@@ -1,5 +1,6 @@
 /// @file
-/// Where eb_emit() builds a type's events. By default each type has a pool that grows on demand.
+/// Where eb_emit() builds a type's events. By default an event of up to 256 bytes is built in its
+/// delivery, which the bus recycles, and a larger type has a pool that grows on demand.
 ///
 /// Changing a type's storage while one of its events is leased gives EB_ERR_BUSY. The choice
 /// lasts until the type is forgotten or gets another layout.
@@ -28,8 +29,8 @@ EB_API eb_status eb_use_arena(eb_bus *bus, const eb_type *type, const eb_storage
 /// Leases each of the type's events from `allocator`, which is copied.
 EB_API eb_status eb_use_allocator(eb_bus *bus, const eb_type *type, const eb_allocator *allocator);
 
-/// Prepares the type for observers at this many addresses, with up to 63 different callbacks, and
-/// for its first emit.
+/// Prepares the type for observers at this many addresses, with up to 63 different pairs of
+/// callback and priority, and for its first emit.
 EB_API eb_status eb_reserve_type(eb_bus *bus, const eb_type *type, size_t addresses);
 
 EB_END_C

@@ -25,8 +25,8 @@ typedef struct eb_timer_options {
     /// Gets `user` once, when the timer is gone and its last delivery has ended. It does not run
     /// if the timer could not be set.
     void (*destroy)(void *user);
-    bool repeat;   ///< Fire at every multiple of the delay, which must be 1 ns or more.
-    char reserved; ///< Leave it zero.
+    bool repeat;    ///< Fire at every multiple of the delay, which must be 1 ns or more.
+    void *reserved; ///< Leave it zero. Later versions grow into it.
 } eb_timer_options;
 
 /// `eb_enqueue_after(bus, seconds, address, Type, fields...)` is eb_enqueue() after a delay on

@@ -25,8 +25,8 @@ typedef struct eb_color {
 
 /// What a field, a value, a table's column or an action's parameter holds. Saves and the network
 /// store these numbers, so they never change.
-typedef enum eb_kind {
-    EB_KIND_BYTES, ///< Anything that has no kind of its own: a struct, a pointer, a union.
+typedef enum eb_kind { // NOLINT(cert-int09-c,readability-enum-initial-value): it has aliases.
+    EB_KIND_BYTES,     ///< Anything that has no kind of its own: a struct, a pointer, a union.
     EB_KIND_BOOL,
     EB_KIND_I8,
     EB_KIND_I16,
@@ -97,6 +97,7 @@ typedef struct eb_type {
     eb_type_cache *cache; ///< Optional. Without it, every call checks and hashes the descriptor.
     /// The name of the first field that is a pointer and no string, or NULL. It cannot be saved.
     const char *pointer_field;
+    const void *reserved; ///< Leave it zero. Later versions grow into it.
 } eb_type;
 
 /// Makes a type known by name, for scripts and data. C code needs no declaration to use a type.

@@ -14,6 +14,9 @@ EB_BEGIN_C
 /// first error is returned.
 EB_API eb_status eb_update(eb_bus *bus, double seconds);
 
+/// As eb_update(), but its dispatch takes at most `budget` events. The rest stay queued, in order.
+EB_API eb_status eb_update_some(eb_bus *bus, double seconds, size_t budget);
+
 EB_END_C
 
 #endif

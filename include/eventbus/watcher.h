@@ -19,8 +19,8 @@ typedef struct eb_watcher_options {
     /// Gets `user` once, when the watcher is removed and its last call has returned. It does not
     /// run if the registration fails.
     void (*destroy)(void *user);
-    bool repeat;   ///< Stay, and fire each time the predicate turns from false to true.
-    char reserved; ///< Leave it zero.
+    bool repeat;    ///< Stay, and fire each time the predicate turns from false to true.
+    void *reserved; ///< Leave it zero. Later versions grow into it.
 } eb_watcher_options;
 
 /// `eb_watch(bus, predicate, callback, options...)` has `void callback(void *user)` called at the

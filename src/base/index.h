@@ -1,8 +1,4 @@
 // The hash table: cells that chain the records of a slot store by their keys.
-//
-// Entity ids are mostly dense, so a table starts with the key's low bits as its hash, which has
-// no collisions and lets the table fill up. If its chains grow it tries the key's high half, where
-// some hosts keep the index of an id, and then multipliers.
 #ifndef EB_BASE_INDEX_H
 #define EB_BASE_INDEX_H
 
@@ -10,19 +6,9 @@
 
 typedef struct eb_index {
     uint32_t *cells;
-    uint64_t multiplier; // Odd. The product's high bits pick the cell.
-    uint32_t shift;
-    uint32_t mask;
+    uint32_t mask; // One less than the number of cells, or zero while it has none of its own.
+    uint32_t bits;
     uint32_t count;
-    uint32_t occupied; // Cells that are not empty.
-    uint32_t peak;     // The highest count so far.
-    uint32_t credit;   // Insertions until the hash is next reviewed.
-    uint8_t hash;
-    uint8_t least_bits;
-    // Bytes that the owner would like for each cell. A large table that is mostly empty has none.
-    uint8_t wanted_annex;
-    uint8_t annex;
-    bool rearranged; // The cells or the hash have changed since the owner cleared this.
 } eb_index;
 
 // Which records an index chains, and through which of their members.
@@ -35,20 +21,22 @@ typedef struct eb_chain {
 void eb_index_init(eb_index *index);
 void eb_index_free(eb_memory *memory, eb_index *index);
 
-// Makes room for `total` records at one time.
-bool eb_index_reserve(eb_memory *memory, eb_index *index, eb_chain chain, size_t total);
+// Sizes the index for `total` records, larger or smaller. On a failure it stays as it was.
+bool eb_index_resize(eb_memory *memory, eb_index *index, eb_chain chain, size_t total);
 
-bool eb_index_grow(eb_memory *memory, eb_index *index, eb_chain chain);
-
-// Picks another hash if the chains have grown long. This needs no memory.
-void eb_index_review(eb_index *index, eb_chain chain);
-
-static inline void *eb_index_annex(const eb_index *index) {
-    return index->annex != 0 ? index->cells + index->mask + 1 : NULL;
+// Makes room for `total` records. Once it has any room, more still fit, in longer chains.
+EB_DETAIL_INLINE bool eb_index_reserve(eb_memory *memory, eb_index *index, eb_chain chain,
+                                       size_t total) {
+    return EB_LIKELY(total <= ((size_t)index->mask + 1) / 2) ||
+           eb_index_resize(memory, index, chain, total);
 }
 
+// The key's low bits, moved on by a hash of the rest. Neighbouring ids get neighbouring cells and
+// never collide, and any other two keys collide as seldom as random ones.
 EB_DETAIL_INLINE uint32_t *eb_index_cell(const eb_index *index, uint64_t key) {
-    return &index->cells[(key * index->multiplier) >> index->shift];
+    uint64_t high = (key >> index->bits) * UINT64_C(0x9e3779b97f4a7c15);
+    high = (high ^ high >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    return &index->cells[(key + (high >> 32)) & index->mask];
 }
 
 EB_DETAIL_INLINE uint32_t *eb_chain_link(eb_chain chain, uint32_t number) {
@@ -71,27 +59,17 @@ EB_DETAIL_INLINE uint32_t eb_index_find(const eb_index *index, eb_chain chain, u
     return eb_chain_find(chain, *eb_index_cell(index, key), key);
 }
 
-// Makes room for one more record. Only a count that the index has never had may allocate.
-EB_DETAIL_INLINE bool eb_index_prepare(eb_memory *memory, eb_index *index, eb_chain chain) {
-    return EB_LIKELY(index->count < index->peak) || eb_index_grow(memory, index, chain);
-}
-
 // Adds a record whose key is set. There must be room.
 EB_DETAIL_INLINE void eb_index_insert(eb_index *index, eb_chain chain, uint32_t number) {
     uint32_t *cell = eb_index_cell(index, eb_chain_key(chain, number));
-    const uint32_t first = *cell;
-    *eb_chain_link(chain, number) = first;
+    *eb_chain_link(chain, number) = *cell;
     *cell = number;
     index->count++;
-    if (EB_LIKELY(first == 0)) {
-        index->occupied++;
-    } else {
-        eb_index_review(index, chain);
-    }
 }
 
 // The link that leads to a record which the index holds.
-EB_DETAIL_INLINE uint32_t *eb_chain_seek(eb_chain chain, uint32_t *link, uint32_t number) {
+EB_DETAIL_INLINE uint32_t *eb_index_seek(const eb_index *index, eb_chain chain, uint32_t number) {
+    uint32_t *link = eb_index_cell(index, eb_chain_key(chain, number));
     while (EB_UNLIKELY(*link != number)) {
         link = eb_chain_link(chain, *link);
     }
@@ -99,17 +77,15 @@ EB_DETAIL_INLINE uint32_t *eb_chain_seek(eb_chain chain, uint32_t *link, uint32_
 }
 
 EB_DETAIL_INLINE void eb_index_remove(eb_index *index, eb_chain chain, uint32_t number) {
-    uint32_t *cell = eb_index_cell(index, eb_chain_key(chain, number));
-    *eb_chain_seek(chain, cell, number) = *eb_chain_link(chain, number);
+    *eb_index_seek(index, chain, number) = *eb_chain_link(chain, number);
     index->count--;
-    index->occupied -= *cell == 0;
 }
 
 // Puts a record in the place of another that has the same key.
 EB_DETAIL_INLINE void eb_index_replace(eb_index *index, eb_chain chain, uint32_t old,
                                        uint32_t number) {
     *eb_chain_link(chain, number) = *eb_chain_link(chain, old);
-    *eb_chain_seek(chain, eb_index_cell(index, eb_chain_key(chain, old)), old) = number;
+    *eb_index_seek(index, chain, old) = number;
 }
 
 #endif

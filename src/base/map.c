@@ -18,9 +18,9 @@ bool eb_map_reserve(eb_memory *memory, eb_map *map, size_t total) {
 }
 
 void *eb_map_add(eb_memory *memory, eb_map *map, uint64_t key) {
-    const uint32_t number = eb_index_prepare(memory, &map->index, eb_map_chain(map))
-                                ? eb_slots_take(memory, &map->slots)
-                                : 0;
+    const bool room =
+        eb_index_reserve(memory, &map->index, eb_map_chain(map), (size_t)map->index.count + 1);
+    const uint32_t number = room ? eb_slots_take(memory, &map->slots) : 0;
     if (number == 0) {
         return NULL;
     }
@@ -43,6 +43,14 @@ void eb_map_clear(eb_map *map) {
             eb_index_remove(&map->index, eb_map_chain(map), number);
             eb_slots_give(&map->slots, number);
         }
+    }
+    eb_slots_shorten(&map->slots);
+}
+
+void eb_map_trim(eb_memory *memory, eb_map *map) {
+    eb_slots_trim(memory, &map->slots);
+    if (map->index.mask != 0) {
+        eb_index_resize(memory, &map->index, eb_map_chain(map), map->index.count);
     }
 }
 

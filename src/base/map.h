@@ -21,8 +21,11 @@ bool eb_map_reserve(eb_memory *memory, eb_map *map, size_t total);
 void *eb_map_add(eb_memory *memory, eb_map *map, uint64_t key);
 void eb_map_remove(eb_map *map, void *record);
 
-// Removes every record and keeps the memory, in time that follows the most it has held.
+// Removes every record and keeps the memory, in time that follows its use since the last clear.
 void eb_map_clear(eb_map *map);
+
+// Gives back the memory that its records do not need. They may move.
+void eb_map_trim(eb_memory *memory, eb_map *map);
 
 // Hashes that are the same on every platform. `seed` may be an earlier hash.
 uint64_t eb_hash_text(uint64_t seed, const char *text);

@@ -80,11 +80,16 @@ void *eb_allocate_zeroed(eb_memory *memory, size_t size, size_t alignment) {
 }
 
 static size_t order_of(size_t size) {
+    const size_t rest = (size - (size != 0)) / SMALLEST_BLOCK;
+#if defined(__GNUC__)
+    return 63 - (size_t)__builtin_clzll((unsigned long long)rest << 1 | 1);
+#else
     size_t order = 0;
-    for (size_t rest = (size - (size != 0)) / SMALLEST_BLOCK; rest != 0; rest >>= 1) {
+    while (rest >> order != 0) {
         order++;
     }
     return order;
+#endif
 }
 
 static size_t size_of(size_t order) {

@@ -13,10 +13,9 @@ typedef struct eb_slots {
     uint32_t capacity;
     uint32_t end; // One past the last record ever handed out.
     uint32_t free;
-    uint32_t annex; // Bytes for each record in a second array, which moves with the first.
+    uint32_t oldest; // The highest generation of a record that was cut off the end.
 } eb_slots;
 
-// The gate keeps two flags above a record's number.
 #define EB_MAX_SLOTS ((uint32_t)1 << 30)
 
 #define EB_SLOTS(type) ((eb_slots){.stride = sizeof(type), .end = 1})
@@ -25,15 +24,16 @@ typedef struct eb_slots {
 bool eb_slots_reserve(eb_memory *memory, eb_slots *slots, size_t total);
 void eb_slots_free(eb_memory *memory, eb_slots *slots);
 
+// Cuts the free records off the end, so that a walk to `end` is as short as it can be. Stale
+// handles stay stale. The second also gives their memory back, and may move the others.
+void eb_slots_shorten(eb_slots *slots);
+void eb_slots_trim(eb_memory *memory, eb_slots *slots);
+
 // Hands out a record that has never been used, or zero.
 uint32_t eb_slots_extend(eb_memory *memory, eb_slots *slots);
 
 EB_DETAIL_INLINE void *eb_slots_at(const eb_slots *slots, uint32_t number) {
     return (char *)slots->records + (size_t)number * slots->stride;
-}
-
-static inline void *eb_slots_annex(const eb_slots *slots) {
-    return eb_slots_at(slots, slots->capacity);
 }
 
 // The record of a number from 1 to `end - 1` if it is live, else NULL.

@@ -1,14 +1,19 @@
-#include "core/bus.h"
-
-#include "core/removal.h"
+// The calls that make, size, clear and destroy a bus.
+#include "core/attach.h"
+#include "core/delivery/delivery.h"
+#include "core/despawn.h"
+#include "core/fiber.h"
+#include "core/observers/change.h"
+#include "core/types/copy.h"
 
 #include <eventbus/entity.h>
 
-enum { BUS_ALIGNMENT = 64 };
+enum { BUS_ALIGNMENT = 64, FIRST_DEPTH = 4 };
 
 static void init(eb_bus *bus, const eb_bus_desc *desc) {
-    *bus = (eb_bus){
-        .desc = *desc, .options = EB_SLOTS(eb_options), .memory = {desc->allocator, sizeof *bus}};
+    *bus = (eb_bus){.desc = *desc,
+                    .options = EB_SLOTS(eb_options),
+                    .memory = {.allocator = desc->allocator, .bytes = sizeof *bus}};
     if (desc->log.write == NULL) {
         bus->desc.log = eb_stderr_logger(&bus->log);
     }
@@ -17,14 +22,14 @@ static void init(eb_bus *bus, const eb_bus_desc *desc) {
     }
 
     bus->records = EB_SLOTS(eb_record);
-    bus->records.annex = sizeof(eb_seat);
     eb_index_init(&bus->addresses);
     eb_index_init(&bus->ids);
     eb_channels_init(bus);
-    eb_bonds_init(bus);
+    eb_type_copies_init(bus);
+    eb_tenures_init(bus);
     eb_despawns_init(bus);
     eb_fibers_init(bus);
-    eb_marks_init(&bus->queue.marks);
+    eb_cutoffs_init(&bus->queue.cutoffs);
 }
 
 eb_bus *eb_bus_create(const eb_bus_desc *desc) {
@@ -39,11 +44,11 @@ eb_bus *eb_bus_create(const eb_bus_desc *desc) {
     eb_bus *bus = allocator.allocate(allocator.context, sizeof *bus, BUS_ALIGNMENT);
     if (bus != NULL) {
         init(bus, &filled);
-        if (eb_frames_init(bus)) {
+        if (eb_deliveries_reserve(bus, FIRST_DEPTH)) {
             return bus;
         }
-        eb_deliveries_free(bus);
-        eb_blocks_trim(eb_memory_of(bus));
+        eb_trips_free(bus);
+        eb_blocks_trim(&bus->memory);
         allocator.release(allocator.context, bus, sizeof *bus, BUS_ALIGNMENT);
     }
     eb_log_to(filled.log, EB_ERR_MEMORY, "out of memory for a bus");
@@ -54,13 +59,11 @@ static void clear(eb_bus *bus, bool entities_only) {
     if (!eb_require_bus(bus)) {
         return;
     }
-    const size_t mark = bus->doomed.count;
     eb_layers_clear(bus, entities_only);
-    eb_settle(bus);
-    eb_bonds_drop_all(bus);
+    eb_tenures_drop_all(bus);
     eb_remove_all(bus, entities_only);
     eb_queue_clear(bus, entities_only);
-    eb_reap(bus, mark);
+    eb_run_cleanups(bus);
 }
 
 void eb_bus_clear(eb_bus *bus) {
@@ -71,27 +74,55 @@ void eb_clear_entities(eb_bus *bus) {
     clear(bus, true);
 }
 
+void eb_drop_owned(eb_bus *bus, eb_address owner) {
+    if (eb_require_bus(bus) && owner != EB_WORLD) {
+        eb_layers_drop_owned(bus, owner);
+        eb_tenures_drop(bus, EB_OWNER, owner);
+        eb_run_cleanups(bus);
+    }
+}
+
+void eb_bus_trim(eb_bus *bus) {
+    if (!eb_require_bus(bus)) {
+        return;
+    }
+    eb_layers_trim(bus);
+    eb_channels_trim(bus);
+    eb_observers_trim(bus);
+    eb_map *maps[] = {&bus->rings[EB_OWNER], &bus->rings[EB_TARGET], &bus->despawns, &bus->copies,
+                      &bus->queue.cutoffs.map};
+    for (size_t i = 0; i < sizeof maps / sizeof maps[0]; i++) {
+        eb_map_trim(&bus->memory, maps[i]);
+    }
+    if (bus->paths.count == 0) {
+        eb_array_free(&bus->memory, &bus->paths);
+    }
+    eb_trips_trim(bus, bus->pinned + FIRST_DEPTH + 1);
+    eb_blocks_trim(&bus->memory);
+}
+
 static void free_parts(eb_bus *bus) {
     eb_queue_free(bus);
     eb_channels_free(bus);
-    eb_deliveries_free(bus);
+    eb_type_copies_free(bus);
+    eb_array_free(&bus->memory, &bus->paths);
+    eb_trips_free(bus);
     eb_fibers_free(bus);
-    eb_slots_free(eb_memory_of(bus), &bus->records);
-    eb_slots_free(eb_memory_of(bus), &bus->options);
-    eb_index_free(eb_memory_of(bus), &bus->addresses);
-    eb_index_free(eb_memory_of(bus), &bus->ids);
-    eb_map_free(eb_memory_of(bus), &bus->bonds[EB_OWNER]);
-    eb_map_free(eb_memory_of(bus), &bus->bonds[EB_HOME]);
-    eb_map_free(eb_memory_of(bus), &bus->notices);
-    eb_array_free(eb_memory_of(bus), &bus->layers);
-    eb_blocks_trim(eb_memory_of(bus));
+    eb_slots_free(&bus->memory, &bus->records);
+    eb_slots_free(&bus->memory, &bus->options);
+    eb_index_free(&bus->memory, &bus->addresses);
+    eb_index_free(&bus->memory, &bus->ids);
+    eb_map_free(&bus->memory, &bus->rings[EB_OWNER]);
+    eb_map_free(&bus->memory, &bus->rings[EB_TARGET]);
+    eb_map_free(&bus->memory, &bus->despawns);
+    eb_array_free(&bus->memory, &bus->layers);
+    eb_blocks_trim(&bus->memory);
 }
 
 eb_status eb_bus_destroy(eb_bus *bus) {
     if (bus == NULL) {
         return EB_OK;
     }
-    eb_settle(bus);
     if (eb_fibers_busy(bus)) {
         return eb_log(bus, EB_ERR_BUSY, NULL, EB_WORLD,
                       "a bus cannot be destroyed while a callback is running or suspended; if it "
@@ -102,7 +133,7 @@ eb_status eb_bus_destroy(eb_bus *bus) {
     eb_channels_refresh(bus);
     clear(bus, false);
     eb_layers_close(bus);
-    eb_reap(bus, 0);
+    eb_cleanups_finish(bus);
     free_parts(bus);
     bus->destroyed = true;
     eb_bus_release(bus);
@@ -127,20 +158,13 @@ eb_status eb_bus_reserve(eb_bus *bus, const eb_reserve_desc *desc) {
         desc->despawns >= EB_MAX_SLOTS / 2 || desc->depth >= EB_MAX_SLOTS / 2) {
         return eb_log(bus, EB_ERR_LIMIT, NULL, EB_WORLD, "a reserve is limited to 2^29 of a thing");
     }
-    eb_settle(bus);
-    // A list needs a record of its own, and has at least two observers.
-    const bool reserved =
-        eb_records_reserve(bus, desc->observers + desc->observers / 2) &&
-        eb_slots_reserve(eb_memory_of(bus), &bus->options, desc->observers) &&
-        eb_index_reserve(eb_memory_of(bus), &bus->ids, eb_id_chain(bus), desc->observers) &&
-        eb_index_reserve(eb_memory_of(bus), &bus->addresses, eb_address_chain(bus),
-                         desc->addresses) &&
-        eb_map_reserve(eb_memory_of(bus), &bus->bonds[EB_OWNER], desc->addresses) &&
-        eb_map_reserve(eb_memory_of(bus), &bus->bonds[EB_HOME], desc->addresses) &&
-        eb_map_reserve(eb_memory_of(bus), &bus->notices, desc->despawns) &&
-        eb_map_reserve(eb_memory_of(bus), &bus->queue.marks.map, desc->despawns) &&
-        eb_deliveries_reserve(bus, desc->depth) &&
-        eb_blocks_reserve(eb_memory_of(bus), desc->bytes);
+    const bool reserved = eb_observers_reserve(bus, desc->observers, desc->addresses) &&
+                          eb_map_reserve(&bus->memory, &bus->rings[EB_OWNER], desc->addresses) &&
+                          eb_map_reserve(&bus->memory, &bus->rings[EB_TARGET], desc->addresses) &&
+                          eb_map_reserve(&bus->memory, &bus->despawns, desc->despawns) &&
+                          eb_map_reserve(&bus->memory, &bus->queue.cutoffs.map, desc->despawns) &&
+                          eb_deliveries_reserve(bus, desc->depth) &&
+                          eb_blocks_reserve(&bus->memory, desc->bytes);
     return reserved ? EB_OK : eb_log_no_memory(bus, NULL, EB_WORLD, "a reserve");
 }
 
@@ -149,9 +173,8 @@ eb_stats eb_bus_stats(eb_bus *bus) {
         return (eb_stats){0};
     }
     eb_stats stats = {.bytes = bus->memory.bytes, .dropped = bus->queue.dropped};
-    stats.in_flight = bus->deliveries + eb_frames_running(bus);
-    for (uint32_t number = 0; number < bus->channels.count; number++) {
-        const eb_channel *channel = eb_channel_at(bus, number);
+    stats.in_flight = bus->pinned + eb_trips_running(bus);
+    for (const eb_channel *channel = NULL; (channel = eb_channel_next(bus, channel)) != NULL;) {
         stats.observers += channel->observers[0] + channel->observers[1];
     }
     for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {

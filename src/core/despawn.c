@@ -1,7 +1,9 @@
 // Spawning and despawning. A despawn that is asked for during another waits its turn, so a chain
 // of any length takes no stack.
+#include "core/despawn.h"
 #include "core/emit.h"
-#include "core/removal.h"
+#include "core/fiber.h"
+#include "core/observers/change.h"
 
 #include <eventbus/entity.h>
 
@@ -15,43 +17,41 @@ typedef struct notice {
 } notice;
 
 void eb_despawns_init(eb_bus *bus) {
-    eb_map_init(&bus->notices, sizeof(notice));
+    eb_map_init(&bus->despawns, sizeof(notice));
 }
 
 static notice *notice_at(const eb_bus *bus, uint32_t number) {
-    return eb_slots_at(&bus->notices.slots, number);
+    return eb_slots_at(&bus->despawns.slots, number);
 }
 
 // The number of a new notice, or zero.
 static uint32_t add_notice(eb_bus *bus, eb_despawning *self, eb_address entity) {
-    notice *added = eb_map_add(eb_memory_of(bus), &bus->notices, entity);
+    notice *added = eb_map_add(&bus->memory, &bus->despawns, entity);
     if (added == NULL) {
         return 0;
     }
     added->despawning = self;
     added->next_listed = self->listed;
-    self->listed = eb_map_number(&bus->notices, added);
+    self->listed = eb_map_number(&bus->despawns, added);
     return self->listed;
 }
 
 // The first phase of an entity's removal.
 EB_DETAIL_INLINE void unlink_entity(eb_bus *bus, eb_address entity) {
-    eb_settle(bus);
     eb_remove_address(bus, entity);
-    if (bus->bonds[EB_OWNER].index.count != 0 || bus->bonds[EB_HOME].index.count != 0) {
-        eb_bonds_drop(bus, EB_OWNER, entity);
-        eb_bonds_drop(bus, EB_HOME, entity);
+    if (bus->rings[EB_OWNER].index.count != 0 || bus->rings[EB_TARGET].index.count != 0) {
+        eb_tenures_drop(bus, EB_OWNER, entity);
+        eb_tenures_drop(bus, EB_TARGET, entity);
     }
 }
 
 // The queue comes last, so that it also loses what the hooks sent to the entity.
 static void remove_entity(eb_bus *bus, eb_address entity) {
-    const size_t mark = bus->doomed.count;
     if (bus->despawns_followed) {
         eb_layers_despawn(bus, entity);
     }
     unlink_entity(bus, entity);
-    eb_reap(bus, mark);
+    eb_run_cleanups(bus);
     if (bus->despawns_followed) {
         eb_layers_despawned(bus, entity);
     }
@@ -103,17 +103,17 @@ static eb_status finish_all(eb_bus *bus, eb_despawning *self, eb_status status) 
     while (self->listed != 0) {
         notice *listed = notice_at(bus, self->listed);
         self->listed = listed->next_listed;
-        eb_map_remove(&bus->notices, listed);
+        eb_map_remove(&bus->despawns, listed);
     }
     self->stage = EB_IDLE;
-    eb_flight_end(&self->flight);
+    eb_flight_end(bus, &self->flight);
     return status;
 }
 
 static void abandon(eb_bus *bus, eb_flight *flight);
 
 static void resume(eb_bus *bus, eb_fiber *fiber) {
-    eb_flight_begin(bus, &fiber->despawning.flight, abandon);
+    eb_flight_begin(bus, &fiber->despawning.flight, abandon, NULL);
     finish_entity(bus, &fiber->despawning);
     finish_all(bus, &fiber->despawning, EB_OK);
 }
@@ -123,15 +123,16 @@ static void resume_on_its_fiber(eb_bus *bus, eb_cleanup *cleanup) {
 }
 
 static void abandon(eb_bus *bus, eb_flight *flight) {
-    eb_flight_end(flight);
-    eb_doom(bus, &EB_CONTAINER(flight, eb_despawning, flight)->resumption, resume_on_its_fiber);
+    eb_flight_end(bus, flight);
+    eb_cleanup_add(bus, &EB_CONTAINER(flight, eb_despawning, flight)->resumption,
+                   resume_on_its_fiber);
 }
 
 // Whether an address that is gone belongs to a new entity by now.
 static bool is_reborn(const eb_bus *bus, const notice *gone) {
     const eb_address entity = gone->slot.key;
     return gone->state == REBORN || (bus->desc.is_alive != NULL && bus->desc.free_entity != NULL) ||
-           eb_first_head(bus, entity) != 0 || eb_map_find(&bus->bonds[EB_OWNER], entity) != NULL;
+           eb_first_head(bus, entity) != 0 || eb_map_find(&bus->rings[EB_OWNER], entity) != NULL;
 }
 
 static eb_status defer(eb_bus *bus, eb_despawning *self, eb_address entity, const notice *gone) {
@@ -139,7 +140,7 @@ static eb_status defer(eb_bus *bus, eb_despawning *self, eb_address entity, cons
         return EB_DEFERRED;
     }
     const uint32_t number =
-        gone != NULL ? eb_map_number(&bus->notices, gone) : add_notice(bus, self, entity);
+        gone != NULL ? eb_map_number(&bus->despawns, gone) : add_notice(bus, self, entity);
     if (number == 0) {
         remove_entity(bus, entity);
         free_entity(bus, entity);
@@ -154,11 +155,11 @@ static eb_status defer(eb_bus *bus, eb_despawning *self, eb_address entity, cons
     return EB_DEFERRED;
 }
 
-EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, size_t mark) {
+EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool unlinked) {
     eb_despawning *self = &bus->fiber->despawning;
     const notice *gone = NULL;
-    for (const notice *each = eb_map_find(&bus->notices, entity); each != NULL;
-         each = eb_map_next(&bus->notices, each)) {
+    for (const notice *each = eb_map_find(&bus->despawns, entity); each != NULL;
+         each = eb_map_next(&bus->despawns, each)) {
         if (each->state == WAITING) {
             return EB_DEFERRED;
         }
@@ -167,10 +168,9 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, size_t mark) {
     if (self->stage != EB_IDLE) {
         return defer(bus, self, entity, gone);
     }
-    eb_settle(bus);
-    eb_flight_begin(bus, &self->flight, abandon);
+    eb_flight_begin(bus, &self->flight, abandon, NULL);
     const uint32_t number = add_notice(bus, self, entity);
-    if (bus->doomed.count == mark) {
+    if (!unlinked) {
         return finish_all(bus, self, despawn_one(bus, self, entity, number));
     }
     // The quick path has unlinked the entity, and found hooks to run.
@@ -178,7 +178,7 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, size_t mark) {
     self->notice = number;
     self->stage = EB_REMOVING;
     bus->restricted++;
-    eb_reap(bus, mark);
+    eb_run_cleanups(bus);
     finish_entity(bus, self);
     return finish_all(bus, self, EB_OK);
 }
@@ -186,11 +186,11 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, size_t mark) {
 // Whether nothing would be told of a despawn, and no other is under way.
 EB_DETAIL_INLINE bool goes_unnoticed(eb_bus *bus) {
     eb_lane *lane = NULL;
-    const eb_route route = eb_detail_lane(bus, eb_type_of(eb_on_despawn), EB_TO_OPEN, &lane);
-    return (route == EB_ROUTE_UNHEARD ||
-            (route == EB_ROUTE_FOUND && !eb_is_observed((eb_channel *)lane))) &&
+    const eb_step route = eb_detail_lane(bus, eb_type_of(eb_on_despawn), EB_TO_OPEN, &lane);
+    return (route == EB_STEP_UNHEARD ||
+            (route == EB_STEP_GO && !eb_is_observed((eb_channel *)lane))) &&
            !bus->despawns_followed && bus->desc.free_entity == NULL &&
-           bus->notices.index.count == 0 && bus->fiber->despawning.stage == EB_IDLE;
+           bus->despawns.index.count == 0 && bus->fiber->despawning.stage == EB_IDLE;
 }
 
 EB_COLD static eb_status refuse(eb_bus *bus, const eb_type *type, eb_address entity) {
@@ -205,23 +205,23 @@ eb_status eb_despawn(eb_bus *bus, eb_address entity) {
     if (!eb_is_alive(bus, entity)) {
         return EB_DEAD;
     }
-    const size_t mark = bus->doomed.count;
-    if (goes_unnoticed(bus)) {
+    const bool quick = goes_unnoticed(bus);
+    if (quick) {
         unlink_entity(bus, entity);
-        if (EB_LIKELY(bus->doomed.count == mark)) {
+        if (EB_LIKELY(bus->cleanups.unclaimed == NULL)) {
             eb_queue_despawn(bus, entity);
             return EB_OK;
         }
     }
-    return despawn(bus, entity, mark);
+    return despawn(bus, entity, quick);
 }
 
 eb_status eb_spawn(eb_bus *bus, eb_address entity) {
     if (bus == NULL || !eb_is_entity(entity)) {
         return refuse(bus, eb_type_of(eb_on_spawn), entity);
     }
-    for (notice *each = eb_map_find(&bus->notices, entity); each != NULL;
-         each = eb_map_next(&bus->notices, each)) {
+    for (notice *each = eb_map_find(&bus->despawns, entity); each != NULL;
+         each = eb_map_next(&bus->despawns, each)) {
         each->state = each->state == GONE ? REBORN : each->state;
     }
     return eb_announce(bus, entity, eb_type_of(eb_on_spawn), &(eb_on_spawn){entity});

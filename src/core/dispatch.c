@@ -1,6 +1,7 @@
 // Dispatch passes. They share the queue's head, so one that starts inside another, or beside a
 // suspended one, goes on with the next event.
 #include "core/emit.h"
+#include "core/observers/seats.h"
 
 #include <eventbus/queue.h>
 
@@ -11,7 +12,7 @@ typedef struct pass {
     size_t budget;
 } pass;
 
-static void pin(eb_bus *bus, pass *self, eb_page *page) {
+static void hold_page(eb_bus *bus, pass *self, eb_page *page) {
     if (page != NULL) {
         page->pins++;
     }
@@ -23,9 +24,9 @@ static void pin(eb_bus *bus, pass *self, eb_page *page) {
 
 static void end_pass(eb_bus *bus, eb_flight *flight) {
     pass *self = EB_CONTAINER(flight, pass, flight);
-    pin(bus, self, NULL);
-    eb_flight_end(flight);
-    eb_block_give(eb_memory_of(bus), self, sizeof *self);
+    hold_page(bus, self, NULL);
+    eb_flight_end(bus, flight);
+    eb_block_give(&bus->memory, self, sizeof *self);
     eb_queue_oldest(bus);
 }
 
@@ -37,97 +38,99 @@ static const unsigned char *stop_of(const eb_bus *bus, const pass *self) {
     return position > self->end ? stop - (position - self->end) : stop;
 }
 
-// Whether an inline delivery will do for an entry.
-EB_DETAIL_INLINE bool is_plain(const eb_bus *bus, const pass *self, const eb_queued *entry) {
-    return EB_LIKELY(entry->state == EB_ENTRY_PLAIN) &&
-           EB_LIKELY(!((const eb_channel *)entry->lane)->detour) &&
-           (EB_LIKELY(entry->address == EB_WORLD) ||
-            !eb_marks_cover(&bus->queue.marks, entry->address, eb_position(self->page, entry)));
-}
-
-// Delivers entries of the pinned page for as long as they are plain. Whatever
-// disturbs the queue adopts the delivery that is running, and that takes a serial.
-EB_APART static void run_plain(eb_bus *bus, pass *self) {
+// Delivers the entries of the pinned page for as long as they need no preparing, and nothing else
+// moves the queue's head. Says whether it took any.
+EB_APART static bool run_plain(eb_bus *bus, pass *self) {
     const unsigned char *stop = stop_of(bus, self);
-    const uint64_t serial = bus->serial;
-    eb_frame *frame = &bus->front.frame;
     unsigned char *at = bus->queue.head;
+    size_t budget = self->budget;
     do {
         eb_queued *entry = (eb_queued *)(void *)at;
         const eb_address address = entry->address;
-        eb_hit hit = {.lane = entry->lane};
-        if (!is_plain(bus, self, entry)) {
-            return;
+        if (EB_UNLIKELY(entry->state != EB_ENTRY_PLAIN || bus->front.traced) ||
+            (address != EB_WORLD &&
+             eb_cutoffs_cover(&bus->queue.cutoffs, address, eb_position(self->page, entry)))) {
+            break;
+        }
+        eb_seat seat;
+        const eb_step step = eb_detail_seat(bus, entry->lane, address, &seat);
+        if (EB_UNLIKELY(step == EB_STEP_LIBRARY)) {
+            break;
         }
         at += entry->size;
         bus->queue.head = at;
-        if (EB_LIKELY(eb_detail_find(bus, address, &hit))) {
-            eb_detail_run(frame, address, &hit, EB_GATE_BORROWED, eb_entry_payload(entry), 0, NULL,
-                          eb_detail_run_any);
+        if (EB_LIKELY(step == EB_STEP_GO)) {
+            eb_deliver_to_seat(bus, entry->lane, address, seat, eb_entry_payload(entry), 0);
         }
-    } while (--self->budget != 0 && at != stop && bus->serial == serial);
+    } while (--budget != 0 && at != stop && bus->queue.head == at);
+    const bool took = budget != self->budget;
+    self->budget = budget;
+    return took;
 }
 
 // Delivers the oldest event, whatever it needs. On an error it stays queued.
-static eb_status run_one(eb_bus *bus, const eb_queue_cursor *oldest) {
+static eb_status run_one(eb_bus *bus, pass *self, const eb_queue_cursor *oldest) {
     eb_queued *entry = oldest->entry;
-    eb_channel *channel = (eb_channel *)entry->lane;
+    const eb_route route = {.channel = (eb_channel *)entry->lane,
+                            .target = entry->address,
+                            .ticket = eb_position(oldest->page, entry)};
     const eb_reference *reference =
         entry->state == EB_ENTRY_REFERENCE ? eb_entry_payload(entry) : NULL;
-    const uint64_t ticket = eb_position(oldest->page, entry);
-    const uint32_t head = eb_head_of(bus, channel, entry->address);
+    eb_tenure *repeats =
+        reference != NULL ? reference->source->peek(bus, reference->handle).repeats : NULL;
+    eb_parcel *parcel = NULL;
+    if (repeats != NULL &&
+        (route.channel->any != 0 || eb_head_of(bus, route.channel, route.target) != 0)) {
+        parcel = eb_parcel_repeat(bus, repeats);
+        // The copy hook may have dispatched the event, or dropped it.
+        if (bus->queue.head != (unsigned char *)entry ||
+            eb_queue_fate(bus, oldest) != EB_FATE_WAITING) {
+            eb_parcel_release(bus, parcel);
+            return EB_OK;
+        }
+        if (parcel == NULL) {
+            return eb_log_no_memory(bus, route.channel->name, route.target, "a copy of the event");
+        }
+    }
     eb_delivery *delivery = NULL;
-    if (!eb_is_heard(bus, channel, entry->address, head, ticket)) {
+    const eb_status status = eb_delivery_prepare(bus, &route, &delivery);
+    if (status == EB_OK) {
         bus->queue.head += entry->size;
-        if (reference != NULL) {
-            reference->source->discard(bus, reference->handle);
-        }
-        return EB_OK;
+        self->budget--;
+        eb_parcel *last =
+            reference != NULL ? reference->source->take(bus, reference->handle) : NULL;
+        parcel = last != NULL ? last : parcel;
     }
-    const eb_status status = eb_delivery_open(bus, channel, entry->address, head, &delivery);
     if (delivery == NULL) {
-        return status;
+        eb_parcel_release(bus, parcel);
+    } else if (parcel != NULL) {
+        eb_delivery_run_parcel(bus, delivery, parcel);
+    } else {
+        eb_delivery_run(bus, delivery, eb_entry_payload(entry));
     }
-    delivery->ticket = ticket;
-    if (reference != NULL) {
-        delivery->parcel = reference->source->take(bus, reference->handle);
-        if (delivery->parcel == NULL) {
-            eb_delivery_close(bus, delivery);
-            return eb_log_no_memory(bus, channel->name, entry->address, "a copy of the event");
-        }
-    }
-    bus->queue.head += entry->size;
-    eb_delivery_run(bus, delivery,
-                    reference != NULL ? eb_parcel_event(delivery->parcel)
-                                      : eb_entry_payload(entry));
-    return EB_OK;
+    return status;
 }
 
 static eb_status run_pass(eb_bus *bus, pass *self) {
     eb_status status = EB_OK;
     while (self->budget != 0 && status == EB_OK) {
-        // A hook's inline delivery may be suspended, and is not to be mistaken for one of ours.
-        eb_settle(bus);
         const eb_queue_cursor oldest = eb_queue_oldest(bus);
         if (oldest.entry == NULL || eb_position(oldest.page, oldest.entry) >= self->end) {
             break;
         }
-        pin(bus, self, oldest.page);
-        const size_t mark = bus->doomed.count;
+        hold_page(bus, self, oldest.page);
         if (eb_queue_fate(bus, &oldest) != EB_FATE_WAITING) {
             eb_queue_drop(bus, &oldest);
             bus->queue.head += oldest.entry->size;
-        } else if (EB_UNLIKELY(eb_too_deep(bus))) {
-            status = eb_refuse_depth(bus, ((eb_channel *)oldest.entry->lane)->type,
-                                     oldest.entry->address);
-        } else if (is_plain(bus, self, oldest.entry) && bus->front.frame.gate == 0) {
-            run_plain(bus, self);
-            continue;
         } else {
-            self->budget--;
-            status = run_one(bus, &oldest);
+            status = eb_check_depth(bus, ((eb_channel *)oldest.entry->lane)->type,
+                                    oldest.entry->address);
+            if (status == EB_OK &&
+                (oldest.entry->state != EB_ENTRY_PLAIN || !run_plain(bus, self))) {
+                status = run_one(bus, self, &oldest);
+            }
         }
-        eb_reap(bus, mark);
+        eb_run_cleanups(bus);
     }
     return status;
 }
@@ -139,13 +142,12 @@ eb_status eb_dispatch_some(eb_bus *bus, size_t budget) {
     if (bus->queue.head == bus->front.tail) {
         return EB_OK;
     }
-    pass *self = eb_block_take(eb_memory_of(bus), sizeof *self);
+    pass *self = eb_block_take(&bus->memory, sizeof *self);
     if (self == NULL) {
         return eb_log_no_memory(bus, NULL, EB_WORLD, "a dispatch");
     }
     *self = (pass){.end = eb_queue_end(bus), .budget = budget};
-    eb_settle(bus);
-    eb_flight_begin(bus, &self->flight, end_pass);
+    eb_flight_begin(bus, &self->flight, end_pass, NULL);
     const eb_status status = run_pass(bus, self);
     end_pass(bus, &self->flight);
     return status;
@@ -156,12 +158,5 @@ eb_status eb_dispatch_queued(eb_bus *bus) {
 }
 
 bool eb_has_queued(eb_bus *bus) {
-    if (!eb_require_bus(bus)) {
-        return false;
-    }
-    eb_queue_cursor at = eb_queue_first(bus);
-    while (at.entry != NULL && eb_queue_fate(bus, &at) != EB_FATE_WAITING) {
-        eb_queue_step(bus, &at);
-    }
-    return at.entry != NULL;
+    return eb_require_bus(bus) && eb_queue_any_waiting(bus);
 }

@@ -1,107 +1,43 @@
+// The calls that deliver an event now.
 #include "core/emit.h"
 
 #include <eventbus/emit.h>
 
-eb_status eb_run_leased(eb_bus *bus, eb_delivery *delivery, const void *event) {
-    eb_channel *channel = delivery->channel;
-    const eb_address target = delivery->target;
-    if (EB_UNLIKELY((channel->storage == NULL && !eb_storage_prepare(bus, channel)) ||
-                    !eb_lease_take(bus, channel, &delivery->lease))) {
-        eb_delivery_close(bus, delivery);
-        return eb_log_no_memory(bus, channel->name, target, "an event in the type's storage");
-    }
-    eb_copy_event(delivery->lease.event, event, delivery->type->size);
-    return eb_delivery_run(bus, delivery, delivery->lease.event);
-}
-
-EB_APART static eb_status send_ordinary(eb_bus *bus, eb_channel *channel, eb_address address,
-                                        const void *event, bool leased) {
-    const uint32_t head = eb_head_of(bus, channel, address);
-    if (!eb_is_heard(bus, channel, address, head, 0)) {
-        return EB_OK;
-    }
+// Delivers along a route whose channel is still to be found.
+static eb_status send_along(eb_bus *bus, eb_route *route, const eb_type *type, const void *event,
+                            bool copied) {
     eb_delivery *delivery = NULL;
-    const eb_status status = eb_delivery_open(bus, channel, address, head, &delivery);
+    eb_status status =
+        eb_channel_send(bus, route->target, type, event, EB_IF_OBSERVED, &route->channel);
+    if (route->channel != NULL) {
+        status = eb_delivery_prepare(bus, route, &delivery);
+    } else if (status == EB_OK) {
+        eb_trace_event(bus, EB_TRACE_UNHEARD, type, route->target, 0);
+    }
     if (delivery == NULL) {
         return status;
     }
-    return leased ? eb_run_leased(bus, delivery, event)
+    return copied ? eb_delivery_run_copy(bus, delivery, event)
                   : eb_delivery_run(bus, delivery, (void *)event);
 }
 
-// Whether an observer of the first frame is sending, and a nest is free.
-EB_DETAIL_INLINE bool can_nest(const eb_bus *bus, const eb_channel *channel) {
-    const uint32_t nested = bus->frames.nested;
-    return eb_is_running(&bus->front.frame) && !channel->detour && nested < EB_NESTS &&
-           bus->fiber->depth + nested + 1 < bus->fiber->limit;
-}
-
-// Delivers to a seat in the next nest. `held` is the nest's lease unless it is `borrowed`.
-EB_DETAIL_INLINE eb_status run_nested(eb_bus *bus, eb_address address, const eb_hit *hit,
-                                      uint64_t borrowed, void *held) {
-    const uint64_t serial = bus->serial;
-    const uint32_t nested = bus->frames.nested++;
-    const eb_status status = eb_detail_run(&bus->frames.nests[nested].frame, address, hit, borrowed,
-                                           held, 0, NULL, eb_detail_run_any);
-    if (EB_UNLIKELY(bus->serial != serial)) {
-        return status;
-    }
-    if (borrowed == 0) {
-        ((eb_channel *)hit->lane)->nest_lease = held;
-    }
-    if (EB_LIKELY(bus->frames.nested == nested + 1)) {
-        bus->frames.nested = nested;
-    } else {
-        eb_frames_adopt(bus); // A later nest is suspended on another fiber.
-    }
-    return status;
-}
-
-EB_DETAIL_INLINE eb_status send_apart(eb_bus *bus, eb_channel *channel, eb_address address,
-                                      const void *event, bool leased) {
-    eb_hit hit = {.lane = &channel->lane};
-    void *held = leased ? channel->nest_lease : (void *)event;
-    if (EB_UNLIKELY(!can_nest(bus, channel) || held == NULL)) {
-        return send_ordinary(bus, channel, address, event, leased);
-    }
-    if (!eb_detail_find(bus, address, &hit)) {
-        return EB_OK;
-    }
-    if (leased) {
-        channel->nest_lease = NULL;
-        eb_copy_event(held, event, channel->type->size);
-    }
-    return run_nested(bus, address, &hit, leased ? 0 : EB_GATE_BORROWED, held);
-}
-
-eb_status eb_emit_apart(eb_bus *bus, eb_channel *channel, eb_address address, const void *event) {
-    return send_apart(bus, channel, address, event, true);
-}
-
-eb_status eb_deliver_apart(eb_bus *bus, eb_channel *channel, eb_address address, void *event) {
-    return send_apart(bus, channel, address, event, false);
-}
-
-// A send that is wrong, has a detour, or has a descriptor that the bus does not know at a glance.
 EB_APART static eb_status send_checked(eb_bus *bus, eb_address address, const eb_type *type,
-                                       const void *event, bool leased) {
-    eb_channel *channel = NULL;
-    const eb_status status = eb_channel_send(bus, address, type, event, EB_IF_OBSERVED, &channel);
-    return channel != NULL ? send_ordinary(bus, channel, address, event, leased)
-                           : eb_unsent(bus, address, type, status);
+                                       const void *event, bool copied) {
+    return send_along(bus, &(eb_route){.target = address}, type, event, copied);
 }
 
 EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *type,
-                                const void *event, bool leased) {
+                                const void *event, bool copied) {
     eb_lane *lane = NULL;
-    if (EB_UNLIKELY(type == NULL || type->cache == NULL || event == NULL || address == EB_ANY)) {
-        return send_checked(bus, address, type, event, leased);
+    eb_seat seat = {0};
+    const eb_step step =
+        EB_LIKELY(type != NULL && type->cache != NULL && event != NULL)
+            ? eb_detail_route(bus, address, type, copied ? EB_TO_EMIT : EB_TO_DELIVER, &lane, &seat)
+            : EB_STEP_LIBRARY;
+    if (EB_LIKELY(step == EB_STEP_GO)) {
+        return eb_deliver_to_seat(bus, lane, address, seat, event, copied ? type->size : 0);
     }
-    const eb_route route = eb_detail_lane(bus, type, EB_TO_DELIVER, &lane);
-    if (EB_UNLIKELY(route != EB_ROUTE_FOUND)) {
-        return route == EB_ROUTE_UNHEARD ? EB_OK : send_checked(bus, address, type, event, leased);
-    }
-    return eb_send(bus, (eb_channel *)lane, address, event, type->size, leased);
+    return step == EB_STEP_UNHEARD ? EB_OK : send_checked(bus, address, type, event, copied);
 }
 
 eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
@@ -112,14 +48,58 @@ eb_status eb_deliver_raw(eb_bus *bus, eb_address address, const eb_type *type, v
     return send(bus, address, type, event, false);
 }
 
-eb_status eb_detail_emit(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
-    eb_lane *lane = NULL;
-    return EB_LIKELY(eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_ROUTE_FOUND &&
-                     address != EB_ANY)
-               ? eb_emit_apart(bus, (eb_channel *)lane, address, event)
-               : send_checked(bus, address, type, event, true);
+eb_status eb_announce(eb_bus *bus, eb_address entity, const eb_type *type, const void *event) {
+    static const eb_address world = EB_WORLD;
+    eb_route route = {.target = entity, .path = &world, .length = 1, .unstoppable = true};
+    return send_along(bus, &route, type, event, true);
 }
 
-eb_status eb_detail_deliver(eb_bus *bus, eb_address address, const eb_type *type, void *event) {
-    return eb_deliver_raw(bus, address, type, event);
+EB_COLD static eb_status refuse_path(eb_bus *bus, const eb_type *type, eb_address target,
+                                     eb_address parent, eb_address landmark) {
+    if (parent == landmark) {
+        return eb_log(bus, EB_ERR_CYCLE, type->name, target, "its ancestors form a cycle");
+    }
+    return parent == EB_ANY
+               ? eb_log(bus, EB_ERR_ARGUMENT, type->name, target, "parent_of returned EB_ANY")
+               : eb_log(bus, EB_ERR_LIMIT, type->name, target, "it has more than 2^20 ancestors");
+}
+
+// Pushes the target's ancestors and then EB_WORLD on the bus's stack of paths, unless nothing could
+// hear them. The host's hook may bubble too, above this path. A cycle comes back to a landmark that
+// moves at every power of two, which is Brent's method.
+static eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool observed) {
+    eb_address at = target;
+    eb_address landmark = target;
+    for (uint32_t steps = 0, lap = 64; at != EB_WORLD; steps++) {
+        if (EB_UNLIKELY(steps == lap)) {
+            landmark = at;
+            lap *= 2;
+        }
+        at = bus->desc.parent_of != NULL ? bus->desc.parent_of(bus->desc.user, at) : EB_WORLD;
+        if (EB_UNLIKELY(at == landmark || at == EB_ANY || steps == EB_MAX_ANCESTORS) &&
+            at != EB_WORLD) {
+            return refuse_path(bus, type, target, at, landmark);
+        }
+        if (observed && !eb_array_push(&bus->memory, &bus->paths, at)) {
+            return eb_log_no_memory(bus, type->name, target, "a bubble's path");
+        }
+    }
+    return EB_OK;
+}
+
+eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, void *event) {
+    eb_route route = {.target = target};
+    eb_status status = eb_channel_send(bus, target, type, event, EB_IF_OBSERVED, &route.channel);
+    if (status != EB_OK) {
+        return status;
+    }
+    const size_t start = bus->paths.count;
+    eb_hook_begin(bus);
+    status = climb(bus, target, type, route.channel != NULL && eb_is_observed(route.channel));
+    eb_hook_end(bus);
+    // If the hook forgot the type, the event goes no further than its target.
+    route.length = eb_channel_bound(bus, type) != NULL ? bus->paths.count - start : 0;
+    route.path = route.length != 0 ? bus->paths.items + start : NULL;
+    bus->paths.count = start; // The delivery has copied the path before any user code runs.
+    return status == EB_OK ? send_along(bus, &route, type, event, false) : status;
 }

@@ -1,20 +1,8 @@
-// Adding observers.
-#include "core/callees.h"
-#include "core/options.h"
+// The calls that add, mute and remove observers.
+#include "core/emit.h"
+#include "core/observers/change.h"
 
 static const eb_observer_options no_options;
-
-static void invoke_raw(eb_callback callback, void *event, eb_context *ctx) {
-    ((eb_raw_callback)callback)(event, ctx);
-}
-
-// How to call an observer.
-typedef struct callee {
-    eb_callback callback;
-    eb_invoker invoke;
-    uint32_t tag;
-    bool by_name;
-} callee;
 
 EB_COLD static eb_observer refuse(eb_bus *bus, const char *event, eb_address address,
                                   const char *cause) {
@@ -22,70 +10,28 @@ EB_COLD static eb_observer refuse(eb_bus *bus, const char *event, eb_address add
     return (eb_observer){0};
 }
 
-// Undoes a registration that ran out of memory. `number` is its record, if it got one.
-EB_COLD static eb_observer give_up(eb_bus *bus, eb_channel *channel, eb_address address,
-                                   uint32_t number) {
-    if (number != 0) {
-        const eb_record *record = eb_record_at(bus, number);
-        if (record->options != 0) {
-            eb_options_remove(bus, record->options);
-        }
-        if (record->callee != 0) {
-            eb_callee_give(channel, record->callee);
-        }
-        eb_slots_give(&bus->records, number);
-    }
-    eb_log_no_memory(bus, channel->name, address, "an observer");
-    return (eb_observer){0};
+// Checks what needs no channel. The host's hooks may run, so this comes before opening one.
+EB_DETAIL_INLINE bool admit(eb_bus *bus, const eb_type *type, const char *name, eb_address address,
+                            const eb_observer_options *options) {
+    return bus == NULL || EB_LIKELY(options->owner == EB_WORLD && bus->restricted == 0) ||
+           eb_admit(bus, type != NULL ? type->name : name, address, options->owner) == EB_OK;
 }
 
-static bool admit(eb_bus *bus, const eb_channel *channel, eb_address address,
-                  const eb_observer_options *options) {
-    if (options->id != NULL && eb_find_id(bus, channel, address, options->id) != 0) {
-        eb_log(bus, EB_ERR_DUPLICATE, channel->name, address,
-               "an observer has the id \"%s\" already", options->id);
-        return false;
-    }
-    return eb_admit(bus, channel->name, address, options->owner) == EB_OK;
-}
-
-EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, eb_address address, callee call,
+EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, const char *name,
+                                 eb_address address, eb_callee callee, bool by_name,
                                  const eb_observer_options *options) {
-    options = options != NULL ? options : &no_options;
-    const bool plain = options->id == NULL && options->owner == EB_WORLD &&
-                       options->destroy == NULL && options->priority == 0;
-    if (EB_UNLIKELY(!plain || bus->restricted != 0) && !admit(bus, channel, address, options)) {
+    if (EB_UNLIKELY(options->id != NULL) && eb_find_id(bus, channel, address, options->id) != 0) {
+        eb_log(bus, EB_ERR_DUPLICATE, name, address, "an observer has the id \"%s\" already",
+               options->id);
         return (eb_observer){0};
     }
-    eb_settle(bus);
-    const uint32_t number = eb_record_take(bus);
+    callee.priority = options->priority;
+    const uint32_t number = eb_observer_add(bus, channel, address, callee, by_name, options);
     if (EB_UNLIKELY(number == 0)) {
-        return give_up(bus, channel, address, 0);
+        eb_log_no_memory(bus, name, address, "an observer");
+        return (eb_observer){0};
     }
-    eb_record *record = eb_record_at(bus, number);
-    const eb_observer observer = {(uint64_t)record->slot.generation << 32 | number};
-    const uint32_t shared = eb_callee_take(bus, channel, call.callback, call.invoke, call.tag);
-    *record = (eb_record){.slot = {.key = address, .generation = record->slot.generation},
-                          .callee = shared,
-                          .channel = channel->number & (EB_MAX_CHANNELS - 1),
-                          .by_name = call.by_name,
-                          .once = options->once};
-    eb_seat_fill(bus, number, options->user);
-    if (EB_UNLIKELY(shared == 0 || (!plain && !eb_options_add(bus, number, options)))) {
-        return give_up(bus, channel, address, number);
-    }
-    const uint32_t head = eb_head_of(bus, channel, address);
-    if (EB_UNLIKELY(head != 0 ? !eb_list_join(bus, head, number, options->priority)
-                              : !eb_head_insert(bus, channel, number))) {
-        return give_up(bus, channel, address, number);
-    }
-    if (EB_UNLIKELY(options->destroy != NULL)) {
-        eb_tenure *tenure = eb_options_of(bus, eb_record_at(bus, number))->tenure;
-        tenure->destroy = options->destroy;
-        tenure->user = options->user;
-    }
-    channel->observers[call.by_name]++;
-    return observer;
+    return (eb_observer){eb_slots_handle(&bus->records, number)};
 }
 
 eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *type,
@@ -95,19 +41,23 @@ eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *typ
                       callback == NULL ? "the callback is NULL"
                                        : "the descriptor has no invoker: use eb_observe_raw()");
     }
+    options = options != NULL ? options : &no_options;
     eb_channel *channel = NULL;
-    if (eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
+    if (!admit(bus, type, NULL, address, options) ||
+        eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
         return (eb_observer){0};
     }
-    return add(bus, channel, address, (callee){callback, type->invoke, eb_type_tag(type), false},
-               options);
+    const eb_callee callee = {
+        .callback = callback, .tag = eb_type_tag(type), .invoke = type->invoke};
+    return add(bus, channel, type->name, address, callee, false, options);
 }
 
-static eb_observer add_raw(eb_bus *bus, eb_channel *channel, eb_address address,
+static eb_observer add_raw(eb_bus *bus, eb_channel *channel, const char *name, eb_address address,
                            eb_raw_callback callback, bool by_name,
                            const eb_observer_options *options) {
-    return add(bus, channel, address,
-               (callee){(eb_callback)callback, invoke_raw, EB_TAG_RAW, by_name}, options);
+    const eb_callee callee = {
+        .callback = (eb_callback)callback, .tag = EB_TAG_RAW, .invoke = eb_invoke_raw};
+    return add(bus, channel, name, address, callee, by_name, options);
 }
 
 eb_observer eb_observe_raw(eb_bus *bus, eb_address address, const eb_type *type,
@@ -115,11 +65,13 @@ eb_observer eb_observe_raw(eb_bus *bus, eb_address address, const eb_type *type,
     if (callback == NULL) {
         return refuse(bus, eb_type_name(type), address, "the callback is NULL");
     }
+    options = options != NULL ? options : &no_options;
     eb_channel *channel = NULL;
-    if (eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
+    if (!admit(bus, type, NULL, address, options) ||
+        eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
         return (eb_observer){0};
     }
-    return add_raw(bus, channel, address, callback, false, options);
+    return add_raw(bus, channel, type->name, address, callback, false, options);
 }
 
 eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
@@ -127,16 +79,100 @@ eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
     if (bus == NULL || name == NULL || name[0] == '\0' || callback == NULL) {
         return refuse(bus, name, address, "observing needs a bus, a name and a callback");
     }
+    options = options != NULL ? options : &no_options;
+    if (!admit(bus, NULL, name, address, options)) {
+        return (eb_observer){0};
+    }
     eb_channel *channel = eb_channel_create(bus, name);
     if (channel == NULL) {
         eb_log_no_memory(bus, name, address, "a name");
         return (eb_observer){0};
     }
-    return add_raw(bus, channel, address, callback, true, options);
+    return add_raw(bus, channel, name, address, callback, true, options);
 }
 
 bool eb_has_observers_raw(eb_bus *bus, eb_address address, const eb_type *type) {
     eb_channel *channel = NULL;
     return eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) == EB_OK &&
            channel != NULL && (channel->any != 0 || eb_head_of(bus, channel, address) != 0);
+}
+
+// The record of a live observer, or zero.
+EB_DETAIL_INLINE uint32_t resolve(const eb_bus *bus, eb_observer observer) {
+    const uint32_t number = bus != NULL ? eb_slots_resolve(&bus->records, observer.id) : 0;
+    return number != 0 && !eb_is_list(eb_record_at(bus, number)) ? number : 0;
+}
+
+bool eb_is_observing(const eb_bus *bus, eb_observer observer) {
+    return resolve(bus, observer) != 0;
+}
+
+// Both phases, for one observer. Zero removes nothing.
+EB_DETAIL_INLINE bool remove_now(eb_bus *bus, uint32_t number) {
+    if (number != 0) {
+        eb_remove(bus, number);
+        eb_run_cleanups(bus);
+    }
+    return number != 0;
+}
+
+bool eb_unobserve(eb_bus *bus, eb_observer observer) {
+    return remove_now(bus, resolve(bus, observer));
+}
+
+eb_status eb_mute(eb_bus *bus, eb_observer observer, bool muted) {
+    if (!eb_require_bus(bus)) {
+        return EB_ERR_ARGUMENT;
+    }
+    const uint32_t number = resolve(bus, observer);
+    if (number == 0) {
+        return eb_log(bus, EB_ERR_NOT_FOUND, NULL, EB_WORLD, "the observer to mute is gone");
+    }
+    eb_set_muted(bus, number, muted);
+    return EB_OK;
+}
+
+// The channel to remove from, or NULL. Removal needs no memory, so this binds no layout.
+static eb_channel *channel_of(eb_bus *bus, eb_address address, const eb_type *type, bool named) {
+    if (bus == NULL || eb_type_name(type) == NULL || !named) {
+        eb_log(bus, EB_ERR_ARGUMENT, eb_type_name(type), address,
+               "removal needs a bus, a type, and a callback or an id");
+        return NULL;
+    }
+    eb_lane *lane = NULL;
+    return type->cache != NULL && eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO
+               ? (eb_channel *)lane
+               : eb_channel_named(bus, type->name);
+}
+
+size_t eb_stop_observing_raw(eb_bus *bus, eb_address address, const eb_type *type,
+                             eb_callback callback) {
+    const eb_channel *channel = channel_of(bus, address, type, callback != NULL);
+    if (channel == NULL) {
+        return 0;
+    }
+    size_t removed = 0;
+    eb_snapshot observers = eb_snapshot_take(bus, eb_head_of(bus, channel, address));
+    for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &observers)) != 0; observers.at++) {
+        if (eb_callee_of(bus, eb_record_at(bus, number))->callback == callback) {
+            eb_remove(bus, number);
+            removed++;
+        }
+    }
+    eb_snapshot_release(bus, &observers);
+    eb_run_cleanups(bus);
+    return removed;
+}
+
+size_t eb_stop_observing_id_raw(eb_bus *bus, eb_address address, const eb_type *type,
+                                const char *id) {
+    const eb_channel *channel = channel_of(bus, address, type, id != NULL);
+    return channel != NULL && remove_now(bus, eb_find_id(bus, channel, address, id));
+}
+
+void eb_clear_observers(eb_bus *bus, eb_address address) {
+    if (eb_require_bus(bus)) {
+        eb_remove_address(bus, address);
+        eb_run_cleanups(bus);
+    }
 }

@@ -3,18 +3,7 @@
 #include <eventbus/batch.h>
 #include <eventbus/emit.h>
 
-enum { AHEAD = 32 };
-
-// Where a lane has no seats of its own, a cell leads to the seat, and so is fetched earlier.
-EB_DETAIL_INLINE void prefetch(const eb_bus *bus, const eb_lane *lane, const eb_address *next) {
-    const size_t later = eb_detail_place(lane, next[AHEAD + AHEAD]);
-    if (lane->seats != NULL) {
-        EB_DETAIL_PREFETCH(&lane->seats[later]);
-    } else {
-        EB_DETAIL_PREFETCH(&lane->cells[later]);
-        EB_DETAIL_PREFETCH(&bus->front.seats[lane->cells[eb_detail_place(lane, next[AHEAD])]]);
-    }
-}
+enum { AHEAD = 48 };
 
 eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t count,
                            const eb_type *type, const void *event) {
@@ -26,16 +15,24 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
     if (result != EB_OK) {
         return result;
     }
-    const eb_type *layout = channel != NULL ? channel->type : NULL;
     for (size_t i = 0; i < count; i++) {
-        // An observer may have forgotten the type.
-        const bool open = channel != NULL && channel->type == layout && !channel->detour;
-        if (open && count - i > AHEAD + AHEAD) {
-            prefetch(bus, &channel->lane, &addresses[i]);
+        // An observer may have forgotten the type, so each emit finds it again.
+        eb_lane *lane = NULL;
+        eb_seat seat = {0};
+        const eb_step step =
+            type->cache != NULL ? eb_detail_route(bus, addresses[i], type, EB_TO_EMIT, &lane, &seat)
+                                : EB_STEP_LIBRARY;
+        if (lane != NULL && count - i > AHEAD) {
+            EB_DETAIL_PREFETCH(
+                &lane->seats[eb_detail_spread(lane, addresses[i + AHEAD]) & lane->mask]);
         }
-        const eb_status status = EB_LIKELY(open && addresses[i] != EB_ANY)
-                                     ? eb_send(bus, channel, addresses[i], event, type->size, true)
-                                     : eb_emit_raw(bus, addresses[i], type, event);
+        if (step == EB_STEP_UNHEARD) {
+            continue;
+        }
+        const eb_status status =
+            EB_LIKELY(step == EB_STEP_GO)
+                ? eb_deliver_to_seat(bus, lane, addresses[i], seat, event, type->size)
+                : eb_emit_raw(bus, addresses[i], type, event);
         result = EB_LIKELY(status == EB_OK) || result < 0 ? result : status;
     }
     return result;

@@ -1,5 +1,7 @@
 // The bus's side of its inboxes.
-#include "core/bus.h"
+#include "core/attach.h"
+#include "core/enqueue.h"
+#include "core/types/copy.h"
 #include "frame/ring.h"
 
 enum { SMALLEST_RING = 64 };
@@ -23,22 +25,20 @@ static void end_reading(eb_bus *bus, eb_flight *flight) {
     inboxes *self = ended->inboxes;
     self->readers--;
     ended->inboxes = NULL;
-    eb_flight_end(flight);
-    eb_block_give(eb_memory_of(bus), ended != &self->own ? ended : NULL, sizeof *ended);
+    eb_flight_end(bus, flight);
+    eb_block_give(&bus->memory, ended != &self->own ? ended : NULL, sizeof *ended);
 }
 
 // NULL if another is reading and there is no memory.
 static eb_flight *begin_reading(inboxes *self) {
-    reader *begun = self->own.inboxes == NULL
-                        ? &self->own
-                        : eb_block_take(eb_memory_of(self->bus), sizeof *begun);
+    reader *begun =
+        self->own.inboxes == NULL ? &self->own : eb_block_take(&self->bus->memory, sizeof *begun);
     if (begun == NULL) {
         return NULL;
     }
     begun->inboxes = self;
     self->readers++;
-    eb_settle(self->bus);
-    eb_flight_begin(self->bus, &begun->flight, end_reading);
+    eb_flight_begin(self->bus, &begun->flight, end_reading, NULL);
     return &begun->flight;
 }
 
@@ -63,8 +63,20 @@ static void finish(eb_post_header *post, bool owns) {
 }
 
 static void drop(eb_bus *bus, eb_post_header *post) {
-    bus->queue.dropped++;
+    eb_count_dropped(bus, 1);
     finish(post, true);
+}
+
+// A post points at its sender's descriptor, which may be in a plugin that is about to go.
+static void use_own_descriptor(eb_bus *bus, eb_post_header *post, const void *argument) {
+    eb_channel *channel = NULL;
+    (void)argument;
+    const eb_status status = eb_channel_open(bus, post->address, post->type, EB_ALWAYS, &channel);
+    if (status != EB_OK && is_waiting(word_of(post))) {
+        drop(bus, post);
+    } else if (status == EB_OK && (channel->declared || !eb_has_hooks(post->type))) {
+        post->type = eb_type_copy_keep(channel->type);
+    }
 }
 
 typedef void (*visitor)(eb_bus *bus, eb_post_header *post, const void *argument);
@@ -72,8 +84,12 @@ typedef void (*visitor)(eb_bus *bus, eb_post_header *post, const void *argument)
 // False if it lost its place: a visit that had no reader was suspended, and a drain ran.
 static bool visit_posts(inboxes *self, visitor visit, const void *argument) {
     const uint64_t drains = self->drains;
-    for (const eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
-        for (uint64_t at = inbox->read, end = claimed(inbox); at < end;) {
+    for (eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
+        // Each post needs the bus's descriptor only once.
+        const bool adopting = visit == use_own_descriptor;
+        const uint64_t start =
+            adopting && inbox->adopted > inbox->read ? inbox->adopted : inbox->read;
+        for (uint64_t at = start, end = claimed(inbox); at < end;) {
             // A word is zero for the few instructions after a claim, and then this waits.
             const uint32_t word = word_of(eb_post_at(inbox, at));
             if (is_waiting(word)) {
@@ -81,6 +97,9 @@ static bool visit_posts(inboxes *self, visitor visit, const void *argument) {
             }
             if (self->drains != drains) {
                 return false;
+            }
+            if (adopting && (word & EB_POST_READY) != 0 && (at == start || at == inbox->adopted)) {
+                inbox->adopted = at + eb_post_size(word);
             }
             at += eb_post_size(word);
         }
@@ -112,25 +131,14 @@ static void drop_by_name(eb_bus *bus, eb_post_header *post, const void *name) {
     }
 }
 
-// A post points at its sender's descriptor, which may be in a plugin that is about to go.
-static void use_own_descriptor(eb_bus *bus, eb_post_header *post, const void *argument) {
-    eb_channel *channel = NULL;
-    (void)argument;
-    const eb_status status = eb_channel_open(bus, post->address, post->type, EB_ALWAYS, &channel);
-    if (status != EB_OK && is_waiting(word_of(post))) {
-        drop(bus, post);
-    } else if (status == EB_OK && (channel->declared || !eb_has_hooks(post->type))) {
-        post->type = channel->type;
-    }
-}
-
 // After the destroy hooks, since one may join a thread whose last act is a post to the entity.
 static void despawned(void *state, eb_address entity) {
     inboxes *self = state;
     for (eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
         const uint64_t end = claimed(inbox);
-        if (end != inbox->read && (inbox->marks.map.index.count > inbox->size / EB_POST_HEADER ||
-                                   !eb_marks_set(self->bus, &inbox->marks, entity, end))) {
+        if (end != inbox->read &&
+            (inbox->cutoffs.map.index.count > inbox->size / EB_POST_HEADER ||
+             !eb_cutoffs_set(&self->bus->memory, &inbox->cutoffs, entity, end))) {
             each_post(self, drop_in_range, (const eb_address[]){entity, entity});
             return;
         }
@@ -158,7 +166,7 @@ static void forget(void *state, const char *name) {
 }
 
 static void free_inbox(eb_bus *bus, eb_inbox *inbox) {
-    eb_map_free(eb_memory_of(bus), &inbox->marks.map);
+    eb_map_free(&bus->memory, &inbox->cutoffs.map);
     eb_release(bus, inbox, sizeof *inbox + inbox->size, _Alignof(eb_inbox));
 }
 
@@ -170,7 +178,7 @@ static void close_inboxes(void *state) {
         self->first = inbox->next;
         free_inbox(self->bus, inbox);
     }
-    eb_block_give(eb_memory_of(self->bus), self, sizeof *self);
+    eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
 static const eb_layer layer = {.despawned = despawned,
@@ -194,9 +202,9 @@ eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
     }
     const size_t size = capacity > SMALLEST_RING ? eb_block_size(capacity) : SMALLEST_RING;
     inboxes *self = eb_layer_state(bus, &layer, sizeof *self, init);
-    eb_inbox *inbox = self != NULL ? eb_allocate_zeroed(eb_memory_of(bus), sizeof *inbox + size,
-                                                        _Alignof(eb_inbox))
-                                   : NULL;
+    eb_inbox *inbox =
+        self != NULL ? eb_allocate_zeroed(&bus->memory, sizeof *inbox + size, _Alignof(eb_inbox))
+                     : NULL;
     if (inbox == NULL) {
         eb_log_no_memory(bus, NULL, EB_WORLD, "an inbox");
         return NULL;
@@ -204,7 +212,7 @@ eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
     inbox->bytes = (unsigned char *)(inbox + 1);
     inbox->size = size;
     inbox->bus = bus;
-    eb_marks_init(&inbox->marks);
+    eb_cutoffs_init(&inbox->cutoffs);
     eb_inbox **link = &self->first;
     while (*link != NULL) {
         link = &(*link)->next;
@@ -229,16 +237,12 @@ static eb_status forward(eb_bus *bus, eb_post_header *post) {
         finish(post, false);
         return EB_OK;
     }
-    eb_channel *channel = NULL;
-    eb_status status =
-        eb_queue_admit(bus, post->address, post->type, eb_post_event(post), &channel);
-    if (!is_waiting(word_of(post))) {
-        return EB_OK;
-    }
-    if (status == EB_OK) {
-        status = eb_queue_store(bus, channel, post->address, eb_hooks_of(channel, post->type),
-                                eb_post_event(post), EB_RELOCATE);
-    }
+    // It is out of the inbox while hooks run, so that none of them can drop it as well.
+    const uint32_t word = word_of(post);
+    finish(post, false);
+    const eb_status status =
+        eb_enqueue_as(bus, post->address, post->type, eb_post_event(post), EB_RELOCATE);
+    atomic_store_explicit(&post->word, word, memory_order_relaxed);
     if (status == EB_OK) {
         finish(post, post->type->move != NULL);
     } else if (status != EB_ERR_MEMORY) {
@@ -257,7 +261,7 @@ static void free_read(eb_inbox *inbox) {
         memset(inbox->bytes, 0, length < left ? 0 : length - left);
         atomic_store_explicit(&inbox->freed, inbox->read, memory_order_release);
     }
-    eb_marks_pass(&inbox->marks, inbox->read);
+    eb_cutoffs_pass(&inbox->cutoffs, inbox->read);
 }
 
 static eb_status move_posts(eb_bus *bus, eb_inbox *inbox) {
@@ -268,7 +272,7 @@ static eb_status move_posts(eb_bus *bus, eb_inbox *inbox) {
         if ((word & EB_POST_READY) == 0) {
             break;
         }
-        if (is_waiting(word) && eb_marks_cover(&inbox->marks, post->address, inbox->read)) {
+        if (is_waiting(word) && eb_cutoffs_cover(&inbox->cutoffs, post->address, inbox->read)) {
             drop(bus, post);
         } else if (is_waiting(word)) {
             const eb_status status = forward(bus, post);

@@ -1,5 +1,5 @@
 // The producers' side of an inbox. Nothing here touches the bus.
-#include "core/payload.h"
+#include "core/types/payload.h"
 #include "frame/ring.h"
 
 _Static_assert(sizeof(eb_post_header) <= EB_POST_HEADER, "the header outgrew its room");

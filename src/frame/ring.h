@@ -6,7 +6,7 @@
 #ifndef EB_FRAME_RING_H
 #define EB_FRAME_RING_H
 
-#include "core/marks.h"
+#include "core/queue/cutoffs.h"
 
 #include <eventbus/inbox.h>
 
@@ -55,7 +55,8 @@ struct eb_inbox {
 
     // For the bus's thread alone.
     _Alignas(64) uint64_t read;
-    eb_marks marks;
+    uint64_t adopted; // The posts before this point at the bus's descriptors where they can.
+    eb_cutoffs cutoffs;
     eb_bus *bus;
     struct eb_inbox *next;
     bool destroyed; // It is freed once it is empty.

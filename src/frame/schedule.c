@@ -35,8 +35,8 @@ static void settle(eb_schedule *self, size_t place, eb_due due) {
 }
 
 bool eb_schedule_reserve(eb_bus *bus, eb_schedule *self, uint32_t timer) {
-    return eb_array_reserve(eb_memory_of(bus), &self->heap, self->heap.count + 1) &&
-           eb_array_reserve(eb_memory_of(bus), &self->places, (size_t)timer + 1);
+    return eb_array_reserve(&bus->memory, &self->heap, self->heap.count + 1) &&
+           eb_array_reserve(&bus->memory, &self->places, (size_t)timer + 1);
 }
 
 void eb_schedule_add(eb_schedule *self, eb_due due) {
@@ -57,6 +57,6 @@ void eb_schedule_postpone(eb_schedule *self, uint64_t tick) {
 }
 
 void eb_schedule_free(eb_bus *bus, eb_schedule *self) {
-    eb_array_free(eb_memory_of(bus), &self->heap);
-    eb_array_free(eb_memory_of(bus), &self->places);
+    eb_array_free(&bus->memory, &self->heap);
+    eb_array_free(&bus->memory, &self->places);
 }

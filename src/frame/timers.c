@@ -1,5 +1,8 @@
 #include "frame/timers.h"
 
+#include "core/attach.h"
+#include "core/enqueue.h"
+
 #include <eventbus/timer.h>
 
 #include <float.h>
@@ -31,40 +34,41 @@ static void cancel(eb_timers *self, uint32_t number) {
 
 static void drop(eb_bus *bus, uint32_t number) {
     eb_timers *self = eb_timers_of(bus);
-    bus->queue.dropped += timer_at(self, number)->queued;
+    eb_count_dropped(bus, timer_at(self, number)->queued);
     cancel(self, number);
 }
 
-static eb_parcel *peek(eb_bus *bus, uint64_t handle) {
+static eb_waiting peek(eb_bus *bus, uint64_t handle) {
     const eb_timers *self = eb_timers_of(bus);
     const uint32_t number = self != NULL ? eb_slots_resolve(&self->records, handle) : 0;
-    return number != 0 ? timer_at(self, number)->tenure->parcel : NULL;
-}
-
-static void discard(eb_bus *bus, uint64_t handle) {
-    eb_timers *self = eb_timers_of(bus);
-    eb_timer_record *timer = timer_at(self, (uint32_t)handle);
-    timer->queued--;
-    if (!timer->repeat) {
-        release(self, (uint32_t)handle, false);
+    if (number == 0) {
+        return (eb_waiting){0};
     }
+    const eb_timer_record *timer = timer_at(self, number);
+    return (eb_waiting){timer->tenure->parcel, timer->repeat ? timer->tenure : NULL};
 }
 
 static eb_parcel *take(eb_bus *bus, uint64_t handle) {
-    const eb_timer_record *timer = timer_at(eb_timers_of(bus), (uint32_t)handle);
-    eb_parcel *parcel = eb_parcel_send(bus, timer->tenure, !timer->repeat);
-    if (parcel != NULL) {
-        discard(bus, handle);
+    eb_timers *self = eb_timers_of(bus);
+    eb_timer_record *timer = timer_at(self, (uint32_t)handle);
+    timer->queued--;
+    if (timer->repeat) {
+        return NULL;
     }
+    eb_parcel *parcel = eb_parcel_send(timer->tenure);
+    release(self, (uint32_t)handle, false);
     return parcel;
 }
 
-static const eb_source source = {peek, take, discard};
+static const eb_source source = {peek, take};
 
 // Drops the timers of one type, or of all.
 static void forget(void *state, const char *name) {
     eb_timers *self = state;
     const eb_channel *channel = name != NULL ? eb_channel_named(self->bus, name) : NULL;
+    if (name != NULL && (channel == NULL || channel->parcels == 0)) {
+        return;
+    }
     for (uint32_t number = 1; number < self->records.end; number++) {
         const eb_timer_record *timer = eb_slots_live(&self->records, number);
         if (timer != NULL && (name == NULL || channel_of(timer) == channel)) {
@@ -83,8 +87,8 @@ static void clear(void *state, bool entities_only) {
 static void close_timers(void *state) {
     eb_timers *self = state;
     eb_schedule_free(self->bus, &self->schedule);
-    eb_slots_free(eb_memory_of(self->bus), &self->records);
-    eb_block_give(eb_memory_of(self->bus), self, sizeof *self);
+    eb_slots_free(&self->bus->memory, &self->records);
+    eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
 static const eb_layer layer = {.clear = clear, .forget = forget, .close = close_timers};
@@ -125,62 +129,56 @@ eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, d
     return EB_OK;
 }
 
-// Sets a timer that has been checked. Nothing is logged.
-static eb_status add(eb_timers *self, eb_channel *channel, const eb_type *type, const void *event,
-                     eb_timer_record timer, const eb_timer_options *options, eb_timer *handle) {
+// Sets a timer that has been checked. It is zero if there is no memory.
+static eb_timer add(eb_timers *self, eb_parcel *parcel, eb_timer_record timer,
+                    const eb_timer_options *options) {
     eb_bus *bus = self->bus;
-    const uint32_t number = eb_slots_take(eb_memory_of(bus), &self->records);
+    const uint32_t number = eb_slots_take(&bus->memory, &self->records);
     if (number == 0) {
-        return EB_ERR_MEMORY;
+        return (eb_timer){0};
     }
-    timer.tenure = eb_schedule_reserve(bus, &self->schedule, number)
-                       ? eb_tenure_begin(bus, options->owner, timer.slot.key, drop)
-                       : NULL;
-    const eb_status status = timer.tenure != NULL ? eb_parcel_make(bus, channel, type, event,
-                                                                   EB_COPY, &timer.tenure->parcel)
-                                                  : EB_ERR_MEMORY;
-    if (timer.tenure == NULL || status != EB_OK) {
-        eb_tenure_end(bus, timer.tenure);
+    timer.tenure =
+        eb_schedule_reserve(bus, &self->schedule, number)
+            ? eb_tenure_begin(bus, options->owner, timer.slot.key, (eb_holder){drop, number})
+            : NULL;
+    if (timer.tenure == NULL) {
         eb_slots_give(&self->records, number);
-        return status;
+        return (eb_timer){0};
     }
-    timer.tenure->number = number;
-    timer.tenure->destroy = options->destroy;
-    timer.tenure->user = options->user;
+    eb_tenure_fill(timer.tenure, options->destroy, options->user, parcel);
     timer.slot.generation = timer_at(self, number)->slot.generation;
     timer.start = self->now;
     *timer_at(self, number) = timer;
     eb_schedule_add(&self->schedule, (eb_due){due_tick(&timer), self->created++, number});
-    handle->id = eb_slots_handle(&self->records, number);
-    return EB_OK;
+    return (eb_timer){eb_slots_handle(&self->records, number)};
 }
 
 eb_timer eb_enqueue_after_raw(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
                               const void *event, const eb_timer_options *options) {
     const eb_timer_options given = options != NULL ? *options : (eb_timer_options){0};
     const char *name = eb_type_name(type);
-    eb_timer handle = {0};
-    eb_channel *channel = NULL;
-    if (eb_check_seconds(bus, name, address, seconds) != EB_OK ||
-        eb_admit(bus, name, address, given.owner) != EB_OK ||
-        eb_queue_admit(bus, address, type, event, &channel) != EB_OK) {
-        return handle;
+    if (eb_check_seconds(bus, name, address, seconds) != EB_OK) {
+        return (eb_timer){0};
     }
     if (given.repeat && seconds < SHORTEST_PERIOD) {
         eb_log(bus, EB_ERR_ARGUMENT, name, address,
                "a repeating timer needs a period of at least a nanosecond");
-        return handle;
+        return (eb_timer){0};
+    }
+    eb_parcel *parcel = NULL;
+    if (eb_admit(bus, name, address, given.owner) != EB_OK ||
+        eb_store_parcel(bus, address, given.owner, type, event, EB_COPY, &parcel) != EB_OK) {
+        return (eb_timer){0};
     }
     const eb_timer_record timer = {.slot.key = address,
                                    .delay = seconds * EB_TICKS_PER_SECOND,
                                    .round = 1,
                                    .repeat = given.repeat};
     eb_timers *self = eb_layer_state(bus, &layer, sizeof *self, init);
-    const eb_status status =
-        self != NULL ? add(self, channel, eb_hooks_of(channel, type), event, timer, &given, &handle)
-                     : EB_ERR_MEMORY;
-    if (status != EB_OK) {
-        eb_parcel_refuse(bus, name, address, status);
+    const eb_timer handle = self != NULL ? add(self, parcel, timer, &given) : (eb_timer){0};
+    if (handle.id == 0) {
+        eb_parcel_undo(bus, parcel);
+        eb_parcel_refuse(bus, name, address, EB_ERR_MEMORY);
     }
     return handle;
 }
@@ -194,9 +192,8 @@ bool eb_cancel(eb_bus *bus, eb_timer timer) {
     if (!eb_is_pending(bus, timer)) {
         return false;
     }
-    const size_t mark = bus->doomed.count;
     cancel(eb_timers_of(bus), (uint32_t)timer.id);
-    eb_reap(bus, mark);
+    eb_run_cleanups(bus);
     return true;
 }
 

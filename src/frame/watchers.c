@@ -1,6 +1,8 @@
 #include "frame/watchers.h"
 
+#include "core/attach.h"
 #include "core/emit.h"
+#include "core/enqueue.h"
 
 #include <eventbus/watcher.h>
 
@@ -8,10 +10,9 @@ typedef struct eb_poll {
     eb_flight flight;
     eb_watchers *watchers;
     struct eb_poll *next;
-    eb_catcher
-        *catcher;      // Kept out of the bus, where a suspended callback would leave it to others.
-    uint64_t running;  // The serial of the watcher that it is calling.
-    eb_tenure *tenure; // That watcher's, if it was removed during the call.
+    eb_catcher *catcher; // Kept here, or a suspended callback would leave it to others.
+    uint64_t running;    // The serial of the watcher that it is calling.
+    eb_tenure *tenure;   // That watcher's, if it was removed during the call.
 } eb_poll;
 
 static eb_watcher_record *watcher_at(const eb_watchers *self, uint32_t number) {
@@ -53,11 +54,10 @@ static void remove_watcher(eb_bus *bus, uint32_t number) {
     const uint64_t serial = watcher->slot.key;
     for (eb_poll *poll = self->polls; poll != NULL && watcher->tenure != NULL; poll = poll->next) {
         if (poll->running == serial) {
-            poll->tenure = watcher->tenure;
-            poll->tenure->running++;
+            poll->tenure = eb_tenure_enter(watcher->tenure);
         }
     }
-    self->conditions.items[place_of(self, serial)] = (eb_condition){never, NULL, serial, 0, false};
+    self->conditions.items[place_of(self, serial)] = (eb_predicate){never, NULL, serial, 0, false};
     self->changes++;
     if (++self->removed > self->conditions.count / 2) {
         squeeze(self);
@@ -70,6 +70,9 @@ static void remove_watcher(eb_bus *bus, uint32_t number) {
 static void forget(void *state, const char *name) {
     eb_watchers *self = state;
     const eb_channel *channel = name != NULL ? eb_channel_named(self->bus, name) : NULL;
+    if (name != NULL && (channel == NULL || channel->parcels == 0)) {
+        return;
+    }
     for (uint32_t number = 1; number < self->records.end; number++) {
         const eb_watcher_record *watcher = eb_slots_live(&self->records, number);
         if (watcher != NULL && (name == NULL || (watcher->callback == NULL &&
@@ -88,9 +91,9 @@ static void clear(void *state, bool entities_only) {
 
 static void close_watchers(void *state) {
     eb_watchers *self = state;
-    eb_array_free(eb_memory_of(self->bus), &self->conditions);
-    eb_slots_free(eb_memory_of(self->bus), &self->records);
-    eb_block_give(eb_memory_of(self->bus), self, sizeof *self);
+    eb_array_free(&self->bus->memory, &self->conditions);
+    eb_slots_free(&self->bus->memory, &self->records);
+    eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
 static const eb_layer layer = {.clear = clear, .forget = forget, .close = close_watchers};
@@ -103,74 +106,38 @@ eb_watchers *eb_watchers_of(const eb_bus *bus) {
     return eb_attached(bus, &layer);
 }
 
-// What a watcher does when it fires: call back, or emit.
-typedef struct reaction {
-    void (*callback)(void *user);
-    eb_channel *channel;
-    const eb_type *type;
-    const void *event;
-    eb_address address;
-} reaction;
-
-static eb_status begin_tenure(eb_bus *bus, const reaction *then, const eb_watcher_options *options,
-                              eb_tenure **tenure) {
-    if (then->callback != NULL && options->owner == EB_WORLD && options->destroy == NULL) {
-        return EB_OK;
-    }
-    *tenure = eb_tenure_begin(bus, options->owner, then->address, remove_watcher);
-    if (*tenure == NULL) {
-        return EB_ERR_MEMORY;
-    }
-    const eb_status status = then->callback != NULL
-                                 ? EB_OK
-                                 : eb_parcel_make(bus, then->channel, then->type, then->event,
-                                                  EB_COPY, &(*tenure)->parcel);
-    if (status != EB_OK) {
-        eb_tenure_end(bus, *tenure);
-    }
-    return status;
-}
-
-static eb_watcher add(eb_bus *bus, bool (*predicate)(void *user), const reaction *then,
-                      const eb_watcher_options *options) {
-    const eb_watcher_options given = options != NULL ? *options : (eb_watcher_options){0};
-    const char *name = eb_type_name(then->type);
-    if (eb_admit(bus, name, then->address, given.owner) != EB_OK) {
-        return (eb_watcher){0};
-    }
+// Adds a watcher that has been admitted: one with a callback, or with a parcel to send to
+// `address`.
+static eb_watcher add(eb_bus *bus, bool (*predicate)(void *user), void (*callback)(void *user),
+                      eb_parcel *parcel, eb_address address, const eb_watcher_options *options) {
     eb_watchers *self = eb_layer_state(bus, &layer, sizeof *self, init);
     uint32_t number = 0;
     if (self != NULL &&
-        eb_array_reserve(eb_memory_of(bus), &self->conditions, self->conditions.count + 1)) {
+        eb_array_reserve(&bus->memory, &self->conditions, self->conditions.count + 1)) {
         self->changes++;
-        number = eb_slots_take(eb_memory_of(bus), &self->records);
+        number = eb_slots_take(&bus->memory, &self->records);
     }
     if (number == 0) {
-        eb_log_no_memory(bus, name, then->address, "a watcher");
         return (eb_watcher){0};
     }
     eb_tenure *tenure = NULL;
-    const eb_status status = begin_tenure(bus, then, &given, &tenure);
-    if (status != EB_OK) {
-        eb_slots_give(&self->records, number);
-        eb_parcel_refuse(bus, name, then->address, status);
-        return (eb_watcher){0};
-    }
-    if (tenure != NULL) {
-        tenure->number = number;
-        tenure->destroy = given.destroy;
-        tenure->user = given.user;
+    if (parcel != NULL || options->owner != EB_WORLD || options->destroy != NULL) {
+        tenure = eb_tenure_begin(bus, options->owner, address, (eb_holder){remove_watcher, number});
+        if (tenure == NULL) {
+            eb_slots_give(&self->records, number);
+            return (eb_watcher){0};
+        }
+        eb_tenure_fill(tenure, options->destroy, options->user, parcel);
     }
     eb_watcher_record *watcher = watcher_at(self, number);
-    *watcher = (eb_watcher_record){{++self->serial, 0, watcher->slot.generation},
-                                   then->callback,
-                                   tenure,
-                                   then->address,
-                                   given.repeat};
+    *watcher = (eb_watcher_record){
+        {++self->serial, 0, watcher->slot.generation}, callback, tenure, address, options->repeat};
     self->conditions.items[self->conditions.count++] =
-        (eb_condition){predicate, given.user, self->serial, number, false};
+        (eb_predicate){predicate, options->user, self->serial, number, false};
     return (eb_watcher){eb_slots_handle(&self->records, number)};
 }
+
+static const eb_watcher_options no_options;
 
 eb_watcher eb_watch_raw(eb_bus *bus, bool (*predicate)(void *user), void (*callback)(void *user),
                         const eb_watcher_options *options) {
@@ -179,20 +146,38 @@ eb_watcher eb_watch_raw(eb_bus *bus, bool (*predicate)(void *user), void (*callb
                "a watcher needs a bus, a predicate and a callback");
         return (eb_watcher){0};
     }
-    return add(bus, predicate, &(reaction){.callback = callback}, options);
+    options = options != NULL ? options : &no_options;
+    if (eb_admit(bus, NULL, EB_WORLD, options->owner) != EB_OK) {
+        return (eb_watcher){0};
+    }
+    const eb_watcher watcher = add(bus, predicate, callback, NULL, EB_WORLD, options);
+    if (watcher.id == 0) {
+        eb_log_no_memory(bus, NULL, EB_WORLD, "a watcher");
+    }
+    return watcher;
 }
 
 eb_watcher eb_watch_emit_raw(eb_bus *bus, bool (*predicate)(void *user), eb_address address,
                              const eb_type *type, const void *event,
                              const eb_watcher_options *options) {
-    eb_channel *channel = NULL;
-    if (predicate == NULL) {
-        eb_log(bus, EB_ERR_ARGUMENT, eb_type_name(type), address, "the predicate is NULL");
-    } else if (eb_queue_admit(bus, address, type, event, &channel) == EB_OK) {
-        return add(bus, predicate,
-                   &(reaction){NULL, channel, eb_hooks_of(channel, type), event, address}, options);
+    const char *name = eb_type_name(type);
+    if (bus == NULL || predicate == NULL) {
+        eb_log(bus, EB_ERR_ARGUMENT, name, address, "the %s is NULL",
+               bus == NULL ? "bus" : "predicate");
+        return (eb_watcher){0};
     }
-    return (eb_watcher){0};
+    options = options != NULL ? options : &no_options;
+    eb_parcel *parcel = NULL;
+    if (eb_admit(bus, name, address, options->owner) != EB_OK ||
+        eb_store_parcel(bus, address, options->owner, type, event, EB_COPY, &parcel) != EB_OK) {
+        return (eb_watcher){0};
+    }
+    const eb_watcher watcher = add(bus, predicate, NULL, parcel, address, options);
+    if (watcher.id == 0) {
+        eb_parcel_undo(bus, parcel);
+        eb_log_no_memory(bus, name, address, "a watcher");
+    }
+    return watcher;
 }
 
 bool eb_is_watching(const eb_bus *bus, eb_watcher watcher) {
@@ -204,34 +189,11 @@ bool eb_unwatch(eb_bus *bus, eb_watcher watcher) {
     if (!eb_is_watching(bus, watcher)) {
         return false;
     }
-    const size_t mark = bus->doomed.count;
     remove_watcher(bus, (uint32_t)watcher.id);
-    eb_reap(bus, mark);
+    eb_run_cleanups(bus);
     return true;
 }
 
-// Opens the delivery of a watcher's event, unless nothing would hear it.
-static eb_status open_delivery(eb_bus *bus, const eb_watcher_record *watcher,
-                               eb_delivery **delivery) {
-    eb_channel *channel = watcher->tenure->parcel->channel;
-    const eb_address address = watcher->address;
-    const uint32_t head = eb_head_of(bus, channel, address);
-    if (!eb_is_heard(bus, channel, address, head, 0)) {
-        return EB_OK;
-    }
-    const eb_status status = eb_delivery_open(bus, channel, address, head, delivery);
-    if (status != EB_OK) {
-        return status;
-    }
-    (*delivery)->parcel = eb_parcel_send(bus, watcher->tenure, !watcher->repeat);
-    if ((*delivery)->parcel == NULL) {
-        eb_delivery_close(bus, *delivery);
-        return eb_log_no_memory(bus, channel->name, address, "a copy of the event");
-    }
-    return EB_OK;
-}
-
-// If its event cannot be delivered, the watcher is left as it was and tries again next time.
 // Notes whose callback is about to run. A poll that was suspended sees the change and comes here.
 static void take_turn(const eb_poll *poll) {
     if (poll->watchers->calling != poll) {
@@ -240,28 +202,57 @@ static void take_turn(const eb_poll *poll) {
     }
 }
 
-static eb_status fire(const eb_poll *poll, eb_condition *condition) {
-    eb_watchers *self = poll->watchers;
-    const eb_watcher_record watcher = *watcher_at(self, condition->watcher);
-    void *user = condition->user;
+// The condition of the watcher that has this serial, or NULL if that has been removed.
+static eb_predicate *condition_of(const eb_watchers *self, uint64_t serial) {
+    const size_t place = place_of(self, serial);
+    eb_predicate *found = &self->conditions.items[place];
+    return place < self->conditions.count && found->serial == serial && found->watcher != 0 ? found
+                                                                                            : NULL;
+}
+
+// If its event cannot be delivered, the watcher is left as it was and tries again next time.
+static eb_status send_event(const eb_poll *poll, const eb_watcher_record *watcher) {
+    eb_bus *bus = poll->watchers->bus;
+    const eb_route route = {.channel = watcher->tenure->parcel->channel,
+                            .target = watcher->address};
+    eb_parcel *parcel = watcher->repeat ? eb_parcel_repeat(bus, watcher->tenure) : NULL;
+    eb_predicate *condition = condition_of(poll->watchers, poll->running); // A copy hook has run.
+    if (condition != NULL && watcher->repeat && parcel == NULL) {
+        return eb_log_no_memory(bus, route.channel->name, route.target, "a copy of the event");
+    }
     eb_delivery *delivery = NULL;
     const eb_status status =
-        watcher.callback == NULL ? open_delivery(self->bus, &watcher, &delivery) : EB_OK;
-    if (status != EB_OK) {
+        condition != NULL ? eb_delivery_prepare(bus, &route, &delivery) : EB_OK;
+    if (condition != NULL && status == EB_OK) {
+        condition->held = true;
+        if (!watcher->repeat) {
+            parcel = eb_parcel_send(watcher->tenure);
+            remove_watcher(bus, condition->watcher);
+        }
+    }
+    if (delivery == NULL) {
+        eb_parcel_release(bus, parcel);
         return status;
     }
+    eb_swap_catcher(bus, poll->catcher);
+    eb_delivery_run_parcel(bus, delivery, parcel);
+    eb_swap_catcher(bus, NULL);
+    return EB_OK;
+}
+
+static eb_status fire(const eb_poll *poll, eb_predicate *condition) {
+    eb_watchers *self = poll->watchers;
+    const eb_watcher_record watcher = *watcher_at(self, condition->watcher);
+    if (watcher.callback == NULL) {
+        return send_event(poll, &watcher);
+    }
+    void *user = condition->user;
     condition->held = true;
     if (!watcher.repeat) {
         remove_watcher(self->bus, condition->watcher);
     }
-    if (watcher.callback != NULL) {
-        take_turn(poll);
-        watcher.callback(user);
-    } else if (delivery != NULL) {
-        delivery->catcher = poll->catcher;
-        eb_delivery_run(self->bus, delivery, eb_parcel_event(delivery->parcel));
-        eb_swap_catcher(self->bus, NULL);
-    }
+    take_turn(poll);
+    watcher.callback(user);
     return EB_OK;
 }
 
@@ -277,7 +268,7 @@ static bool scan(eb_poll *poll, uint64_t first, uint64_t last, bool *answer) {
     const eb_watchers *self = poll->watchers;
     const uint64_t changes = self->changes;
     const size_t end = last == self->serial ? self->conditions.count : place_of(self, last + 1);
-    const eb_condition *conditions = self->conditions.items;
+    const eb_predicate *conditions = self->conditions.items;
     for (size_t i = place_of(self, first); i < end; i++) {
         poll->running = conditions[i].serial;
         const bool holds = conditions[i].predicate(conditions[i].user);
@@ -295,19 +286,14 @@ static eb_status run_poll(eb_watchers *self, eb_poll *poll) {
     bool holds = false;
     for (uint64_t serial = 0; scan(poll, serial + 1, last, &holds);) {
         serial = poll->running;
-        const size_t place = place_of(self, serial);
-        eb_condition *condition = &self->conditions.items[place];
-        if (place < self->conditions.count && condition->serial == serial &&
-            condition->watcher != 0) {
-            if (holds && !condition->held) {
-                status = eb_first_error(status, fire(poll, condition));
-            } else {
-                condition->held = holds;
-            }
+        eb_predicate *condition = condition_of(self, serial);
+        if (condition != NULL && holds && !condition->held) {
+            status = eb_first_error(status, fire(poll, condition));
+        } else if (condition != NULL) {
+            condition->held = holds;
         }
-        const size_t mark = self->bus->doomed.count;
         end_call(self->bus, poll);
-        eb_reap(self->bus, mark);
+        eb_run_cleanups(self->bus);
     }
     return status;
 }
@@ -324,12 +310,8 @@ static void end_poll(eb_bus *bus, eb_flight *flight) {
     }
     eb_swap_catcher(bus, poll->catcher);
     end_call(bus, poll);
-    if (flight->callback != NULL) {
-        eb_flight_end_nested(bus, flight);
-    } else {
-        eb_flight_end(flight);
-    }
-    eb_block_give(eb_memory_of(bus), poll, sizeof *poll);
+    eb_flight_end(bus, flight);
+    eb_block_give(&bus->memory, poll, sizeof *poll);
 }
 
 eb_status eb_poll_watchers(eb_bus *bus) {
@@ -340,22 +322,22 @@ eb_status eb_poll_watchers(eb_bus *bus) {
     if (self == NULL || self->conditions.count == 0) {
         return EB_OK;
     }
-    eb_settle(bus);
     // A callback that polls can recurse with no delivery between, so such polls count as depth.
     const bool nested = self->polls != NULL;
-    if (nested && eb_too_deep(bus)) {
-        return eb_refuse_depth(bus, NULL, EB_WORLD);
+    const eb_status depth = nested ? eb_check_depth(bus, NULL, EB_WORLD) : EB_OK;
+    if (depth != EB_OK) {
+        return depth;
     }
-    eb_poll *poll = eb_block_take(eb_memory_of(bus), sizeof *poll);
+    eb_poll *poll = eb_block_take(&bus->memory, sizeof *poll);
     if (poll == NULL) {
         return eb_log_no_memory(bus, NULL, EB_WORLD, "a poll");
     }
     *poll = (eb_poll){.watchers = self, .next = self->polls, .catcher = eb_swap_catcher(bus, NULL)};
     self->polls = poll;
-    eb_flight_begin(bus, &poll->flight, end_poll);
     if (nested) {
-        poll->flight.callback = (eb_callback)end_poll;
-        bus->fiber->depth++;
+        eb_flight_begin_nested(bus, &poll->flight, end_poll);
+    } else {
+        eb_flight_begin(bus, &poll->flight, end_poll, NULL);
     }
     const eb_status status = run_poll(self, poll);
     end_poll(bus, &poll->flight);

@@ -4,13 +4,13 @@
 
 #include "core/bus.h"
 
-typedef struct eb_condition {
+typedef struct eb_predicate {
     bool (*predicate)(void *user);
     void *user;
     uint64_t serial;  // Rises along the array, which lets a poll find its place again.
     uint32_t watcher; // Zero once it is removed.
     bool held;        // What the predicate said last.
-} eb_condition;
+} eb_predicate;
 
 typedef struct eb_watcher_record {
     eb_slot slot;                 // The key is its condition's serial.
@@ -22,7 +22,7 @@ typedef struct eb_watcher_record {
 
 typedef struct eb_watchers {
     eb_bus *bus;
-    EB_ARRAY(eb_condition) conditions;
+    EB_ARRAY(eb_predicate) conditions;
     eb_slots records;
     size_t removed; // Conditions that wait to be squeezed out.
     uint64_t serial;

@@ -1,6 +1,7 @@
 #include "trace/inspect.h"
 
-#include "core/options.h"
+#include "core/observers/list.h"
+#include "core/observers/options.h"
 #include "frame/timers.h"
 #include "frame/watchers.h"
 
@@ -15,7 +16,7 @@ static eb_item item_of(const eb_tenure *tenure, eb_address address) {
         item = item_at(tenure->parcel->channel, address);
         item.event = eb_parcel_event(tenure->parcel);
     }
-    item.owner = tenure != NULL ? tenure->bonds[EB_OWNER].address : EB_WORLD;
+    item.owner = tenure != NULL ? tenure->rings[EB_OWNER].address : EB_WORLD;
     return item;
 }
 
@@ -24,26 +25,25 @@ bool eb_inspect_knows(const eb_bus *bus, const char *name) {
 }
 
 void eb_inspect_types(eb_bus *bus, eb_visitor visitor) {
-    for (uint32_t number = 0; number < bus->channels.count; number++) {
-        const eb_item item = item_at(eb_channel_at(bus, number), EB_WORLD);
+    for (const eb_channel *each = NULL; (each = eb_channel_next(bus, each)) != NULL;) {
+        const eb_item item = item_at(each, EB_WORLD);
         visitor.visit(visitor.context, &item);
     }
 }
 
 static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
-    eb_snapshot members;
-    eb_snapshot_take(bus, head, &members);
-    for (const eb_member *member; (member = eb_snapshot_peek(&bus->records, &members)) != NULL;) {
-        const eb_record *record = eb_record_at(bus, member->record);
+    eb_snapshot members = eb_snapshot_take(bus, head);
+    for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &members)) != 0;) {
+        const eb_record *record = eb_record_at(bus, number);
         const eb_options *options = eb_options_of(bus, record);
         const eb_channel *channel = eb_channel_at(bus, record->channel);
         eb_item item = item_at(channel, record->slot.key);
         item.function = (uintptr_t)channel->lane.callees[record->callee].callback;
+        item.priority = (int)eb_callee_of(bus, record)->priority;
         item.once = record->once;
         item.order = members.at++;
         if (options != NULL) {
             item.id = options->id;
-            item.priority = options->priority;
             item.owner = item_of(options->tenure, EB_WORLD).owner;
         }
         visitor.visit(visitor.context, &item);
@@ -52,7 +52,6 @@ static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
 }
 
 void eb_inspect_observers(eb_bus *bus, eb_visitor visitor) {
-    eb_settle(bus); // Releasing a snapshot may tidy a list that an inline delivery is reading.
     for (uint32_t number = 1; number < bus->records.end; number++) {
         const eb_record *record = eb_slots_live(&bus->records, number);
         if (record != NULL && !record->is_member) {
@@ -71,7 +70,7 @@ void eb_inspect_queue(eb_bus *bus, eb_visitor visitor) {
         item.event = eb_entry_payload(at.entry);
         if (at.entry->state == EB_ENTRY_REFERENCE) {
             const eb_reference *reference = item.event;
-            item.event = eb_parcel_event(reference->source->peek(bus, reference->handle));
+            item.event = eb_parcel_event(reference->source->peek(bus, reference->handle).parcel);
         }
         visitor.visit(visitor.context, &item);
     }
@@ -94,7 +93,7 @@ void eb_inspect_timers(eb_bus *bus, eb_visitor visitor) {
 void eb_inspect_watchers(eb_bus *bus, eb_visitor visitor) {
     const eb_watchers *watchers = eb_watchers_of(bus);
     for (size_t i = 0; watchers != NULL && i < watchers->conditions.count; i++) {
-        const eb_condition *condition = &watchers->conditions.items[i];
+        const eb_predicate *condition = &watchers->conditions.items[i];
         if (condition->watcher != 0) {
             const eb_watcher_record *watcher = eb_slots_at(&watchers->records, condition->watcher);
             eb_item item = item_of(watcher->tenure, watcher->address);

@@ -21,29 +21,24 @@
 #define EB_API
 #endif
 
-#if defined(_WIN32) || defined(__SANITIZE_ADDRESS__)
-#define EB_DETAIL_TIGHT_STACK
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define EB_DETAIL_TIGHT_STACK
-#endif
-#endif
-
-// Without optimisation, inlined calls share no stack slots and frames grow threefold. Where stacks
-// are small or frames are padded, a runaway chain would overflow before it met the depth cap.
-#if !defined(__GNUC__)
-#define EB_DETAIL_INLINE static inline
-#elif defined(EB_DETAIL_TIGHT_STACK) && !defined(__OPTIMIZE__)
-#define EB_DETAIL_INLINE static inline __attribute__((unused))
-#else
+// Without optimisation, inlined calls share no stack slots and frames grow threefold. Such a build
+// leaves its sends to the library, which is quicker too.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
+#define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
+#elif defined(__GNUC__)
+#define EB_DETAIL_INLINE static inline __attribute__((unused))
+#define EB_DETAIL_OUTLINE static inline __attribute__((unused))
+#define EB_DETAIL_UNOPTIMISED
+#else
+#define EB_DETAIL_INLINE static inline
+#define EB_DETAIL_OUTLINE static inline
 #endif
 
 #if defined(__GNUC__)
-#define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
+#define EB_DETAIL_UNUSED __attribute__((unused))
 #define EB_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define EB_DETAIL_CONSTANT(value) __builtin_constant_p(value)
 #define EB_DETAIL_PREFETCH(pointer) __builtin_prefetch(pointer)
 #define EB_DETAIL_LOAD(object) __atomic_load_n(&(object), __ATOMIC_RELAXED)
 #define EB_DETAIL_STORE(object, value) __atomic_store_n(&(object), value, __ATOMIC_RELAXED)
@@ -51,10 +46,9 @@
 #define EB_DETAIL_TYPE(type) __typeof__(type)
 #define EB_DETAIL_IS_POINTER(value) (__builtin_classify_type(value) == 5)
 #else
-#define EB_DETAIL_OUTLINE static inline
+#define EB_DETAIL_UNUSED
 #define EB_DETAIL_LIKELY(condition) (condition)
 #define EB_DETAIL_UNLIKELY(condition) (condition)
-#define EB_DETAIL_CONSTANT(value) 0
 #define EB_DETAIL_PREFETCH(pointer) ((void)(pointer))
 #define EB_DETAIL_LOAD(object) (object)
 #define EB_DETAIL_STORE(object, value) ((object) = (value))

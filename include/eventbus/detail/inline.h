@@ -1,8 +1,9 @@
-// The common emit and enqueue, compiled into the caller. None of this is API.
+// The delivery loop and the common enqueue. Each event type gets a copy that calls its observers
+// directly, and the library has one for all the rest. None of this is API.
 //
-// An inline delivery pins nothing and counts nothing. It only writes the running observer into
-// its frame's gate. Any call that could disturb it first turns it into an ordinary delivery and
-// closes the gate, and the inline code, seeing that, lets the library finish.
+// A delivery takes no snapshot as it starts. It only writes down where it is. A call that changes
+// observers first pins every delivery that is running, and the loop, which looks for that after
+// each observer, then lets the library finish from the snapshot.
 #ifndef EVENTBUS_DETAIL_INLINE_H
 #define EVENTBUS_DETAIL_INLINE_H
 
@@ -12,234 +13,235 @@
 
 EB_BEGIN_C
 
-// The record of a head that is not first in its cell, or that the library must call; or zero.
-EB_API uint32_t eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address);
+// The seat of an address that has none in the lane's table.
+EB_API eb_seat eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address);
 
-// Finishes a delivery whose gate has been closed.
-EB_API eb_status eb_detail_resume(eb_frame *frame, void *event);
+// Finishes a delivery that was pinned while an observer ran, or that ends before a later one.
+EB_API eb_status eb_detail_finish(eb_trip *trip, void *event);
 
-// The eb_runner for any observers, whatever their tags.
-EB_API eb_status eb_detail_run_any(eb_frame *frame, uint64_t gate, const eb_callee *callee,
-                                   void *user, void *event);
-
-// These are documented with their concepts, as eb_emit_raw(), eb_deliver_raw() and so on.
-EB_API eb_status eb_detail_emit(eb_bus *bus, eb_address address, const eb_type *type,
+// These three are documented with their concepts.
+// NOLINTBEGIN(readability-redundant-declaration)
+EB_API eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type,
+                             const void *event);
+EB_API eb_status eb_deliver_raw(eb_bus *bus, eb_address address, const eb_type *type, void *event);
+EB_API eb_status eb_enqueue_raw(eb_bus *bus, eb_address address, const eb_type *type,
                                 const void *event);
-EB_API eb_status eb_detail_deliver(eb_bus *bus, eb_address address, const eb_type *type,
-                                   void *event);
-EB_API eb_status eb_detail_store(eb_bus *bus, eb_address address, const eb_type *type,
-                                 const void *event);
+// NOLINTEND(readability-redundant-declaration)
 
 EB_DETAIL_INLINE eb_front *eb_detail_front(eb_bus *bus) {
     return (eb_front *)(void *)bus;
 }
 
-EB_DETAIL_INLINE eb_member *eb_detail_members(eb_list *list) {
-    return (eb_member *)(void *)(list + 1);
+EB_DETAIL_INLINE eb_member *eb_detail_members(const eb_list *list) {
+    return (eb_member *)(uintptr_t)(list + 1); // NOLINT(performance-no-int-to-ptr)
 }
 
-typedef enum eb_route { EB_ROUTE_FOUND, EB_ROUTE_UNHEARD, EB_ROUTE_LIBRARY } eb_route;
+// What a send needs next.
+typedef enum eb_step { EB_STEP_GO, EB_STEP_UNHEARD, EB_STEP_LIBRARY } eb_step;
 
-// Finds the type's lane. EB_ROUTE_UNHEARD means that the bus has never seen its name.
-EB_DETAIL_INLINE eb_route eb_detail_lane(eb_bus *bus, const eb_type *type, eb_purpose purpose,
-                                         eb_lane **lane) {
+// Finds the type's lane. EB_STEP_UNHEARD means that the bus does not know its name.
+EB_DETAIL_INLINE eb_step eb_detail_lane(eb_bus *bus, const eb_type *type, eb_purpose purpose,
+                                        eb_lane **lane) {
     const uint64_t key = EB_DETAIL_LOAD(type->cache->key);
     if (EB_DETAIL_UNLIKELY(bus == NULL)) {
-        return EB_ROUTE_LIBRARY;
+        return EB_STEP_LIBRARY;
     }
     const eb_front *front = eb_detail_front(bus);
     for (eb_lane *at = front->lanes[key & front->lane_mask]; EB_DETAIL_LIKELY(at != NULL);
          at = at->next) {
         if (EB_DETAIL_LIKELY(at->keys[purpose] == key)) {
             *lane = at;
-            return EB_ROUTE_FOUND;
+            return EB_STEP_GO;
         }
-        if ((uint32_t)at->keys[EB_TO_OPEN] == (uint32_t)key) {
-            return EB_ROUTE_LIBRARY;
+        if ((uint32_t)at->keys[purpose] == (uint32_t)key) {
+            return EB_STEP_LIBRARY;
         }
     }
-    return EB_DETAIL_LIKELY(key != 0 && !front->traced) ? EB_ROUTE_UNHEARD : EB_ROUTE_LIBRARY;
+    return EB_DETAIL_LIKELY(key != 0 && !front->traced) ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
 }
 
-// A seat that an emit has found.
-typedef struct eb_hit {
-    eb_lane *lane;
-    uint64_t place; // The low half of the gate.
-    uint64_t callee;
-    void *user; // With callee 0, a list, or NULL for an observer that the library must call.
-} eb_hit;
-
-EB_DETAIL_INLINE size_t eb_detail_place(const eb_lane *lane, eb_address address) {
-    return (size_t)((address * lane->multiplier) >> lane->shift);
+// The address in the lane's own order of bits: the low ones pick its seat, and the seat keeps the
+// rest. No two addresses give the same result.
+EB_DETAIL_INLINE uint64_t eb_detail_spread(const eb_lane *lane, eb_address address) {
+    const uint64_t product = address * lane->multiplier;
+    return product >> lane->rotation | product << (-lane->rotation & 63);
 }
 
-// A seat's callee and user as a hit has them.
-EB_DETAIL_INLINE eb_seat eb_detail_unstamp(eb_seat seat) {
-    const bool callable = (uint8_t)seat.stamp < EB_SEAT_CALLEES;
-    seat.stamp = callable ? (uint8_t)seat.stamp : 0;
-    seat.user = callable ? seat.user : NULL;
-    return seat;
-}
-
-// Finds the seat of an address in `hit->lane`. False if it has no observer.
-EB_DETAIL_INLINE bool eb_detail_find(eb_bus *bus, eb_address address, eb_hit *hit) {
-    const eb_lane *lane = hit->lane;
+EB_DETAIL_INLINE eb_seat eb_detail_find(eb_bus *bus, const eb_lane *lane, eb_address address) {
     if (EB_DETAIL_UNLIKELY(address == EB_WORLD)) {
-        hit->place = EB_GATE_RECORD;
-        hit->callee = lane->world.stamp;
-        hit->user = lane->world.user;
-        return hit->callee != EB_SEAT_EMPTY;
+        return lane->world;
     }
-    hit->place = eb_detail_place(lane, address);
-    const eb_seat *seat = NULL;
-    if (EB_DETAIL_LIKELY(lane->seats != NULL)) {
-        seat = &lane->seats[hit->place];
-    } else if (lane->cells[hit->place] != 0) {
-        seat = &eb_detail_front(bus)->seats[lane->cells[hit->place]];
+    const uint64_t spread = eb_detail_spread(lane, address);
+    const uint64_t place = spread & lane->mask;
+    eb_seat seat = lane->seats[place];
+    seat.callee ^= spread ^ place;
+    if (EB_DETAIL_LIKELY(seat.callee - 1 < lane->mask) || (seat.callee == 0 && seat.user != NULL)) {
+        return seat;
+    }
+    const eb_seat nobody = {0, NULL};
+    return EB_DETAIL_UNLIKELY(lane->crowded) ? eb_detail_seek(bus, lane, address) : nobody;
+}
+
+EB_DETAIL_INLINE bool eb_detail_is_ready(eb_seat seat) {
+    return seat.callee != 0 || seat.user == NULL || ((const eb_list *)seat.user)->ready;
+}
+
+// Finds the seat of an address, and says whether a delivery to it can begin at once.
+EB_DETAIL_INLINE eb_step eb_detail_seat(eb_bus *bus, const eb_lane *lane, eb_address address,
+                                        eb_seat *seat) {
+    *seat = eb_detail_find(bus, lane, address);
+    if (EB_DETAIL_UNLIKELY(seat->callee == 0)) {
+        if (address == EB_ANY || !eb_detail_is_ready(*seat)) {
+            return EB_STEP_LIBRARY;
+        }
+        if (seat->user == NULL && lane->any == NULL) {
+            return EB_STEP_UNHEARD;
+        }
+    }
+    return EB_DETAIL_LIKELY((EB_DETAIL_LIKELY(lane->any == NULL) || lane->any->ready) &&
+                            eb_detail_front(bus)->next->deeper != NULL)
+               ? EB_STEP_GO
+               : EB_STEP_LIBRARY;
+}
+
+// Both lookups of a send.
+EB_DETAIL_INLINE eb_step eb_detail_route(eb_bus *bus, eb_address address, const eb_type *type,
+                                         eb_purpose purpose, eb_lane **lane, eb_seat *seat) {
+    const eb_step step = eb_detail_lane(bus, type, purpose, lane);
+    if (EB_DETAIL_LIKELY(step == EB_STEP_GO)) {
+        return eb_detail_seat(bus, *lane, address, seat);
+    }
+    return address != EB_ANY ? step : EB_STEP_LIBRARY;
+}
+
+EB_DETAIL_INLINE eb_trip *eb_detail_begin(eb_bus *bus, eb_lane *lane, eb_address address,
+                                          bool leased) {
+    eb_trip *trip = eb_detail_front(bus)->next;
+    eb_detail_front(bus)->next = trip->deeper;
+    trip->ctx.address = address;
+    trip->ctx.target = address;
+    trip->lane = lane;
+    trip->address = address;
+    trip->running = 0;
+    trip->leased = leased;
+    return trip;
+}
+
+// A sender's way to call the observers that have its tag.
+typedef struct eb_caller {
+    uint32_t tag;
+    eb_invoker invoke;
+} eb_caller;
+
+// Calls one observer. False if the delivery is now the library's to finish.
+EB_DETAIL_INLINE bool eb_detail_call(eb_bus *bus, eb_trip *trip, const eb_callee *callee,
+                                     void *user, void *event, eb_caller caller) {
+    trip->ctx.user = user;
+    if (EB_DETAIL_LIKELY(callee->tag == caller.tag)) {
+        caller.invoke(callee->callback, event, &trip->ctx);
     } else {
-        return false;
+        callee->invoke(callee->callback, event, &trip->ctx);
     }
-    hit->callee = seat->stamp ^ (address << EB_SEAT_BITS);
-    hit->user = seat->user;
-    if (EB_DETAIL_LIKELY(hit->callee < EB_SEAT_CALLEES)) {
-        return true;
+    return EB_DETAIL_LIKELY(eb_detail_front(bus)->next == trip->deeper);
+}
+
+EB_DETAIL_INLINE bool eb_detail_call_member(eb_bus *bus, eb_trip *trip, const eb_member *member,
+                                            void *event, eb_caller caller) {
+    trip->running = member->record;
+    return eb_detail_call(bus, trip, &trip->lane->callees[member->callee], member->user, event,
+                          caller);
+}
+
+// Calls the members from `*any` to `end` whose priority is above `floor`.
+EB_DETAIL_INLINE bool eb_detail_call_above(eb_bus *bus, eb_trip *trip, const eb_member **any,
+                                           const eb_member *end, int64_t floor, void *event,
+                                           eb_caller caller) {
+    while (*any != end && (*any)->priority > floor) {
+        if (!eb_detail_call_member(bus, trip, (*any)++, event, caller)) {
+            return false;
+        }
     }
-    const uint32_t head = seat->stamp != EB_SEAT_EMPTY ? eb_detail_seek(bus, lane, address) : 0;
-    if (EB_DETAIL_LIKELY(head == 0)) {
-        return false;
-    }
-    const eb_seat found = eb_detail_unstamp(eb_detail_front(bus)->seats[head]);
-    hit->place = EB_GATE_RECORD | head;
-    hit->callee = found.stamp;
-    hit->user = found.user;
     return true;
 }
 
-// Finds the seat for an inline delivery in the bus's first frame, if there may be one.
-EB_DETAIL_INLINE eb_route eb_detail_route(eb_bus *bus, eb_address address, const eb_type *type,
-                                          eb_hit *hit) {
-    const eb_route route = eb_detail_lane(bus, type, EB_TO_DELIVER, &hit->lane);
-    if (EB_DETAIL_UNLIKELY(route == EB_ROUTE_LIBRARY)) {
-        return route;
+// Calls a seat's observers, and among them by priority those from `any` to `end`.
+EB_DETAIL_INLINE bool eb_detail_visit(eb_bus *bus, eb_trip *trip, eb_seat seat,
+                                      const eb_member *any, const eb_member *end, void *event,
+                                      eb_caller caller) {
+    if (seat.callee != 0) {
+        const eb_callee *callee = &trip->lane->callees[seat.callee];
+        if (!eb_detail_call_above(bus, trip, &any, end, callee->priority, event, caller)) {
+            return false;
+        }
+        trip->running = 0;
+        if (!eb_detail_call(bus, trip, callee, seat.user, event, caller)) {
+            return false;
+        }
+    } else if (seat.user != NULL) {
+        const eb_member *own = eb_detail_members((const eb_list *)seat.user);
+        for (const eb_member *last = own + ((const eb_list *)seat.user)->count; own != last;) {
+            const bool first = EB_DETAIL_UNLIKELY(any != end) && any->priority > own->priority;
+            if (!eb_detail_call_member(bus, trip, first ? any++ : own++, event, caller)) {
+                return false;
+            }
+        }
     }
-    if (route == EB_ROUTE_UNHEARD || !eb_detail_find(bus, address, hit)) {
-        return EB_DETAIL_LIKELY(address != EB_ANY) ? EB_ROUTE_UNHEARD : EB_ROUTE_LIBRARY;
-    }
-    return EB_DETAIL_LIKELY(eb_detail_front(bus)->frame.gate == 0) ? EB_ROUTE_FOUND
-                                                                   : EB_ROUTE_LIBRARY;
+    return eb_detail_call_above(bus, trip, &any, end, INT64_MIN, event, caller);
 }
 
-EB_DETAIL_INLINE void eb_detail_enter(eb_frame *frame, uint64_t gate, void *user) {
-    frame->gate = gate;
-    frame->ctx.user = user;
-}
-
-// Whether the observer that has just returned left its delivery inline.
-EB_DETAIL_INLINE bool eb_detail_undisturbed(const eb_frame *frame) {
-    return EB_DETAIL_LIKELY((frame->gate & EB_GATE_CLOSED) == 0);
-}
-
-EB_DETAIL_INLINE void eb_detail_invoke(const eb_callee *callee, void *event, eb_context *ctx) {
-    if (EB_DETAIL_UNLIKELY(callee->tag == EB_TAG_RAW)) {
-        ((void (*)(void *, eb_context *))callee->callback)(event, ctx);
-    } else {
-        callee->invoke(callee->callback, event, ctx);
+EB_DETAIL_INLINE eb_status eb_detail_end(eb_bus *bus, eb_trip *trip, bool done, void *event) {
+    if (EB_DETAIL_UNLIKELY(!done)) {
+        return eb_detail_finish(trip, event);
     }
-}
-
-// Delivers to one observer: through `invoke`, or through its own invoker for NULL.
-EB_DETAIL_INLINE eb_status eb_detail_run_one(eb_frame *frame, uint64_t gate,
-                                             const eb_callee *callee, void *user, void *event,
-                                             eb_invoker invoke) {
-    eb_detail_enter(frame, gate, user);
-    if (invoke != NULL) {
-        invoke(callee->callback, event, &frame->ctx);
-    } else {
-        eb_detail_invoke(callee, event, &frame->ctx);
-    }
-    if (!eb_detail_undisturbed(frame)) {
-        return eb_detail_resume(frame, event);
-    }
-    frame->gate = 0;
+    eb_detail_front(bus)->next = trip;
     return EB_OK;
 }
 
-// The same for a list that has a tag. `callees` is needed only without `invoke`.
-EB_DETAIL_INLINE eb_status eb_detail_run_list(eb_frame *frame, uint64_t gate,
-                                              const eb_callee *callees, eb_list *list, void *event,
-                                              eb_invoker invoke) {
-    gate = (gate & ~EB_GATE_PLACE) | EB_GATE_RECORD;
-    const eb_member *member = eb_detail_members(list);
-    const eb_member *end = member + list->count;
-    do {
-        eb_detail_enter(frame, gate | member->record, member->user);
-        if (invoke != NULL) {
-            invoke(member->callback, event, &frame->ctx);
-        } else {
-            eb_detail_invoke(&callees[member->callee], event, &frame->ctx);
-        }
-        if (!eb_detail_undisturbed(frame)) {
-            return eb_detail_resume(frame, event);
-        }
-    } while (++member != end);
-    frame->gate = 0;
-    return EB_OK;
+// Runs a delivery that has begun, whoever its observers are.
+EB_DETAIL_INLINE eb_status eb_detail_run_all(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event,
+                                             eb_caller caller) {
+    const eb_list *list = trip->lane->any;
+    const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
+    const eb_member *end = list != NULL ? any + list->count : NULL;
+    return eb_detail_end(bus, trip, eb_detail_visit(bus, trip, seat, any, end, event, caller),
+                         event);
 }
 
-// Delivers to a seat that is not a sole observer with a typed emitter's tag. The compiler folds the
-// emitter's invoker into the loop over a list.
-EB_DETAIL_INLINE eb_status eb_detail_run_other(eb_frame *frame, uint64_t gate,
-                                               const eb_callee *callee, void *user, void *event,
-                                               uint32_t tag, eb_invoker invoke) {
-    if (EB_DETAIL_LIKELY(callee->tag == EB_TAG_NOBODY && user != NULL &&
-                         ((eb_list *)user)->tag == tag)) {
-        return eb_detail_run_list(frame, gate, NULL, (eb_list *)user, event, invoke);
+// eb_detail_run_all() for one caller. It needs many registers, so it is a function of its own.
+typedef eb_status (*eb_runner)(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event);
+
+// The same, with the call in place if there is only one to make.
+EB_DETAIL_INLINE eb_status eb_detail_run(eb_bus *bus, eb_trip *trip, const eb_lane *lane,
+                                         eb_seat seat, void *event, eb_caller caller,
+                                         eb_runner run_all) {
+    if (EB_DETAIL_UNLIKELY(seat.callee == 0 || lane->any != NULL)) {
+        return run_all(bus, trip, seat, event);
     }
-    return eb_detail_run_any(frame, gate, callee, user, event);
+    const eb_callee *callee = &lane->callees[seat.callee];
+    return eb_detail_end(bus, trip, eb_detail_call(bus, trip, callee, seat.user, event, caller),
+                         event);
 }
 
-// eb_detail_run_other() for one type, kept out of the emitter's code.
-typedef eb_status (*eb_runner)(eb_frame *frame, uint64_t gate, const eb_callee *callee, void *user,
-                               void *event);
-
-// Delivers to a seat, in a frame that is free.
-EB_DETAIL_INLINE eb_status eb_detail_run(eb_frame *frame, eb_address address, const eb_hit *hit,
-                                         uint64_t borrowed, void *event, uint32_t tag,
-                                         eb_invoker invoke, eb_runner run_other) {
-    const eb_callee *callee = &hit->lane->callees[hit->callee];
-    const uint64_t gate = hit->lane->gate | hit->place | borrowed;
-    frame->ctx.address = address;
-    frame->ctx.target = address;
-    if (EB_DETAIL_UNLIKELY(invoke != NULL ? callee->tag != tag : hit->callee == 0)) {
-        // Lists are usual at EB_WORLD, so an emit that names it gets the loop in place.
-        return invoke != NULL && EB_DETAIL_CONSTANT(address) && address == EB_WORLD
-                   ? eb_detail_run_other(frame, gate, callee, hit->user, event, tag, invoke)
-                   : run_other(frame, gate, callee, hit->user, event);
+// eb_deliver(), for a typed sender.
+EB_DETAIL_INLINE eb_status eb_detail_deliver(eb_bus *bus, eb_address address, const eb_type *type,
+                                             void *event, eb_caller caller, eb_runner run_all) {
+    eb_lane *lane = NULL;
+    eb_seat seat = {0, NULL};
+    const eb_step step = eb_detail_route(bus, address, type, EB_TO_DELIVER, &lane, &seat);
+    if (EB_DETAIL_UNLIKELY(step == EB_STEP_LIBRARY || event == NULL)) {
+        return eb_deliver_raw(bus, address, type, event);
     }
-    return eb_detail_run_one(frame, gate, callee, hit->user, event, invoke);
+    return step == EB_STEP_UNHEARD ? EB_OK
+                                   : eb_detail_run(bus, eb_detail_begin(bus, lane, address, false),
+                                                   lane, seat, event, caller, run_all);
 }
 
-// eb_swap_catcher(), for just before and just after eb_detail_run().
+// eb_swap_catcher(), for a bus that is known to be there.
 EB_DETAIL_INLINE struct eb_catcher *eb_detail_swap_catcher(eb_bus *bus,
                                                            struct eb_catcher *catcher) {
-    struct eb_catcher *old = eb_detail_front(bus)->catcher;
-    eb_detail_front(bus)->catcher = catcher;
+    struct eb_catcher *old = eb_detail_front(bus)->next->catcher;
+    eb_detail_front(bus)->next->catcher = catcher;
     return old;
-}
-
-// eb_deliver(), for a typed emitter.
-EB_DETAIL_INLINE eb_status eb_detail_lend(eb_bus *bus, eb_address address, const eb_type *type,
-                                          void *event, eb_invoker invoke, eb_runner run_other) {
-    eb_hit hit = {NULL, 0, 0, NULL};
-    const eb_route route = eb_detail_route(bus, address, type, &hit);
-    if (EB_DETAIL_UNLIKELY(route == EB_ROUTE_LIBRARY || event == NULL)) {
-        return eb_detail_deliver(bus, address, type, event);
-    }
-    if (route == EB_ROUTE_UNHEARD) {
-        return EB_OK;
-    }
-    return eb_detail_run(&eb_detail_front(bus)->frame, address, &hit, EB_GATE_BORROWED, event,
-                         EB_DETAIL_LOAD(type->cache->tag), invoke, run_other);
 }
 
 // The free bytes of the queue's last page. Without a page, both pointers are NULL.
@@ -266,7 +268,7 @@ EB_DETAIL_INLINE void *eb_detail_claim(eb_bus *bus, eb_address address, const eb
     const size_t size = (EB_QUEUED_HEADER + type->size + EB_QUEUED_ALIGNMENT - 1) &
                         ~(size_t)(EB_QUEUED_ALIGNMENT - 1);
     eb_lane *lane = NULL;
-    if (EB_DETAIL_UNLIKELY(eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_ROUTE_FOUND ||
+    if (EB_DETAIL_UNLIKELY(eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_STEP_GO ||
                            address == EB_ANY || eb_detail_room(bus) < size)) {
         return NULL;
     }
@@ -277,7 +279,7 @@ EB_DETAIL_INLINE eb_status eb_detail_enqueue(eb_bus *bus, eb_address address, co
                                              const void *event) {
     void *payload = event != NULL ? eb_detail_claim(bus, address, type) : NULL;
     if (EB_DETAIL_UNLIKELY(payload == NULL)) {
-        return eb_detail_store(bus, address, type, event);
+        return eb_enqueue_raw(bus, address, type, event);
     }
     memcpy(payload, event, type->size);
     return EB_OK;

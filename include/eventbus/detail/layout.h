@@ -1,5 +1,5 @@
 // The parts of a bus that inline code reads. None of this is API, but it is part of the ABI:
-// changing a layout here needs a new soname.
+// changing a layout here needs a new soname. docs/architecture.md explains the words.
 #ifndef EVENTBUS_DETAIL_LAYOUT_H
 #define EVENTBUS_DETAIL_LAYOUT_H
 
@@ -14,74 +14,70 @@ typedef struct eb_slot {
     uint32_t generation; // Odd while the record is live.
 } eb_slot;
 
-// A typed callback's tag is a hash of its struct's spelling, and is none of these.
-enum { EB_TAG_NOBODY = 1, EB_TAG_RAW, EB_TAG_UNSPELLED, EB_TAG_UNTIDY };
+// A typed callback's tag is a hash of its struct's spelling, and is neither of these.
+enum { EB_TAG_RAW = 1, EB_TAG_UNSPELLED };
 
-// A callback and the way to call it. All of a type's observers that have it share one record.
+// A callback, the way to call it, and its priority. Observers of a type that agree on all three
+// share one. Callee 0 does nothing.
 typedef struct eb_callee {
     eb_slot slot;
     eb_callback callback;
-    eb_invoker invoke; // From the observer's own module, so it lives as long as the callback.
-    uint32_t tag;      // Equals an emitter's tag if that emitter's cast of `callback` is right.
+    uint32_t tag; // Equals an emitter's tag if that emitter's cast of `callback` is right.
     uint32_t users;
+    eb_invoker invoke; // From the observer's own module, so it lives as long as the callback.
+    int64_t priority;
 } eb_callee;
 
-// All that an emit needs of an address, in a quarter of a cache line.
-//
-// The stamp is the address shifted left by a byte, with a callee's number in that byte. The byte
-// that is lost is not missed: in a table of 256 seats or more with an odd multiplier, addresses
-// that differ only there have different seats. Callee 0 means that `user` is a list.
+// All that an emit needs of an address: its only observer's callee and user. With callee 0, `user`
+// is a list of observers, or NULL for none. In a lane's table, the bits of `callee` above the
+// table's mask tell whose seat it is.
 typedef struct eb_seat {
-    uint64_t stamp;
+    uint64_t callee;
     void *user;
 } eb_seat;
 
-// Callees from EB_SEAT_CALLEES on, and observers that run once, are left to the library. Their
-// stamps hold that number.
-enum { EB_SEAT_BITS = 8, EB_SEAT_CALLEES = (1 << EB_SEAT_BITS) - 2 };
-#define EB_SEAT_EMPTY UINT64_MAX
-
 typedef struct eb_member {
-    eb_callback callback;
     void *user;
     uint32_t callee;
     uint32_t record;
+    int64_t priority;
     uint32_t generation; // Differs from the record's once the observer is removed.
-    int priority;
 } eb_member;
 
 // The observers that share a type and an address. Its members follow it in memory.
 typedef struct eb_list {
     EB_DETAIL_ALIGNAS(8) uint32_t count;
-    // EB_TAG_UNTIDY after a change, and while any member runs once. Otherwise the members are all
-    // live and in order, and this is the tag that they share, or EB_TAG_NOBODY.
-    uint32_t tag;
+    // The members are in order, none runs once, and those that must not run have callee 0.
+    bool ready;
+    bool retired;    // Replaced, and waiting for its last pin to go.
     uint32_t sorted; // This many members are in running order.
-
-    uint32_t once; // Live members that run once.
+    uint32_t once;   // Live members that run once.
     uint32_t live;
     uint32_t capacity;
-    uint32_t pins; // Snapshots that read it. A pinned list is only ever appended to.
-    bool retired;  // Replaced, and waiting for its last pin to go.
+    uint32_t pins; // Snapshots that read it. A pinned list's members stay in their places.
 } eb_list;
 
-typedef enum eb_purpose { EB_TO_DELIVER, EB_TO_ENQUEUE, EB_TO_OPEN, EB_PURPOSES } eb_purpose;
+typedef enum eb_purpose {
+    EB_TO_EMIT,
+    EB_TO_DELIVER,
+    EB_TO_ENQUEUE,
+    EB_TO_OPEN,
+    EB_PURPOSES,
+} eb_purpose;
 
-// The start of what a bus keeps for one type.
+// The start of what a bus keeps for one type. An emit reads its first cache line.
 typedef struct eb_lane {
+    eb_seat *seats;
+    uint64_t multiplier;
+    uint32_t mask;
+    uint8_t rotation;
+    bool crowded; // Some addresses found their seat taken.
+    eb_callee *callees;
+    eb_list *any; // The observers of EB_ANY, or NULL.
+    eb_seat world;
     // The low half of each hashes the name. The high half adds the layout, or is zero if the
     // purpose needs the library.
     uint64_t keys[EB_PURPOSES];
-    // A copy of the seat of each cell's first head, which saves a cache miss. A large table with
-    // few heads has none: there the copies would cost more misses than they save.
-    eb_seat *seats;
-    const uint32_t *cells;
-    uint64_t multiplier;
-    uint32_t shift;
-    uint64_t gate; // The type's part of a frame's gate.
-    eb_callee *callees;
-    void *lease;          // The event that the pool keeps for inline emits, or NULL.
-    eb_seat world;        // Empty, or unstamped.
     struct eb_lane *next; // In its cell of the bus's table.
 } eb_lane;
 
@@ -95,29 +91,31 @@ typedef struct eb_queued {
 } eb_queued;
 
 enum { EB_QUEUED_ALIGNMENT = 8, EB_QUEUED_HEADER = 24 };
+enum { EB_SMALL_EVENT = 256, EB_SMALL_ALIGNMENT = 16 };
 
-// Where an inline delivery runs. Its gate is zero while it is free, or closed, or else says which
-// observer is running: the type in the high half, and the number of its seat in the low one.
-typedef struct eb_frame {
+// The start of a delivery: what it writes down so that it can be pinned at any moment.
+typedef struct eb_trip {
     eb_context ctx;
-    uint64_t gate;
-} eb_frame;
-
-#define EB_GATE_PLACE (((uint64_t)1 << 30) - 1)
-#define EB_GATE_RECORD ((uint64_t)1 << 30)   // The place is a record, or zero for EB_WORLD's head.
-#define EB_GATE_BORROWED ((uint64_t)1 << 31) // The event is not the lane's lease.
-#define EB_GATE_CLOSED ((uint64_t)1 << 63)
+    // Where its observers' sends will run. NULL if the library must see to that, and the trip
+    // itself once it is pinned.
+    struct eb_trip *deeper;
+    eb_lane *lane;
+    eb_address address; // Observers can write to the context, so this is a copy.
+    uint32_t running;   // The record of the list's member that is running, or zero.
+    uint32_t leased;    // Whether the bus built the event.
+    struct eb_catcher *catcher;
+    EB_DETAIL_ALIGNAS(EB_SMALL_ALIGNMENT) unsigned char event[EB_SMALL_EVENT];
+} eb_trip;
 
 // The start of a bus.
 typedef struct eb_front {
-    eb_frame frame;
+    eb_trip *next; // Where the next delivery will run. Never NULL.
     eb_lane **lanes;
     size_t lane_mask;
-    eb_seat *seats; // One for each record. The first is empty.
     bool traced;
+    bool knows_deaths;   // The host has `is_alive` or `free_entity`.
     unsigned char *tail; // The free part of the queue's last page.
     unsigned char *limit;
-    struct eb_catcher *catcher; // Of the next delivery, or of the one that runs in `frame`.
 } eb_front;
 
 EB_END_C

@@ -254,6 +254,8 @@
         EB_DETAIL_EACH(EB_DETAIL_PACK, T, __VA_ARGS__)                                             \
     }
 
+#define EB_DETAIL_SENDER static inline EB_DETAIL_UNUSED
+
 // The arguments never escape, so the compiler builds an event only on the path that needs one.
 #define EB_DETAIL_SENDERS(T)                                                                       \
     EB_DETAIL_INLINE T eb_make_##T(const eb_args_##T *eb_args) {                                   \
@@ -261,33 +263,36 @@
         eb_pack_##T(&eb_event, eb_args);                                                           \
         return eb_event;                                                                           \
     }                                                                                              \
-    EB_DETAIL_OUTLINE eb_status eb_run_other_##T(eb_frame *eb_in, uint64_t eb_gate,                \
-                                                 const eb_callee *eb_to, void *eb_user,            \
-                                                 void *eb_event) {                                 \
-        return eb_detail_run_other(eb_in, eb_gate, eb_to, eb_user, eb_event,                       \
-                                   EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T);               \
+    EB_DETAIL_INLINE eb_caller eb_caller_##T(void) {                                               \
+        return (eb_caller){EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T};                       \
     }                                                                                              \
-    EB_DETAIL_INLINE eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
-        return eb_detail_lend(eb_on, eb_at, &eb_type_##T, eb_event, eb_invoke_##T,                 \
-                              eb_run_other_##T);                                                   \
+    EB_DETAIL_OUTLINE eb_status eb_run_all_##T(eb_bus *eb_on, eb_trip *eb_in, eb_seat eb_to,       \
+                                               void *eb_event) {                                   \
+        return eb_detail_run_all(eb_on, eb_in, eb_to, eb_event, eb_caller_##T());                  \
     }                                                                                              \
-    EB_DETAIL_INLINE eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at,                        \
+    EB_DETAIL_SENDER eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
+        return eb_detail_deliver(eb_on, eb_at, &eb_type_##T, eb_event, eb_caller_##T(),            \
+                                 eb_run_all_##T);                                                  \
+    }                                                                                              \
+    EB_DETAIL_SENDER eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at,                        \
                                            const eb_args_##T *eb_args) {                           \
-        eb_hit eb_found = {NULL, 0, 0, NULL};                                                      \
-        const eb_route eb_way = eb_detail_route(eb_on, eb_at, &eb_type_##T, &eb_found);            \
-        if (eb_way == EB_ROUTE_UNHEARD) {                                                          \
-            return EB_OK;                                                                          \
+        eb_lane *eb_of = NULL;                                                                     \
+        eb_seat eb_to = {0, NULL};                                                                 \
+        const eb_step eb_next =                                                                    \
+            eb_detail_route(eb_on, eb_at, &eb_type_##T, EB_TO_EMIT, &eb_of, &eb_to);               \
+        if (EB_DETAIL_LIKELY(eb_next == EB_STEP_GO && sizeof(T) <= EB_SMALL_EVENT)) {              \
+            eb_trip *eb_in = eb_detail_begin(eb_on, eb_of, eb_at, true);                           \
+            void *eb_built = eb_in->event;                                                         \
+            eb_pack_##T(eb_built, eb_args);                                                        \
+            return eb_detail_run(eb_on, eb_in, eb_of, eb_to, eb_built, eb_caller_##T(),            \
+                                 eb_run_all_##T);                                                  \
         }                                                                                          \
-        if (EB_DETAIL_LIKELY(eb_way == EB_ROUTE_FOUND && eb_found.lane->lease != NULL)) {          \
-            T *eb_leased = (T *)eb_found.lane->lease;                                              \
-            eb_pack_##T(eb_leased, eb_args);                                                       \
-            return eb_detail_run(&eb_detail_front(eb_on)->frame, eb_at, &eb_found, 0, eb_leased,   \
-                                 EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T,                  \
-                                 eb_run_other_##T);                                                \
+        if (eb_next == EB_STEP_UNHEARD) {                                                          \
+            return EB_OK;                                                                          \
         }                                                                                          \
         T eb_event;                                                                                \
         eb_pack_##T(&eb_event, eb_args);                                                           \
-        return eb_detail_emit(eb_on, eb_at, &eb_type_##T, &eb_event);                              \
+        return eb_emit_raw(eb_on, eb_at, &eb_type_##T, &eb_event);                                 \
     }                                                                                              \
     EB_DETAIL_INLINE eb_status eb_enqueue_##T(eb_bus *eb_on, eb_address eb_at,                     \
                                               const eb_args_##T *eb_args) {                        \
@@ -298,7 +303,7 @@
         }                                                                                          \
         T eb_event;                                                                                \
         eb_pack_##T(&eb_event, eb_args);                                                           \
-        return eb_detail_store(eb_on, eb_at, &eb_type_##T, &eb_event);                             \
+        return eb_enqueue_raw(eb_on, eb_at, &eb_type_##T, &eb_event);                              \
     }
 // clang-format on
 

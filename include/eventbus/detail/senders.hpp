@@ -21,14 +21,13 @@ template <class T>
 using IfRvalue = std::enable_if_t<!std::is_reference_v<T> && !std::is_const_v<T>>;
 
 template <class T>
-EB_DETAIL_INLINE uint32_t tag_of() noexcept {
-    return EB_DETAIL_LOAD(describe<T>()->cache->tag);
+EB_DETAIL_INLINE eb_caller caller_of() noexcept {
+    return {EB_DETAIL_LOAD(describe<T>()->cache->tag), invoke<T>};
 }
 
 template <class T>
-EB_DETAIL_OUTLINE eb_status run_other(eb_frame *frame, uint64_t gate, const eb_callee *callee,
-                                      void *user, void *event) {
-    return eb_detail_run_other(frame, gate, callee, user, event, tag_of<T>(), invoke<T>);
+EB_DETAIL_OUTLINE eb_status run_all(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event) {
+    return eb_detail_run_all(bus, trip, seat, event, caller_of<T>());
 }
 
 EB_DETAIL_OUTLINE eb_status deliver_apart(eb_bus *bus, eb_address address, const eb_type *type,
@@ -44,18 +43,21 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
     static_assert(!std::is_const_v<T>, "observers may write to the event: emit a constant instead");
     static_assert(std::is_constructible_v<Held, Source &>,
                   "this event cannot be copied: emit it with std::move(), or use deliver()");
-    eb_hit hit{};
-    const eb_route route = eb_detail_route(bus, address, describe<T>(), &hit);
-    if (route == EB_ROUTE_UNHEARD) {
+    eb_lane *lane = nullptr;
+    eb_seat seat{};
+    const eb_step step = eb_detail_route(bus, address, describe<T>(), EB_TO_DELIVER, &lane, &seat);
+    if (step == EB_STEP_UNHEARD) {
         return EB_OK;
     }
     Held event(source);
-    if (EB_DETAIL_UNLIKELY(route != EB_ROUTE_FOUND)) {
+    // A copy constructor is user code, and may have changed what was found.
+    constexpr bool undisturbed = std::is_reference_v<Held> || std::is_trivially_copyable_v<T>;
+    if (EB_DETAIL_UNLIKELY(step != EB_STEP_GO || !undisturbed)) {
         return deliver_apart(bus, address, describe<T>(), std::addressof(event));
     }
     return relay<eb_detail_swap_catcher>(bus, [&]() EB_DETAIL_FLAT {
-        return eb_detail_run(&eb_detail_front(bus)->frame, address, &hit, EB_GATE_BORROWED,
-                             std::addressof(event), tag_of<T>(), invoke<T>, run_other<T>);
+        return eb_detail_run(bus, eb_detail_begin(bus, lane, address, false), lane, seat,
+                             std::addressof(event), caller_of<T>(), run_all<T>);
     });
 }
 

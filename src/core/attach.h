@@ -1,0 +1,15 @@
+// Attaching layers.
+#ifndef EB_CORE_ATTACH_H
+#define EB_CORE_ATTACH_H
+
+#include "core/bus.h"
+
+// The state of one of the library's own layers: `size` bytes, made zeroed and passed to `init` on
+// first use, which its `close` hook gives back as a block. NULL if there is no memory.
+void *eb_layer_state(eb_bus *bus, const eb_layer *layer, size_t size,
+                     void (*init)(eb_bus *bus, void *state));
+
+// Detaches and closes them all.
+void eb_layers_close(eb_bus *bus);
+
+#endif

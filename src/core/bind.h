@@ -1,0 +1,52 @@
+// Binding a name to a layout: the first step of every call that takes a descriptor.
+#ifndef EB_CORE_BIND_H
+#define EB_CORE_BIND_H
+
+#include "core/bus.h"
+
+typedef enum eb_need {
+    EB_IF_OBSERVED, // The channel may be NULL if nothing observes the name.
+    EB_ALWAYS,
+} eb_need;
+
+EB_COLD eb_status eb_channel_bind(eb_bus *bus, eb_address address, const eb_type *type,
+                                  eb_need need, eb_channel **channel);
+
+// The channel of a sound descriptor's name, if that has this layout now, or else NULL.
+EB_DETAIL_INLINE eb_channel *eb_channel_bound(eb_bus *bus, const eb_type *type) {
+    eb_lane *lane = NULL;
+    if (EB_LIKELY(type->cache != NULL &&
+                  eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO)) {
+        return (eb_channel *)lane;
+    }
+    eb_channel *named = eb_channel_named(bus, type->name);
+    return named != NULL && named->lane.keys[EB_TO_OPEN] == eb_type_key(type) ? named : NULL;
+}
+
+// Checks the bus and the descriptor, and gives the channel, which then has this layout.
+EB_DETAIL_INLINE eb_status eb_channel_open(eb_bus *bus, eb_address address, const eb_type *type,
+                                           eb_need need, eb_channel **channel) {
+    eb_lane *lane = NULL;
+    if (EB_LIKELY(type != NULL && type->cache != NULL &&
+                  eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO)) {
+        *channel = (eb_channel *)lane;
+        return EB_OK;
+    }
+    eb_channel *bound = NULL;
+    const eb_status status = eb_channel_bind(bus, address, type, need, &bound);
+    *channel = bound;
+    return status;
+}
+
+// As eb_channel_open(), for an event that is being sent: this checks the address and the event.
+EB_DETAIL_INLINE eb_status eb_channel_send(eb_bus *bus, eb_address address, const eb_type *type,
+                                           const void *event, eb_need need, eb_channel **channel) {
+    if (EB_UNLIKELY(address == EB_ANY || event == NULL)) {
+        eb_log(bus, EB_ERR_ARGUMENT, eb_type_name(type), address, "%s",
+               event == NULL ? "the event is NULL" : "EB_ANY can be observed, but not sent to");
+        return EB_ERR_ARGUMENT;
+    }
+    return eb_channel_open(bus, address, type, need, channel);
+}
+
+#endif

@@ -1,0 +1,282 @@
+#include "core/delivery/delivery.h"
+
+#include "core/observers/change.h"
+
+enum { FIRST_HOPS = 10 };
+
+void eb_invoke_raw(eb_callback callback, void *event, eb_context *ctx) {
+    eb_call_raw(callback, event, ctx);
+}
+
+eb_status eb_run_all(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event) {
+    return eb_detail_run_all(bus, trip, seat, event, EB_RAW_CALLER);
+}
+
+EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind kind,
+                          const void *event, const char *id) {
+    const eb_trace record = {
+        .kind = kind,
+        .type = self->type,
+        .event = event,
+        .address = self->traced.id != 0 ? self->trip.address : self->target,
+        .observer = self->traced,
+        .observer_id = id,
+        .ticket = self->ticket,
+        .fiber = self->flight.fiber->id,
+        .delivery = self->flight.serial,
+    };
+    eb_layers_trace(bus, &record, self->flight.serial);
+}
+
+// Accounts for the end of an observer's call in a pinned delivery. This may leave a cleanup.
+EB_DETAIL_INLINE void end_call(eb_bus *bus, eb_delivery *self) {
+    if (EB_UNLIKELY(self->traced.id != 0)) {
+        trace(bus, self, EB_TRACE_OBSERVER_END, NULL, NULL);
+        self->traced.id = 0;
+    }
+    if (self->tenure != NULL) {
+        eb_tenure_leave(bus, self->tenure);
+        self->tenure = NULL;
+    }
+}
+
+// Releases what the library gave a delivery, and leaves those members zero for the next one.
+EB_DETAIL_INLINE void reset(eb_bus *bus, eb_delivery *self) {
+    if (self->parcel != NULL) {
+        eb_parcel_release(bus, self->parcel);
+        self->parcel = NULL;
+    }
+    if (self->lease.storage != NULL) {
+        eb_lease_give(bus, &self->lease);
+        self->lease.storage = NULL;
+    }
+    self->ticket = 0;
+    self->stop = EB_GOING;
+    self->unstoppable = false;
+    self->pin_first = false;
+    self->next_hop = 0;
+    if (self->hops.items != NULL) {
+        eb_array_free(&bus->memory, &self->hops);
+    }
+}
+
+// Ends a pinned delivery. Without an `event`, it is being recovered.
+static void close_pinned(eb_bus *bus, eb_delivery *self, void *event) {
+    end_call(bus, self);
+    if (EB_UNLIKELY(self->loans != NULL)) {
+        eb_loans_end(bus, self, event);
+    }
+    if (EB_UNLIKELY(self->begun)) {
+        trace(bus, self, EB_TRACE_DELIVERY_END, NULL, NULL);
+        self->begun = false;
+    }
+    eb_unpin(bus, self);
+    reset(bus, self);
+    bus->front.next->catcher = self->trip.catcher;
+    self->trip.catcher = NULL;
+    eb_trip_give(bus, &self->trip);
+}
+
+static void abandon(eb_bus *bus, eb_flight *flight) {
+    close_pinned(bus, EB_CONTAINER(flight, eb_delivery, flight), NULL);
+}
+
+bool eb_deliveries_reserve(eb_bus *bus, size_t total) {
+    return eb_trips_reserve(bus, total + 1, abandon);
+}
+
+static void call_pinned(eb_bus *bus, eb_delivery *self, uint32_t number, void *event) {
+    const eb_record *record = eb_record_at(bus, number);
+    const eb_callee *callee = &self->trip.lane->callees[record->callee];
+    const eb_invoker invoke = callee->invoke;
+    self->flight.callback = callee->callback;
+    self->trip.ctx.user = record->user;
+    self->trip.ctx.address = self->trip.address;
+    self->trip.ctx.target = self->target;
+    self->tenure = eb_tenure_enter(eb_tenure_of(bus, record));
+    if (EB_UNLIKELY(self->begun)) {
+        self->traced.id = eb_slots_handle(&bus->records, number);
+        const eb_options *options = eb_options_of(bus, record);
+        trace(bus, self, EB_TRACE_OBSERVER_BEGIN, event, options != NULL ? options->id : NULL);
+    }
+    if (record->once) {
+        eb_remove(bus, number);
+    }
+    invoke(self->flight.callback, event, &self->trip.ctx);
+}
+
+eb_status eb_detail_finish(eb_trip *trip, void *event) {
+    eb_delivery *self = (eb_delivery *)trip;
+    eb_bus *bus = trip->ctx.bus;
+    eb_pin_deliveries(bus);
+    if (EB_UNLIKELY(!eb_is_pinned(self))) {
+        return eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
+                      "an observer returned into a delivery that had been recovered");
+    }
+    for (;;) {
+        end_call(bus, self);
+        eb_run_cleanups(bus);
+        const uint32_t number = self->stop != EB_STOP_NOW ? eb_next_observer(bus, self) : 0;
+        if (number == 0) {
+            break;
+        }
+        if (!eb_record_at(bus, number)->muted) {
+            call_pinned(bus, self, number, event);
+        }
+    }
+    const eb_status status = self->stop != EB_GOING ? EB_STOPPED : EB_OK;
+    close_pinned(bus, self, event);
+    eb_run_cleanups(bus);
+    return status;
+}
+
+// Tidies the list at an address, if it has one. False if there is no memory.
+EB_APART static bool tidy(eb_bus *bus, const eb_channel *channel, eb_address address) {
+    const uint32_t head = eb_head_of(bus, channel, address);
+    eb_pin_deliveries(bus);
+    return !eb_is_list(eb_record_at(bus, head)) || eb_list_tidy(bus, head);
+}
+
+// What a delivery has found on its route.
+typedef struct survey {
+    size_t hops;
+    bool ready;
+    bool failed;
+} survey;
+
+EB_DETAIL_INLINE eb_seat survey_seat(eb_bus *bus, const eb_channel *channel, eb_address address,
+                                     survey *found) {
+    eb_seat seat = eb_detail_find(bus, &channel->lane, address);
+    if (EB_UNLIKELY(!eb_detail_is_ready(seat))) {
+        found->failed |= !tidy(bus, channel, address);
+        seat = eb_detail_find(bus, &channel->lane, address);
+        found->ready &= eb_detail_is_ready(seat);
+    }
+    return seat;
+}
+
+EB_DETAIL_INLINE bool is_taken(eb_seat seat) {
+    return seat.callee != 0 || seat.user != NULL;
+}
+
+static void survey_path(eb_bus *bus, const eb_route *route, eb_delivery *self, survey *result) {
+    survey found = *result;
+    for (size_t i = 0; i < route->length; i++) {
+        const eb_seat seat = survey_seat(bus, route->channel, route->path[i], &found);
+        // A muted observer has no seat, but may be unmuted before its turn.
+        if (!is_taken(seat) && (EB_LIKELY(!route->channel->ever_muted) ||
+                                eb_head_of(bus, route->channel, route->path[i]) == 0)) {
+            continue;
+        }
+        const size_t total = found.hops != 0 ? found.hops + 1 : FIRST_HOPS;
+        if (!eb_array_reserve(&bus->memory, &self->hops, total)) {
+            found.failed = true;
+            break;
+        }
+        self->hops.items[found.hops].address = route->path[i];
+        self->hops.items[found.hops++].seat = seat;
+    }
+    *result = found;
+}
+
+eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **delivery) {
+    eb_delivery *self = (eb_delivery *)bus->front.next;
+    eb_channel *channel = route->channel;
+    survey found = {.ready = !bus->front.traced};
+    self->seat = survey_seat(bus, channel, route->target, &found);
+    if (channel->lane.any != NULL && EB_UNLIKELY(!channel->lane.any->ready)) {
+        found.failed |= !tidy(bus, channel, EB_ANY);
+        found.ready &= channel->lane.any->ready;
+    }
+    if (route->length != 0) {
+        survey_path(bus, route, self, &found);
+    }
+    if (EB_UNLIKELY(found.failed)) {
+        return eb_log_no_memory(bus, channel->name, route->target, "a delivery");
+    }
+    if (!is_taken(self->seat) && channel->lane.any == NULL && found.hops == 0) {
+        eb_trace_event(bus, EB_TRACE_UNHEARD, channel->type, route->target, route->ticket);
+        return EB_OK;
+    }
+    const eb_status status = eb_check_depth(bus, channel->type, route->target);
+    if (status == EB_OK) {
+        self->trip.lane = &channel->lane;
+        self->target = route->target;
+        self->ticket = route->ticket;
+        self->unstoppable = route->unstoppable;
+        self->pin_first = !found.ready;
+        self->hops.count = found.hops;
+        *delivery = self;
+    }
+    return status;
+}
+
+// Visits the target and each hop. The observers of EB_ANY have their turn with the target's, but
+// for those that come last of all.
+static bool visit_route(eb_bus *bus, eb_delivery *self, void *event) {
+    eb_trip *trip = &self->trip;
+    const eb_list *list = trip->lane->any;
+    const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
+    const eb_member *end = list != NULL ? any + list->count : NULL;
+    const eb_member *last = end;
+    while (last != any && last[-1].priority == EB_PRIORITY_LAST) {
+        last--;
+    }
+    if (!eb_detail_visit(bus, trip, self->seat, any, last, event, EB_RAW_CALLER)) {
+        return false;
+    }
+    for (size_t i = 0, count = self->hops.count; i < count; i++) {
+        const eb_hop *hop = &self->hops.items[i];
+        self->next_hop = i + 1;
+        trip->address = trip->ctx.address = hop->address;
+        if (!eb_detail_visit(bus, trip, hop->seat, NULL, NULL, event, EB_RAW_CALLER)) {
+            return false;
+        }
+    }
+    trip->ctx.address = self->target;
+    return eb_detail_call_above(bus, trip, &last, end, INT64_MIN, event, EB_RAW_CALLER);
+}
+
+static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool leased) {
+    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, leased);
+    if (EB_UNLIKELY(self->pin_first)) {
+        trip->running = EB_NOT_STARTED;
+        eb_pin_running(bus);
+        if (bus->front.traced) {
+            self->begun = true;
+            trace(bus, self, EB_TRACE_DELIVERY_BEGIN, event, NULL);
+        }
+        return eb_detail_finish(trip, event);
+    }
+    if (!visit_route(bus, self, event)) {
+        return eb_detail_finish(trip, event);
+    }
+    bus->front.next = trip;
+    reset(bus, self);
+    eb_run_cleanups(bus);
+    return EB_OK;
+}
+
+eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event) {
+    return run(bus, self, event, false);
+}
+
+eb_status eb_delivery_run_copy(eb_bus *bus, eb_delivery *self, const void *event) {
+    eb_channel *channel = eb_channel_of(self);
+    void *copy = self->trip.event;
+    if (!eb_fits_a_trip(channel)) {
+        if (!eb_storage_prepare(bus, channel) || !eb_lease_take(bus, channel, &self->lease)) {
+            reset(bus, self);
+            return eb_log_no_memory(bus, channel->name, self->target,
+                                    "an event in the type's storage");
+        }
+        copy = self->lease.event;
+    }
+    eb_copy_event(copy, event, channel->type->size);
+    return run(bus, self, copy, true);
+}
+
+eb_status eb_delivery_run_parcel(eb_bus *bus, eb_delivery *self, eb_parcel *parcel) {
+    self->parcel = parcel;
+    return run(bus, self, eb_parcel_event(parcel), false);
+}

@@ -1,0 +1,157 @@
+#include "core/delivery/depth.h"
+
+enum { LONGEST_CHAIN = 16, MOST_SUSPECTS = 32, TRIP_ALIGNMENT = 64 };
+
+bool eb_trips_reserve(eb_bus *bus, size_t total, void (*abandon)(eb_bus *bus, eb_flight *flight)) {
+    for (; bus->trips < total; bus->trips++) {
+        eb_delivery *made = eb_allocate_zeroed(&bus->memory, sizeof *made, TRIP_ALIGNMENT);
+        if (made == NULL) {
+            return false;
+        }
+        made->trip.ctx = (eb_context){.bus = bus, .delivery = made};
+        made->flight.abandon = abandon;
+        if (bus->front.next == NULL) {
+            bus->first = bus->front.next = &made->trip;
+        } else {
+            eb_trip_give(bus, &made->trip);
+        }
+    }
+    return true;
+}
+
+static void cut_chain(eb_bus *bus) {
+    for (eb_trip *rest = bus->front.next->deeper; rest != NULL;) {
+        eb_trip *trip = rest;
+        rest = trip->deeper;
+        eb_trip_give(bus, trip);
+    }
+    bus->front.next->deeper = NULL;
+}
+
+void eb_trips_trim(eb_bus *bus, size_t kept) {
+    for (; bus->trips > kept && bus->spare_trips != NULL; bus->trips--) {
+        eb_delivery *spare = (eb_delivery *)bus->spare_trips;
+        bus->spare_trips = spare->trip.deeper;
+        eb_array_free(&bus->memory, &spare->hops);
+        eb_memory_give(&bus->memory, spare, sizeof *spare, TRIP_ALIGNMENT);
+    }
+}
+
+void eb_trips_free(eb_bus *bus) {
+    if (bus->front.next != NULL) {
+        cut_chain(bus);
+        eb_trip_give(bus, bus->front.next);
+        eb_trips_trim(bus, 0);
+    }
+}
+
+uint32_t eb_trips_running(const eb_bus *bus) {
+    uint32_t count = 0;
+    for (const eb_trip *trip = bus->first; trip != bus->front.next; trip = trip->deeper) {
+        count++;
+    }
+    return count;
+}
+
+void eb_trips_fit(eb_bus *bus) {
+    eb_pin_deliveries(bus);
+    if ((uint64_t)bus->fiber->depth + LONGEST_CHAIN > bus->fiber->limit) {
+        cut_chain(bus);
+    }
+}
+
+void eb_flight_begin_nested(eb_bus *bus, eb_flight *flight,
+                            void (*abandon)(eb_bus *bus, eb_flight *flight)) {
+    eb_pin_deliveries(bus);
+    eb_flight_begin(bus, flight, abandon, (eb_callback)abandon);
+    eb_trips_fit(bus);
+}
+
+static bool is_among(const eb_callback *suspects, size_t count, eb_callback callback) {
+    for (size_t i = 0; i < count; i++) {
+        if (suspects[i] == callback) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The depth at which a runaway chain began: that of the oldest call to a callback which recurs in
+// its newer half. What is older may be the suspended deliveries of fibers that the bus was not
+// told about, and must not keep the bus refusing.
+static uint32_t start_of_runaway(const eb_fiber *fiber) {
+    eb_callback suspects[MOST_SUSPECTS];
+    size_t count = 0;
+    uint32_t depth = fiber->depth;
+    uint32_t start = depth;
+    for (const eb_flight *flight = fiber->newest; flight != NULL; flight = flight->older) {
+        if (flight->callback == NULL) {
+            continue;
+        }
+        const bool known = is_among(suspects, count, flight->callback);
+        const bool recent = depth > fiber->depth / 2;
+        if (recent && !known && count < MOST_SUSPECTS) {
+            suspects[count++] = flight->callback;
+        }
+        start = known || recent ? depth : start;
+        depth--;
+    }
+    return start;
+}
+
+// Has the running fiber refuse nested sends until its chain has unwound. False if it does already.
+static bool begin_runaway(eb_bus *bus) {
+    eb_fiber *fiber = bus->fiber;
+    eb_pin_deliveries(bus);
+    if (fiber->runaway || fiber->depth == 0) {
+        return false;
+    }
+    fiber->runaway = true;
+    fiber->limit = start_of_runaway(fiber);
+    cut_chain(bus);
+    return true;
+}
+
+EB_COLD static eb_status refuse(eb_bus *bus, const eb_type *type, eb_address address) {
+    if (begin_runaway(bus)) {
+        if (type != NULL) {
+            eb_trace_event(bus, EB_TRACE_TOO_DEEP, type, address, 0);
+        }
+        eb_log(
+            bus, EB_ERR_DEPTH, eb_type_name(type), address,
+            "calls are nested %lu deep, which is the cap; do observers trigger each other, or do "
+            "many fibers wait without eb_set_fiber()?",
+            (unsigned long)bus->fiber->depth);
+    }
+    return EB_ERR_DEPTH;
+}
+
+eb_status eb_report_runaway(eb_bus *bus, const char *event, eb_address address) {
+    if (eb_require_bus(bus) && begin_runaway(bus)) {
+        eb_log(
+            bus, EB_ERR_DEPTH, event, address,
+            "calls are nested %lu deep, which is all that the script's stack holds; do observers "
+            "trigger each other?",
+            (unsigned long)bus->fiber->depth);
+    }
+    return EB_ERR_DEPTH;
+}
+
+eb_status eb_trips_extend(eb_bus *bus, const eb_type *type, eb_address address) {
+    const uint32_t running = eb_trips_running(bus);
+    if (bus->fiber->depth + running >= bus->fiber->limit) {
+        return refuse(bus, type, address);
+    }
+    if (bus->spare_trips == NULL &&
+        !eb_trips_reserve(bus, bus->trips + 1, ((eb_delivery *)bus->first)->flight.abandon)) {
+        return eb_log_no_memory(bus, eb_type_name(type), address, "a delivery");
+    }
+    if (running >= LONGEST_CHAIN) {
+        eb_pin_running(bus);
+    }
+    eb_trip *added = bus->spare_trips;
+    bus->spare_trips = added->deeper;
+    added->deeper = NULL;
+    bus->front.next->deeper = added;
+    return EB_OK;
+}

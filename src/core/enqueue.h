@@ -1,0 +1,18 @@
+// Storing an event for later, for the library's own use.
+#ifndef EB_CORE_ENQUEUE_H
+#define EB_CORE_ENQUEUE_H
+
+#include "core/bind.h"
+
+// Checks an event, and stores it in a parcel. A refusal is logged, but for EB_DEAD.
+//
+// This may run a copy hook, which may call the bus, so call it before changing anything. If the
+// call fails later, pass the parcel to eb_parcel_undo().
+eb_status eb_store_parcel(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
+                          const void *event, eb_transfer transfer, eb_parcel **parcel);
+
+// eb_enqueue_raw(), for any transfer.
+eb_status eb_enqueue_as(eb_bus *bus, eb_address address, const eb_type *type, const void *event,
+                        eb_transfer transfer);
+
+#endif

@@ -1,0 +1,109 @@
+#include "core/bus.h"
+
+// A walk over the layers that were attached before it began. Their hooks may attach and detach.
+typedef struct walk {
+    eb_attachment at;
+    size_t index;
+    uint64_t before;
+} walk;
+
+static walk begin(eb_bus *bus) {
+    eb_hook_begin(bus);
+    return (walk){.before = bus->serial + 1};
+}
+
+static bool step(eb_bus *bus, walk *self) {
+    const eb_attachment *items = bus->layers.items;
+    size_t next = self->index < bus->layers.count ? self->index : bus->layers.count;
+    while (next != 0 && items[next - 1].serial > self->at.serial) {
+        next--;
+    }
+    if (next == bus->layers.count || items[next].serial >= self->before) {
+        eb_hook_end(bus);
+        return false;
+    }
+    self->at = items[next];
+    self->index = next + 1;
+    return true;
+}
+
+void eb_layers_despawn(eb_bus *bus, eb_address entity) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->despawn != NULL) {
+            each.at.layer->despawn(each.at.state, entity);
+        }
+    }
+}
+
+void eb_layers_despawned(eb_bus *bus, eb_address entity) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->despawned != NULL) {
+            each.at.layer->despawned(each.at.state, entity);
+        }
+    }
+}
+
+void eb_layers_drop_owned(eb_bus *bus, eb_address owner) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->drop_owned != NULL) {
+            each.at.layer->drop_owned(each.at.state, owner);
+        }
+    }
+}
+
+void eb_layers_clear(eb_bus *bus, bool entities_only) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->clear != NULL) {
+            each.at.layer->clear(each.at.state, entities_only);
+        }
+    }
+}
+
+void eb_layers_forget(eb_bus *bus, const char *name) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->forget != NULL) {
+            each.at.layer->forget(each.at.state, name);
+        }
+    }
+}
+
+void eb_layers_recover(eb_bus *bus) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->recover != NULL) {
+            each.at.layer->recover(each.at.state);
+        }
+    }
+}
+
+void eb_layers_trim(eb_bus *bus) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->trim != NULL) {
+            each.at.layer->trim(each.at.state);
+        }
+    }
+}
+
+eb_status eb_layers_update(eb_bus *bus, double seconds) {
+    eb_status first = EB_OK;
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->update != NULL) {
+            first = eb_first_error(first, each.at.layer->update(each.at.state, seconds));
+        }
+    }
+    return first;
+}
+
+void eb_layers_trace(eb_bus *bus, const eb_trace *trace, uint64_t serial) {
+    for (walk each = begin(bus); step(bus, &each);) {
+        if (each.at.layer->trace != NULL && each.at.serial < serial) {
+            each.at.layer->trace(each.at.state, trace);
+        }
+    }
+}
+
+void eb_layers_trace_event(eb_bus *bus, eb_trace_kind kind, const eb_type *type, eb_address address,
+                           uint64_t ticket) {
+    const eb_trace trace = {
+        .kind = kind, .type = type, .address = address, .ticket = ticket, .fiber = bus->fiber->id};
+    eb_layers_trace(bus, &trace, UINT64_MAX);
+}

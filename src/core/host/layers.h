@@ -1,0 +1,41 @@
+// The layers that are attached to a bus, and the calls that tell them what happens to it.
+#ifndef EB_CORE_HOST_LAYERS_H
+#define EB_CORE_HOST_LAYERS_H
+
+#include "base/array.h"
+#include "core/memory.h"
+
+typedef struct eb_attachment {
+    const eb_layer *layer;
+    void *state;
+    uint64_t serial;
+} eb_attachment;
+
+typedef EB_ARRAY(eb_attachment) eb_layers;
+
+void eb_layers_despawn(eb_bus *bus, eb_address entity);
+void eb_layers_despawned(eb_bus *bus, eb_address entity);
+void eb_layers_drop_owned(eb_bus *bus, eb_address owner);
+void eb_layers_clear(eb_bus *bus, bool entities_only);
+void eb_layers_forget(eb_bus *bus, const char *name);
+void eb_layers_recover(eb_bus *bus);
+void eb_layers_trim(eb_bus *bus);
+
+// Returns the first error.
+eb_status eb_layers_update(eb_bus *bus, double seconds);
+
+// Tells the tracers that were attached before `serial`, so that none sees half a delivery.
+void eb_layers_trace(eb_bus *bus, const eb_trace *trace, uint64_t serial);
+
+void eb_layers_trace_event(eb_bus *bus, eb_trace_kind kind, const eb_type *type, eb_address address,
+                           uint64_t ticket);
+
+// Traces a step that is not part of a delivery.
+EB_DETAIL_INLINE void eb_trace_event(eb_bus *bus, eb_trace_kind kind, const eb_type *type,
+                                     eb_address address, uint64_t ticket) {
+    if (EB_UNLIKELY(eb_detail_front(bus)->traced)) {
+        eb_layers_trace_event(bus, kind, type, address, ticket);
+    }
+}
+
+#endif

@@ -1,0 +1,136 @@
+#include "core/bus.h"
+
+#include <assert.h>
+
+// The tenures that are bound to one address form a ring.
+typedef struct ring {
+    eb_slot slot;
+    eb_tenure *oldest;
+} ring;
+
+void eb_tenures_init(eb_bus *bus) {
+    eb_map_init(&bus->rings[EB_OWNER], sizeof(ring));
+    eb_map_init(&bus->rings[EB_TARGET], sizeof(ring));
+}
+
+eb_status eb_admit(eb_bus *bus, const char *event, eb_address address, eb_address owner) {
+    if (owner == EB_ANY) {
+        return eb_log(bus, EB_ERR_ARGUMENT, event, address, "EB_ANY cannot be an owner");
+    }
+    if (bus->closing) {
+        return eb_log(bus, EB_ERR_CLOSED, event, address, "the bus is being destroyed");
+    }
+    // It would outlive the entity, and reach the next one that has this address.
+    const eb_despawning *despawning = &bus->fiber->despawning;
+    if (despawning->stage == EB_REMOVING &&
+        (despawning->entity == address || despawning->entity == owner)) {
+        return eb_log(bus, EB_DEAD, event, despawning->entity,
+                      "nothing can be added to an entity while it is being removed");
+    }
+    return EB_OK;
+}
+
+static bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
+    if (address == EB_WORLD) {
+        return true;
+    }
+    ring *bound = eb_map_find(&bus->rings[role], address);
+    if (bound == NULL) {
+        bound = eb_map_add(&bus->memory, &bus->rings[role], address);
+        if (bound == NULL) {
+            return false;
+        }
+        bound->oldest = tenure;
+        tenure->rings[role].before = tenure;
+    }
+    eb_tenure *newest = bound->oldest->rings[role].before;
+    tenure->rings[role].address = address;
+    tenure->rings[role].before = newest;
+    tenure->rings[role].after = bound->oldest;
+    newest->rings[role].after = tenure;
+    bound->oldest->rings[role].before = tenure;
+    return true;
+}
+
+static void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
+    if (tenure->rings[role].address == EB_WORLD) {
+        return;
+    }
+    ring *bound = eb_map_find(&bus->rings[role], tenure->rings[role].address);
+    assert(bound != NULL);
+    eb_tenure *before = tenure->rings[role].before;
+    eb_tenure *after = tenure->rings[role].after;
+    before->rings[role].after = after;
+    after->rings[role].before = before;
+    if (after == tenure) {
+        eb_map_remove(&bus->rings[role], bound);
+    } else if (bound->oldest == tenure) {
+        bound->oldest = after;
+    }
+}
+
+eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address target, eb_holder holder) {
+    eb_tenure *tenure = eb_block_take(&bus->memory, sizeof *tenure);
+    if (tenure == NULL) {
+        return NULL;
+    }
+    *tenure = (eb_tenure){.holder = holder};
+    if (!bind(bus, tenure, EB_OWNER, owner) || !bind(bus, tenure, EB_TARGET, target)) {
+        eb_tenure_end(bus, tenure);
+        return NULL;
+    }
+    return tenure;
+}
+
+static void destroy(eb_bus *bus, eb_cleanup *cleanup) {
+    eb_tenure *tenure = EB_CONTAINER(cleanup, eb_tenure, cleanup);
+    void (*hook)(void *user) = tenure->destroy;
+    void *user = tenure->user;
+    eb_block_give(&bus->memory, tenure, sizeof *tenure);
+    hook(user);
+}
+
+static void finish(eb_bus *bus, eb_tenure *tenure) {
+    eb_parcel_release(bus, tenure->parcel);
+    if (tenure->destroy != NULL) {
+        eb_cleanup_add(bus, &tenure->cleanup, destroy);
+    } else {
+        eb_block_give(&bus->memory, tenure, sizeof *tenure);
+    }
+}
+
+void eb_tenure_end(eb_bus *bus, eb_tenure *tenure) {
+    if (tenure == NULL) {
+        return;
+    }
+    unbind(bus, tenure, EB_OWNER);
+    unbind(bus, tenure, EB_TARGET);
+    tenure->ended = true;
+    if (tenure->calls == 0) {
+        finish(bus, tenure);
+    }
+}
+
+void eb_tenure_leave(eb_bus *bus, eb_tenure *tenure) {
+    if (tenure != NULL && --tenure->calls == 0 && tenure->ended) {
+        finish(bus, tenure);
+    }
+}
+
+void eb_tenures_drop(eb_bus *bus, eb_role role, eb_address address) {
+    const ring *bound = NULL;
+    while ((bound = eb_map_find(&bus->rings[role], address)) != NULL) {
+        bound->oldest->holder.remove(bus, bound->oldest->holder.number);
+    }
+}
+
+void eb_tenures_drop_all(eb_bus *bus) {
+    for (eb_role role = EB_OWNER; role < EB_ROLES; role++) {
+        for (uint32_t number = 1; bus->rings[role].index.count != 0; number++) {
+            const ring *bound = eb_slots_live(&bus->rings[role].slots, number);
+            if (bound != NULL) {
+                eb_tenures_drop(bus, role, bound->slot.key);
+            }
+        }
+    }
+}

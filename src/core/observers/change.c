@@ -1,0 +1,158 @@
+#include "core/observers/change.h"
+
+enum { RESERVED_CALLEES = 63 };
+
+uint32_t eb_observer_undo(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    const eb_record *record = eb_record_at(bus, number);
+    if (record->options != 0) {
+        eb_options_remove(bus, record->options);
+    }
+    if (record->callee != 0) {
+        eb_callee_give(channel, record->callee);
+    }
+    eb_slots_give(&bus->records, number);
+    return 0;
+}
+
+// Frees an observer that no seat or list counts on any more.
+EB_DETAIL_INLINE void release(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    const eb_record *record = eb_record_at(bus, number);
+    channel->observers[record->by_name]--;
+    eb_callee_give(channel, record->callee);
+    if (EB_UNLIKELY(record->options != 0)) {
+        eb_options_remove(bus, record->options);
+    }
+    eb_slots_give(&bus->records, number);
+}
+
+void eb_remove(eb_bus *bus, uint32_t number) {
+    eb_pin_deliveries(bus);
+    const eb_record *record = eb_record_at(bus, number);
+    eb_channel *channel = eb_channel_at(bus, record->channel);
+    if (record->is_member) {
+        const uint32_t head = record->slot.next;
+        const bool once = record->once;
+        release(bus, channel, number);
+        eb_list_leave(bus, head, once);
+    } else {
+        eb_head_remove(bus, channel, number);
+        release(bus, channel, number);
+    }
+}
+
+EB_APART static void release_list(eb_bus *bus, eb_channel *channel, uint32_t head) {
+    eb_list *list = eb_record_at(bus, head)->user;
+    const eb_member *members = eb_detail_members(list);
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (eb_member_is_live(bus, &members[i])) {
+            release(bus, channel, members[i].record);
+        }
+    }
+    eb_list_retire(bus, list);
+    eb_slots_give(&bus->records, head);
+}
+
+void eb_remove_address(eb_bus *bus, eb_address address) {
+    const uint32_t first = eb_first_head(bus, address);
+    if (first == 0) {
+        return;
+    }
+    eb_pin_deliveries(bus);
+    eb_index_remove(&bus->addresses, eb_address_chain(bus), first);
+    uint32_t number = first;
+    do {
+        const eb_record *head = eb_record_at(bus, number);
+        const uint32_t after = head->after;
+        eb_channel *channel = eb_channel_at(bus, head->channel);
+        eb_head_unseat(bus, channel, number);
+        if (EB_UNLIKELY(eb_is_list(head))) {
+            release_list(bus, channel, number);
+        } else {
+            release(bus, channel, number);
+        }
+        number = after;
+    } while (number != first);
+}
+
+static void remove_typed_at(eb_bus *bus, uint32_t head) {
+    eb_snapshot observers = eb_snapshot_take(bus, head);
+    for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &observers)) != 0; observers.at++) {
+        if (!eb_record_at(bus, number)->by_name) {
+            eb_remove(bus, number);
+        }
+    }
+    eb_snapshot_release(bus, &observers);
+}
+
+void eb_remove_typed(eb_bus *bus, eb_channel *channel) {
+    const eb_seating *seating = &channel->seating;
+    remove_typed_at(bus, channel->world);
+    remove_typed_at(bus, channel->any);
+    for (size_t place = 0; channel->observers[0] != 0 && place <= channel->lane.mask; place++) {
+        remove_typed_at(bus, seating->heads[place]);
+    }
+    for (size_t cell = 0; channel->observers[0] != 0; cell++) {
+        for (uint32_t head = seating->standing.cells[cell], next = 0; head != 0; head = next) {
+            next = eb_record_at(bus, head)->slot.next;
+            remove_typed_at(bus, head);
+        }
+    }
+}
+
+void eb_remove_all(eb_bus *bus, bool entities_only) {
+    for (uint32_t number = 1; number < bus->records.end; number++) {
+        const eb_record *record = eb_slots_live(&bus->records, number);
+        if (record != NULL && (!entities_only || eb_is_entity(record->slot.key))) {
+            eb_remove_address(bus, record->slot.key);
+        }
+    }
+}
+
+void eb_set_muted(eb_bus *bus, uint32_t number, bool muted) {
+    eb_pin_deliveries(bus);
+    eb_record *record = eb_record_at(bus, number);
+    eb_channel *channel = eb_channel_at(bus, record->channel);
+    channel->ever_muted = true;
+    record->muted = muted;
+    if (record->is_member) {
+        ((eb_list *)eb_record_at(bus, record->slot.next)->user)->ready = false;
+    } else {
+        eb_seat_replace(bus, channel, record->slot.key, number, number);
+    }
+}
+
+bool eb_observers_reserve(eb_bus *bus, size_t observers, size_t addresses) {
+    // A list needs a record of its own. All but those at EB_ANY have at least two observers.
+    return eb_slots_reserve(&bus->memory, &bus->records,
+                            observers + observers / 2 + (observers != 0 ? bus->channels.end : 0)) &&
+           eb_slots_reserve(&bus->memory, &bus->options, observers) &&
+           eb_index_reserve(&bus->memory, &bus->ids, eb_id_chain(bus), observers) &&
+           eb_index_reserve(&bus->memory, &bus->addresses, eb_address_chain(bus), addresses);
+}
+
+bool eb_observers_reserve_type(eb_bus *bus, eb_channel *channel, size_t addresses) {
+    eb_pin_deliveries(bus);
+    return eb_seats_reserve(bus, channel, addresses, RESERVED_CALLEES) &&
+           eb_callees_reserve(bus, channel, RESERVED_CALLEES);
+}
+
+void eb_observers_trim(eb_bus *bus) {
+    eb_pin_deliveries(bus);
+    for (eb_channel *each = NULL; (each = eb_channel_next(bus, each)) != NULL;) {
+        eb_callees_trim(bus, each);
+        eb_seats_trim(bus, each);
+    }
+    eb_index_resize(&bus->memory, &bus->addresses, eb_address_chain(bus), bus->addresses.count);
+    eb_index_resize(&bus->memory, &bus->ids, eb_id_chain(bus), bus->ids.count);
+    eb_slots_trim(&bus->memory, &bus->options);
+    // Lists and snapshots tell a removed observer by its record, so those must go first.
+    if (bus->pinned == 0) {
+        for (uint32_t number = 1; number < bus->records.end; number++) {
+            const eb_record *record = eb_slots_live(&bus->records, number);
+            if (record != NULL && eb_is_list(record)) {
+                eb_list_compact(bus, record->user);
+            }
+        }
+        eb_slots_trim(&bus->memory, &bus->records);
+    }
+}

@@ -1,0 +1,88 @@
+// Every head is found in two ways: by its seat, for emits, and in the ring of the heads at its
+// address, so that a despawn never looks at a type that is not there.
+#ifndef EB_CORE_OBSERVERS_HEADS_H
+#define EB_CORE_OBSERVERS_HEADS_H
+
+#include "core/observers/seats.h"
+
+// The `address_next` of a head that is not the one by which the bus finds its ring.
+#define EB_NOT_INDEXED UINT32_MAX
+
+EB_DETAIL_INLINE eb_chain eb_address_chain(const eb_bus *bus) {
+    return (eb_chain){bus->records.records, sizeof(eb_record), offsetof(eb_record, address_next)};
+}
+
+// The first head at an address, or zero.
+EB_DETAIL_INLINE uint32_t eb_first_head(const eb_bus *bus, eb_address address) {
+    return eb_index_find(&bus->addresses, eb_address_chain(bus), address);
+}
+
+// Makes a record the head for its channel and address, which have none. At an entity, there must
+// be room for its seat. False if there is no memory.
+EB_DETAIL_INLINE bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    eb_record *records = eb_record_at(bus, 0);
+    eb_record *head = &records[number];
+    const eb_address address = head->slot.key;
+    const uint32_t first = eb_first_head(bus, address);
+    if (first != 0) {
+        head->address_next = EB_NOT_INDEXED;
+        head->before = records[first].before;
+        head->after = first;
+        records[head->before].after = number;
+        records[first].before = number;
+    } else if (eb_index_reserve(&bus->memory, &bus->addresses, eb_address_chain(bus),
+                                (size_t)bus->addresses.count + 1)) {
+        head->before = number;
+        head->after = number;
+        eb_index_insert(&bus->addresses, eb_address_chain(bus), number);
+    } else {
+        return false;
+    }
+    if (EB_LIKELY(eb_is_entity(address))) {
+        eb_seat_take(bus, channel, number);
+    } else {
+        eb_seat_replace(bus, channel, address, 0, number);
+    }
+    return true;
+}
+
+// Takes a head out of its channel, but not out of its ring.
+EB_DETAIL_INLINE void eb_head_unseat(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    const eb_address address = eb_record_at(bus, number)->slot.key;
+    if (EB_LIKELY(eb_is_entity(address))) {
+        eb_seat_leave(bus, channel, number);
+    } else {
+        eb_seat_replace(bus, channel, address, number, 0);
+    }
+}
+
+EB_DETAIL_INLINE void eb_head_remove(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    eb_record *records = eb_record_at(bus, 0);
+    const eb_record *head = &records[number];
+    eb_head_unseat(bus, channel, number);
+    records[head->before].after = head->after;
+    records[head->after].before = head->before;
+    if (head->after == number) {
+        eb_index_remove(&bus->addresses, eb_address_chain(bus), number);
+    } else if (head->address_next != EB_NOT_INDEXED) {
+        eb_index_replace(&bus->addresses, eb_address_chain(bus), number, head->after);
+    }
+}
+
+// Puts a record of the same channel and address in a head's place.
+static inline void eb_head_replace(eb_bus *bus, uint32_t old, uint32_t number) {
+    eb_record *records = eb_record_at(bus, 0);
+    eb_record *head = &records[number];
+    eb_seat_replace(bus, eb_channel_at(bus, head->channel), head->slot.key, old, number);
+    const bool alone = records[old].after == old;
+    head->before = alone ? number : records[old].before;
+    head->after = alone ? number : records[old].after;
+    records[head->before].after = number;
+    records[head->after].before = number;
+    head->address_next = EB_NOT_INDEXED;
+    if (records[old].address_next != EB_NOT_INDEXED) {
+        eb_index_replace(&bus->addresses, eb_address_chain(bus), old, number);
+    }
+}
+
+#endif

@@ -1,0 +1,84 @@
+// Lists of observers, and the snapshots that pinned deliveries have of them.
+//
+// A snapshot copies nothing. It pins the list and remembers its length. A removal only changes the
+// observer's generation, and an addition only appends. Anything more, such as sorting, is done to
+// an unpinned list or to a fresh copy, so a suspended delivery holds up nobody.
+#ifndef EB_CORE_OBSERVERS_LIST_H
+#define EB_CORE_OBSERVERS_LIST_H
+
+#include "core/bus.h"
+
+typedef struct eb_snapshot {
+    eb_list *list; // NULL for a sole observer, or none.
+    uint32_t at;
+    uint32_t end;
+    uint32_t record; // The sole observer.
+    uint32_t generation;
+} eb_snapshot;
+
+// Adds an observer to a head. If the head is a sole observer, or zero, a list takes its place.
+bool eb_list_join(eb_bus *bus, uint32_t head, uint32_t number);
+
+// Accounts for a member that has been removed. The last one left becomes the head again.
+void eb_list_leave(eb_bus *bus, uint32_t head, bool once);
+
+// Frees a list that has lost its head, as soon as no snapshot reads it.
+void eb_list_retire(eb_bus *bus, eb_list *list);
+
+// Puts a head's list in running order, and makes it ready unless a member runs once. The head may
+// get another list. False if that needs memory and there is none.
+bool eb_list_tidy(eb_bus *bus, uint32_t head);
+
+// Drops the removed members of a list that nothing is reading.
+void eb_list_compact(eb_bus *bus, eb_list *list);
+
+// A snapshot of a head, or of nothing for zero, in the order that it has.
+EB_DETAIL_INLINE eb_snapshot eb_snapshot_take(const eb_bus *bus, uint32_t head) {
+    if (head == 0) {
+        return (eb_snapshot){0};
+    }
+    const eb_record *record = eb_record_at(bus, head);
+    if (!eb_is_list(record)) {
+        return (eb_snapshot){.end = 1, .record = head, .generation = record->slot.generation};
+    }
+    eb_list *list = record->user;
+    list->pins++;
+    return (eb_snapshot){.list = list, .end = list->count};
+}
+
+void eb_list_unpin(eb_bus *bus, eb_list *list);
+
+// Leaves the snapshot empty.
+EB_DETAIL_INLINE void eb_snapshot_release(eb_bus *bus, eb_snapshot *snapshot) {
+    if (snapshot->list != NULL) {
+        eb_list_unpin(bus, snapshot->list);
+    }
+    *snapshot = (eb_snapshot){0};
+}
+
+EB_DETAIL_INLINE bool eb_member_is_live(const eb_bus *bus, const eb_member *member) {
+    return eb_record_at(bus, member->record)->slot.generation == member->generation;
+}
+
+// Skips the removed, and gives the record of the next observer without taking it, or zero.
+EB_DETAIL_INLINE uint32_t eb_snapshot_peek(const eb_bus *bus, eb_snapshot *snapshot) {
+    if (snapshot->list == NULL) {
+        return snapshot->at < snapshot->end &&
+                       eb_record_at(bus, snapshot->record)->slot.generation == snapshot->generation
+                   ? snapshot->record
+                   : 0;
+    }
+    for (const eb_member *members = eb_detail_members(snapshot->list); snapshot->at < snapshot->end;
+         snapshot->at++) {
+        if (EB_LIKELY(eb_member_is_live(bus, &members[snapshot->at]))) {
+            return members[snapshot->at].record;
+        }
+    }
+    return 0;
+}
+
+EB_DETAIL_INLINE const eb_callee *eb_callee_of(const eb_bus *bus, const eb_record *record) {
+    return &eb_channel_at(bus, record->channel)->lane.callees[record->callee];
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "core/observers/pin.h"
+
+#include "core/observers/options.h"
+
+uint32_t eb_next_observer(eb_bus *bus, eb_delivery *self) {
+    const eb_callee *callees = self->trip.lane->callees;
+    for (;;) {
+        const uint32_t own = eb_snapshot_peek(bus, &self->own);
+        const uint32_t any = self->any.end != 0 ? eb_snapshot_peek(bus, &self->any) : 0;
+        const bool last_hop = self->next_hop == self->hops.count || self->stop != EB_GOING;
+        if (any != 0) {
+            const int64_t priority = callees[eb_record_at(bus, any)->callee].priority;
+            if (own != 0 ? priority > callees[eb_record_at(bus, own)->callee].priority
+                         : priority != EB_PRIORITY_LAST || last_hop) {
+                self->trip.address = self->target;
+                self->any.at++;
+                return any;
+            }
+        }
+        if (own != 0 || last_hop) {
+            self->own.at += own != 0;
+            return own;
+        }
+        eb_snapshot_release(bus, &self->own);
+        self->trip.address = self->hops.items[self->next_hop].address;
+        self->own = self->hops.items[self->next_hop++].observers;
+    }
+}
+
+// Moves the snapshots on past the observer that is running, and gives its record.
+static const eb_record *catch_up(eb_bus *bus, eb_delivery *self) {
+    const uint32_t running = self->trip.running != 0 ? self->trip.running : self->own.record;
+    const eb_member *any = self->any.list != NULL ? eb_detail_members(self->any.list) : NULL;
+    while (self->next_hop != 0 && self->any.at != self->any.end &&
+           any[self->any.at].priority != EB_PRIORITY_LAST) {
+        self->any.at++;
+    }
+    for (uint32_t passed = EB_NOT_STARTED; passed != running && passed != 0;) {
+        passed = eb_next_observer(bus, self);
+    }
+    return eb_record_at(bus, running);
+}
+
+// Stands for the observer of a delivery that has called none, where the depth cap needs one.
+static void not_started(void) {}
+
+static void pin(eb_bus *bus, eb_delivery *self) {
+    eb_channel *channel = eb_channel_of(self);
+    self->trip.deeper = &self->trip;
+    self->type = channel->type;
+    self->target = self->hops.count != 0 ? self->target : self->trip.address;
+    self->own = eb_snapshot_take(bus, eb_head_of(bus, channel, self->trip.address));
+    self->any = eb_snapshot_take(bus, channel->any);
+    for (size_t i = self->next_hop; i < self->hops.count; i++) {
+        eb_hop *hop = &self->hops.items[i];
+        hop->observers = eb_snapshot_take(bus, eb_head_of(bus, channel, hop->address));
+    }
+    eb_callback callback = not_started;
+    if (self->trip.running != EB_NOT_STARTED) {
+        const eb_record *running = catch_up(bus, self);
+        callback = channel->lane.callees[running->callee].callback;
+        self->tenure = eb_tenure_enter(eb_tenure_of(bus, running));
+    }
+    eb_flight_begin(bus, &self->flight, self->flight.abandon, callback);
+    channel->deliveries++;
+    channel->leases += self->trip.leased;
+    bus->pinned++;
+}
+
+void eb_pin_running(eb_bus *bus) {
+    while (bus->first != bus->front.next) {
+        eb_trip *oldest = bus->first;
+        bus->first = oldest->deeper;
+        pin(bus, (eb_delivery *)oldest);
+    }
+}
+
+void eb_unpin(eb_bus *bus, eb_delivery *self) {
+    for (; self->next_hop < self->hops.count; self->next_hop++) {
+        eb_snapshot_release(bus, &self->hops.items[self->next_hop].observers);
+    }
+    eb_snapshot_release(bus, &self->own);
+    eb_snapshot_release(bus, &self->any);
+    eb_flight_end(bus, &self->flight);
+    bus->pinned--;
+    eb_channel *channel = eb_channel_of(self);
+    channel->leases -= self->trip.leased;
+    channel->deliveries--;
+}

@@ -1,0 +1,111 @@
+// The deferred queue: entries in pages that never move, so an event is delivered where it lies.
+//
+// Every entry has a position, which only ever grows. It orders entries against despawn cutoffs and
+// the end of a pass, and is the ticket that a tracer sees.
+#ifndef EB_CORE_QUEUE_QUEUE_H
+#define EB_CORE_QUEUE_QUEUE_H
+
+#include "core/lifetime/parcel.h"
+#include "core/queue/cutoffs.h"
+
+// An entry's `state`.
+enum { EB_ENTRY_PLAIN, EB_ENTRY_REFERENCE, EB_ENTRY_DEAD };
+
+// An event that waits outside the queue.
+typedef struct eb_waiting {
+    eb_parcel *parcel;  // NULL if the handle has been withdrawn.
+    eb_tenure *repeats; // Set if the parcel stays with this tenure, and a delivery needs a copy.
+} eb_waiting;
+
+// Something that keeps its events elsewhere, and puts only their handles in the queue. Its
+// functions call no user code.
+typedef struct eb_source {
+    eb_waiting (*peek)(eb_bus *bus, uint64_t handle);
+    // The entry is leaving the queue. This hands the parcel over, or gives NULL if it repeats.
+    eb_parcel *(*take)(eb_bus *bus, uint64_t handle);
+} eb_source;
+
+// The payload of an EB_ENTRY_REFERENCE.
+typedef struct eb_reference {
+    const eb_source *source;
+    uint64_t handle;
+} eb_reference;
+
+typedef struct eb_page {
+    struct eb_page *next;
+    unsigned char *end; // Of its entries, once it is not the last page.
+    uint64_t origin;    // An entry's position is this plus its address in memory.
+    uint32_t bytes;
+    uint32_t pins; // One while it is in the queue, and one for each pass that delivers from it.
+} eb_page;
+
+typedef struct eb_queue {
+    eb_page *first;
+    unsigned char *head; // The oldest entry. It may be at the end of the first page.
+    eb_page *last;
+    eb_cutoffs cutoffs;
+    uint64_t dropped;
+    // No event before this entry still waits. It is stale once the head has reached its position.
+    eb_page *searched_page;
+    unsigned char *searched;
+    uint64_t searched_position;
+} eb_queue;
+
+// Points at an entry, or at none. Nothing may be added or dispatched while one is in use.
+typedef struct eb_queue_cursor {
+    eb_page *page;
+    eb_queued *entry;
+} eb_queue_cursor;
+
+typedef enum eb_fate {
+    EB_FATE_WAITING,
+    EB_FATE_DESPAWNED, // Covered by a cutoff, and not yet counted as dropped.
+    EB_FATE_GONE,      // Dropped or withdrawn.
+} eb_fate;
+
+EB_DETAIL_INLINE uint64_t eb_position(const eb_page *page, const void *entry) {
+    return page->origin + (uintptr_t)entry;
+}
+
+EB_DETAIL_INLINE void *eb_entry_payload(eb_queued *entry) {
+    return (char *)entry + entry->offset;
+}
+
+// The position that the next entry will have, or a lower one if that starts a page.
+uint64_t eb_queue_end(const eb_bus *bus);
+
+eb_queue_cursor eb_queue_first(const eb_bus *bus);
+void eb_queue_step(const eb_bus *bus, eb_queue_cursor *cursor);
+eb_fate eb_queue_fate(eb_bus *bus, const eb_queue_cursor *cursor);
+
+// The oldest entry, with the head moved on to it and the pages before it recycled.
+eb_queue_cursor eb_queue_oldest(eb_bus *bus);
+
+void eb_page_unpin(eb_bus *bus, eb_page *page);
+
+// Queues a copy of an event that has no hooks. A failure is not logged.
+eb_status eb_queue_store(eb_bus *bus, eb_channel *channel, eb_address address, const void *event);
+
+// The two steps of queueing a reference. The first gives false if there is no memory, and the
+// second returns the entry's position.
+bool eb_queue_make_room_to_refer(eb_bus *bus);
+uint64_t eb_queue_refer(eb_bus *bus, eb_channel *channel, eb_address address,
+                        eb_reference reference);
+
+// Counts events that were dropped outside the queue.
+void eb_count_dropped(eb_bus *bus, uint64_t count);
+
+// These may leave cleanups.
+void eb_queue_drop(eb_bus *bus, const eb_queue_cursor *cursor);
+void eb_queue_clear(eb_bus *bus, bool entities_only);
+void eb_queue_purge(eb_bus *bus, const eb_channel *channel);
+
+// Drops what is queued for an entity.
+void eb_queue_despawn(eb_bus *bus, eb_address entity);
+
+// Whether any event waits, or any of one channel.
+bool eb_queue_any_waiting(eb_bus *bus);
+bool eb_queue_holds(eb_bus *bus, const eb_channel *channel);
+void eb_queue_free(eb_bus *bus);
+
+#endif
