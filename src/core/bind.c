@@ -104,9 +104,13 @@ const eb_type *eb_declare(eb_bus *bus, const eb_type *type) {
     return copy;
 }
 
-const eb_type *eb_find_type(const eb_bus *bus, const char *name) {
+const eb_type *eb_peek_type(const eb_bus *bus, const char *name) {
     const eb_channel *channel = bus != NULL && name != NULL ? eb_channel_named(bus, name) : NULL;
-    return channel != NULL ? eb_type_copy_keep(channel->type) : NULL;
+    return channel != NULL ? channel->type : NULL;
+}
+
+const eb_type *eb_find_type(const eb_bus *bus, const char *name) {
+    return eb_type_copy_keep(eb_peek_type(bus, name));
 }
 
 eb_status eb_forget_type(eb_bus *bus, const char *name) {

@@ -167,13 +167,17 @@ static void catch_and_descend(Hit *event, eb_context *ctx) {
         hit(ctx->bus, level + 1, event->amount);
     }
     assert_ptr_equal(eb_event_catcher(ctx), own);
+    ++*(eb_address *)ctx->user;
 }
 
 static void each_nested_delivery_has_its_own_catcher(eb_bus *bus) {
+    eb_address calls = 0;
     for (eb_address level = 1; level <= 6; level++) {
-        eb_observe(bus, level, Hit, catch_and_descend);
+        eb_observe(bus, level, Hit, catch_and_descend, .user = &calls);
         for (int bits = 0; bits < 128; bits += 4) {
+            calls = 0;
             hit(bus, 1, bits);
+            assert_int_equal(calls, level);
         }
     }
 }

@@ -55,12 +55,16 @@ bool eb_is_stopped(eb_context *ctx) {
     return self != NULL && self->stop == EB_STOP_NOW;
 }
 
-const eb_type *eb_event_type(eb_context *ctx) {
+const eb_type *eb_peek_event_type(eb_context *ctx) {
     const eb_delivery *self = delivery_of(ctx);
     if (self == NULL) {
         return NULL;
     }
-    return eb_type_copy_keep(eb_is_pinned(self) ? self->type : eb_channel_of(self)->type);
+    return eb_is_pinned(self) ? self->type : eb_channel_of(self)->type;
+}
+
+const eb_type *eb_event_type(eb_context *ctx) {
+    return eb_type_copy_keep(eb_peek_event_type(ctx));
 }
 
 eb_catcher *eb_swap_catcher(eb_bus *bus, eb_catcher *catcher) {

@@ -18,8 +18,8 @@ EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind ki
         .kind = kind,
         .type = self->type,
         .event = event,
-        .address = self->traced.id != 0 ? self->trip.address : self->target,
-        .observer = self->traced,
+        .address = self->calling.id != 0 ? self->trip.address : self->target,
+        .observer = self->calling,
         .observer_id = id,
         .ticket = self->ticket,
         .fiber = self->flight.fiber->id,
@@ -30,10 +30,10 @@ EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind ki
 
 // Accounts for the end of an observer's call in a pinned delivery. This may leave a cleanup.
 EB_DETAIL_INLINE void end_call(eb_bus *bus, eb_delivery *self) {
-    if (EB_UNLIKELY(self->traced.id != 0)) {
+    if (EB_UNLIKELY(self->begun) && self->calling.id != 0) {
         trace(bus, self, EB_TRACE_OBSERVER_END, NULL, NULL);
-        self->traced.id = 0;
     }
+    self->calling.id = 0;
     if (self->tenure != NULL) {
         eb_tenure_leave(bus, self->tenure);
         self->tenure = NULL;
@@ -81,6 +81,15 @@ static void abandon(eb_bus *bus, eb_flight *flight) {
     close_pinned(bus, EB_CONTAINER(flight, eb_delivery, flight), NULL);
 }
 
+size_t eb_count_calls_on(const eb_fiber *fiber, eb_observer observer) {
+    size_t count = 0;
+    for (const eb_flight *flight = fiber->newest; flight != NULL; flight = flight->older) {
+        count += flight->abandon == abandon &&
+                 EB_CONTAINER(flight, eb_delivery, flight)->calling.id == observer.id;
+    }
+    return count;
+}
+
 bool eb_deliveries_reserve(eb_bus *bus, size_t total) {
     return eb_trips_reserve(bus, total + 1, abandon);
 }
@@ -94,8 +103,8 @@ static void call_pinned(eb_bus *bus, eb_delivery *self, uint32_t number, void *e
     self->trip.ctx.address = self->trip.address;
     self->trip.ctx.target = self->target;
     self->tenure = eb_tenure_enter(eb_tenure_of(bus, record));
+    self->calling.id = eb_slots_handle(&bus->records, number);
     if (EB_UNLIKELY(self->begun)) {
-        self->traced.id = eb_slots_handle(&bus->records, number);
         const eb_options *options = eb_options_of(bus, record);
         trace(bus, self, EB_TRACE_OBSERVER_BEGIN, event, options != NULL ? options->id : NULL);
     }

@@ -28,6 +28,9 @@ EB_DETAIL_INLINE eb_status eb_deliver_to_seat(eb_bus *bus, eb_lane *lane, eb_add
                          EB_RAW_CALLER, eb_run_all);
 }
 
+// How many of the fiber's pinned deliveries are calling the observer.
+size_t eb_count_calls_on(const eb_fiber *fiber, eb_observer observer);
+
 // Has this many deliveries at hand.
 bool eb_deliveries_reserve(eb_bus *bus, size_t total);
 

@@ -59,6 +59,8 @@ static void pin(eb_bus *bus, eb_delivery *self) {
     if (self->trip.running != EB_NOT_STARTED) {
         const eb_record *running = catch_up(bus, self);
         callback = channel->lane.callees[running->callee].callback;
+        self->calling.id =
+            eb_slots_handle(&bus->records, (uint32_t)(running - eb_record_at(bus, 0)));
         self->tenure = eb_tenure_enter(eb_tenure_of(bus, running));
     }
     eb_flight_begin(bus, &self->flight, self->flight.abandon, callback);

@@ -35,7 +35,7 @@ typedef struct eb_delivery {
     eb_parcel *parcel;     // Released when the delivery ends.
     eb_tenure *tenure;     // Of the observer that is running.
     struct eb_loan *loans; // See eb_lend_string().
-    eb_observer traced;    // The observer whose beginning has been traced.
+    eb_observer calling;   // The observer that is running, if the delivery is pinned.
     uint64_t ticket;
     enum { EB_GOING, EB_LAST_HOP, EB_STOP_NOW } stop;
     bool unstoppable;
