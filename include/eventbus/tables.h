@@ -30,6 +30,10 @@
 //     }
 #include <eventbus/tables/rows.h>
 
+// What only matters while it is fresh goes in an unreliable table, which never waits for a resend.
+//
+//     eb_table_declare(server, Position, .unreliable = true, .key = "who");
+
 // Join the two in one process, over ENet with <eventbus/enet.h>, or by a transport of your own.
 //
 //     eb_loopback_connect(client, server, NULL, 0);

@@ -1,5 +1,8 @@
 // The start of a frame.
-#include "tables/endpoint.h"
+#include "tables/connection.h"
+#include "tables/match.h"
+#include "tables/publish.h"
+#include "tables/send.h"
 
 #include <eventbus/queue.h>
 
@@ -31,7 +34,7 @@ static void tend(eb_endpoint *self, eb_connection *connection, double seconds) {
     if (!connection->admitted) {
         time_handshake(self, connection, seconds);
     }
-    eb_connection_release(self, connection, connection->skipped);
+    connection->owed += connection->skipped;
     connection->skipped = 0;
     // Strays outlast the first frame, so that an observer of eb_on_connect can declare their table.
     if (!self->is_server && connection->announced && !eb_is_open(connection)) {
@@ -40,14 +43,47 @@ static void tend(eb_endpoint *self, eb_connection *connection, double seconds) {
 }
 
 static bool is_over(const eb_connection *connection) {
-    return !eb_is_open(connection) && (connection->void_rows || connection->bytes_in == 0);
+    return !eb_is_open(connection) &&
+           (connection->void_rows || (connection->in.bytes == 0 && !connection->loose_in.fresh));
+}
+
+// Queues what a server has to say of a user, and says whether there was memory.
+static bool warn_of(eb_endpoint *self, eb_connection *connection) {
+    uint32_t place = 0;
+    for (eb_stream *stream; connection->mismatches != 0 &&
+                            (stream = eb_pointer_next(&connection->streams, &place)) != NULL;) {
+        if (stream->mismatch != NULL) {
+            if (eb_enqueue(self->bus, EB_WORLD, eb_on_mismatch, connection->user,
+                           eb_declared_name(stream->table), stream->mismatch) == EB_ERR_MEMORY) {
+                return false;
+            }
+            eb_text_give(self->memory, stream->mismatch);
+            stream->mismatch = NULL;
+            connection->mismatches--;
+        }
+    }
+    if (connection->warning == EB_BACKLOG_HIGH) {
+        if (eb_enqueue(self->bus, EB_WORLD, eb_on_backlog, connection->user, connection->backlog,
+                       self->desc.budget) == EB_ERR_MEMORY) {
+            return false;
+        }
+        connection->warning = EB_BACKLOG_TOLD;
+    }
+    return true;
 }
 
 // Queues the events that a connection is due, and says whether that was the last of it.
 static bool announce(eb_endpoint *self, eb_connection *connection, eb_status *status) {
+    if (connection->earlier != 0 &&
+        eb_pointer_find(&self->connections_by_id, connection->earlier) != NULL) {
+        return false;
+    }
     if (connection->admitted && !connection->announced) {
         *status = eb_enqueue(self->bus, EB_WORLD, eb_on_connect, connection->user, self->is_server);
         connection->announced = *status != EB_ERR_MEMORY;
+    }
+    if (connection->announced && !warn_of(self, connection)) {
+        *status = EB_ERR_MEMORY;
     }
     if (*status == EB_ERR_MEMORY || !is_over(connection)) {
         return false;
@@ -89,12 +125,9 @@ static eb_status advance(eb_endpoint *self, double seconds) {
     // An ended connection is freed only once its last rows have been sent.
     eb_status status = eb_endpoint_send(self);
     status = status != EB_OK ? status : announce_all(self);
-    for (size_t i = 0; i < self->tables.count; i++) {
-        const eb_status published = eb_declared_publish(self, self->tables.items[i]);
-        status = status != EB_OK ? status : published;
-    }
     self->frame++;
-    return status;
+    const eb_status published = eb_endpoint_publish(self, seconds);
+    return status != EB_OK ? status : published;
 }
 
 eb_status eb_endpoint_advance(eb_endpoint *endpoint, double seconds) {

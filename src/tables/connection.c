@@ -1,66 +1,17 @@
-// How connections begin and end.
-#include "tables/endpoint.h"
+#include "tables/connection.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
-const char *eb_reason_name(eb_reason reason) {
-    static const char *const names[] = {
-        [EB_REASON_NONE] = "no reason",
-        [EB_REASON_CLOSED] = "closed",
-        [EB_REASON_KICKED] = "kicked",
-        [EB_REASON_REFUSED] = "not admitted",
-        [EB_REASON_VERSION] = "another protocol version",
-        [EB_REASON_FULL] = "the server is full",
-        [EB_REASON_TIMEOUT] = "timed out",
-        [EB_REASON_LOST] = "the link was lost",
-        [EB_REASON_MALFORMED] = "a malformed message",
-        [EB_REASON_OVERRUN] = "too many rows came in",
-        [EB_REASON_BACKLOG] = "too many rows waited to go out",
-        [EB_REASON_MEMORY] = "out of memory",
-    };
-    return (unsigned)reason <= EB_REASON_MEMORY ? names[reason] : "unknown reason";
-}
+// A full server lets this many more ask its `admit`, which may make room for them.
+enum { SPARE_APPLICANTS = 16 };
 
-// Copies as much as fits and is UTF-8, so that the text can go into a message.
-static void keep_text(char *to, size_t size, const char *text) {
-    const size_t length = eb_text_prefix((const uint8_t *)text, eb_text_length(text, size - 1));
-    memcpy(to, text, length);
-    to[length] = '\0';
-}
-
-void eb_connection_end(eb_connection *connection, eb_reason reason, const char *message) {
-    if (eb_is_open(connection)) {
-        connection->reason = reason;
-        keep_text(connection->message, sizeof connection->message,
-                  message != NULL && message[0] != '\0' ? message : eb_reason_name(reason));
+size_t eb_connections_count(const eb_endpoint *self, bool only_admitted) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->connections.count; i++) {
+        const eb_connection *each = self->connections.items[i];
+        count += eb_is_open(each) && (each->admitted || !only_admitted);
     }
-}
-
-bool eb_connection_fail(eb_endpoint *self, eb_connection *connection, eb_reason reason,
-                        const char *format, ...) {
-    if (!eb_is_open(connection)) {
-        return false;
-    }
-    char message[EB_PROBLEM_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    eb_connection_end(connection, reason, message);
-    connection->void_rows = reason != EB_REASON_LOST;
-    // A peer's fault is no failure of the host's call, so it is a warning.
-    eb_log(self->bus, reason == EB_REASON_MEMORY ? EB_ERR_MEMORY : EB_OK, NULL, EB_WORLD,
-           "ending the connection with %s (user %" PRIu64 "): %s", connection->origin,
-           connection->user, message);
-    return false;
-}
-
-void eb_connection_fail_backlog(eb_endpoint *self, eb_connection *connection) {
-    eb_connection_fail(self, connection, EB_REASON_BACKLOG,
-                       "the rows that wait to go out are past the budget of %zu bytes",
-                       self->desc.budget);
+    return count;
 }
 
 void eb_connection_unlink(eb_connection *connection) {
@@ -73,18 +24,37 @@ void eb_connection_unlink(eb_connection *connection) {
 }
 
 void eb_connection_free(eb_endpoint *self, eb_connection *connection) {
-    for (uint32_t number = 1; number < connection->streams.slots.end; number++) {
-        eb_stream *stream = eb_pointer_at(&connection->streams, number);
-        if (stream != NULL) {
-            eb_stream_free(self, stream);
-        }
+    uint32_t place = 0;
+    for (eb_stream *stream; (stream = eb_pointer_next(&connection->streams, &place)) != NULL;) {
+        stream->rows = 0; // They go with the spools.
+        eb_stream_free(self, stream);
     }
     self->server = self->server != connection ? self->server : NULL;
     eb_pointer_remove(&self->connections_by_id, connection->id, connection);
     eb_pointer_remove(&self->connections_by_user, connection->user, connection);
-    eb_map_free(eb_memory_of(self->bus), &connection->streams);
-    eb_array_free(eb_memory_of(self->bus), &connection->token);
-    eb_delete(eb_memory_of(self->bus), eb_connection, connection);
+    eb_map_free(self->memory, &connection->streams);
+    eb_array_free(self->memory, &connection->in.memory);
+    eb_array_free(self->memory, &connection->out.memory);
+    eb_array_free(self->memory, &connection->token);
+    eb_delete(self->memory, eb_connection, connection);
+}
+
+void eb_connection_trim(eb_endpoint *self, eb_connection *connection) {
+    eb_spool_trim(self->memory, &connection->in);
+    eb_spool_trim(self->memory, &connection->out);
+    connection->strays_size = 0;
+    for (eb_stream *each = connection->unreliable; each != NULL; each = each->next_unreliable) {
+        eb_map_trim(self->memory, &each->latest.rows);
+        each->latest.reserved = 0;
+    }
+}
+
+// Connections that have ended hold memory while their last rows wait, so they are bounded too.
+static bool has_no_place(const eb_endpoint *self) {
+    const uint64_t places =
+        (uint64_t)self->desc.max_peers + (self->desc.admit != NULL ? SPARE_APPLICANTS : 0);
+    return self->connections.count >= places &&
+           (self->connections.count >= 2 * places || eb_connections_count(self, false) >= places);
 }
 
 static eb_status check_opening(const eb_endpoint *self, const eb_peer_desc *desc) {
@@ -102,18 +72,16 @@ static eb_status check_opening(const eb_endpoint *self, const eb_peer_desc *desc
         return eb_log(self->bus, EB_ERR_DUPLICATE, NULL, EB_WORLD,
                       "the client has a connection already");
     }
-    if (self->is_server && self->connections.count >= self->desc.max_peers) {
+    if (self->is_server && has_no_place(self)) {
         return eb_log(self->bus, EB_ERR_FULL, NULL, EB_WORLD,
                       "the server is full, with %" PRIu32 " peers", self->desc.max_peers);
     }
     return EB_OK;
 }
 
-// A client's tables wait for the new server's word, and nothing of the old one's is published.
+// A client's tables wait for the new server's word. The old one's last rows are still published.
 static void start_over(eb_endpoint *self, eb_connection *connection) {
-    if (self->server != NULL) {
-        self->server->void_rows = true;
-    }
+    connection->earlier = self->server != NULL ? self->server->id : 0;
     self->server = connection;
     for (size_t i = 0; i < self->tables.count; i++) {
         self->tables.items[i]->stream = NULL;
@@ -126,15 +94,15 @@ static eb_status open_peer(eb_endpoint *self, const eb_peer_desc *desc, eb_peer 
     if (status != EB_OK) {
         return status;
     }
-    eb_connection *connection = eb_new(eb_memory_of(self->bus), eb_connection);
+    eb_connection *connection = eb_new(self->memory, eb_connection);
     if (connection == NULL) {
         return eb_endpoint_no_memory(self, NULL, "a connection");
     }
     connection->id = ++self->last_connection;
     eb_map_init(&connection->streams, sizeof(eb_pointer_slot));
-    if (!eb_array_reserve(eb_memory_of(self->bus), &connection->token, desc->token_size) ||
-        !eb_pointer_add(self->bus, &self->connections_by_id, connection->id, connection) ||
-        !eb_array_push(eb_memory_of(self->bus), &self->connections, connection)) {
+    if (!eb_array_reserve(self->memory, &connection->token, desc->token_size) ||
+        !eb_pointer_add(self->memory, &self->connections_by_id, connection->id, connection) ||
+        !eb_array_push(self->memory, &self->connections, connection)) {
         eb_connection_free(self, connection);
         return eb_endpoint_no_memory(self, NULL, "a connection");
     }
@@ -146,8 +114,8 @@ static eb_status open_peer(eb_endpoint *self, const eb_peer_desc *desc, eb_peer 
     connection->transport = desc->transport;
     connection->context = desc->context;
     connection->link = desc->link;
-    keep_text(connection->origin, sizeof connection->origin,
-              desc->origin != NULL ? desc->origin : "a peer");
+    eb_copy_utf8(connection->origin, sizeof connection->origin,
+                 desc->origin != NULL ? desc->origin : "a peer");
     if (!self->is_server) {
         start_over(self, connection);
     }
@@ -167,14 +135,30 @@ eb_status eb_peer_open(eb_endpoint *endpoint, const eb_peer_desc *desc, eb_peer 
     return status;
 }
 
+static eb_reason known_reason(eb_reason reason) {
+    return reason > EB_REASON_NONE && (int)reason <= EB_LAST_REASON ? reason : EB_REASON_LOST;
+}
+
+eb_status eb_peer_fail(eb_endpoint *endpoint, eb_peer peer, eb_reason reason, const char *message) {
+    const eb_status status = eb_endpoint_enter(endpoint);
+    if (status != EB_OK) {
+        return status;
+    }
+    eb_connection *connection = eb_pointer_find(&endpoint->connections_by_id, peer.id);
+    if (connection != NULL) {
+        eb_connection_fail(endpoint, connection, known_reason(reason), "%s",
+                           message != NULL ? message : eb_reason_name(known_reason(reason)));
+    }
+    return eb_endpoint_leave(endpoint, connection != NULL ? EB_OK : EB_ERR_CLOSED);
+}
+
 void eb_peer_lost(eb_endpoint *endpoint, eb_peer peer, eb_reason reason, bool by_peer) {
     eb_connection *connection =
         endpoint != NULL ? eb_pointer_find(&endpoint->connections_by_id, peer.id) : NULL;
     if (connection != NULL) {
-        const bool known = reason > EB_REASON_NONE && reason <= EB_REASON_MEMORY;
         connection->linked = false;
         connection->by_peer |= by_peer && eb_is_open(connection);
-        eb_connection_end(connection, known ? reason : EB_REASON_LOST, NULL);
+        eb_connection_end(connection, known_reason(reason), NULL);
     }
 }
 
@@ -190,6 +174,10 @@ eb_status eb_kick(eb_endpoint *server, eb_user_id user, const char *message) {
                       "only a server can kick");
     }
     eb_connection *connection = eb_pointer_find(&server->connections_by_user, user);
+    // `admit` kicks whoever may be in the applicant's place, and mostly nobody is.
+    if (server->admitting && (connection == NULL || !eb_is_open(connection))) {
+        return EB_ERR_CLOSED;
+    }
     if (connection == NULL) {
         return eb_log(server->bus, EB_ERR_CLOSED, NULL, EB_WORLD,
                       "user %" PRIu64 " is not connected", user);
@@ -197,6 +185,31 @@ eb_status eb_kick(eb_endpoint *server, eb_user_id user, const char *message) {
     eb_connection_end(connection, EB_REASON_KICKED, message);
     connection->void_rows = true;
     return EB_OK;
+}
+
+static const eb_connection *open_connection(const eb_endpoint *self, eb_user_id user) {
+    const eb_connection *found = self == NULL ? NULL
+                                 : self->is_server
+                                     ? eb_pointer_find(&self->connections_by_user, user)
+                                     : self->server;
+    return found != NULL && eb_is_open(found) ? found : NULL;
+}
+
+bool eb_is_connected(const eb_endpoint *endpoint, eb_user_id user) {
+    const eb_connection *found = open_connection(endpoint, user);
+    return found != NULL && found->admitted && found->user == user;
+}
+
+eb_link_stats eb_user_stats(const eb_endpoint *endpoint, eb_user_id user) {
+    const eb_connection *found = open_connection(endpoint, user);
+    if (found == NULL) {
+        return (eb_link_stats){.status = EB_ERR_CLOSED};
+    }
+    eb_link_stats stats = {.backlog = found->backlog + found->out.bytes};
+    if (found->linked && found->transport->measure != NULL) {
+        found->transport->measure(found->context, found->link, &stats);
+    }
+    return stats;
 }
 
 size_t eb_endpoint_users(const eb_endpoint *endpoint, eb_user_id *users, size_t capacity) {

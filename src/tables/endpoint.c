@@ -1,37 +1,10 @@
 // An endpoint's life, and its transports.
-#include "tables/endpoint.h"
+#include "tables/connection.h"
+#include "tables/declare.h"
+#include "tables/events.h"
+#include "tables/send.h"
 
 enum { DEFAULT_BUDGET = 1 << 20, DEFAULT_PEERS = 256, DEFAULT_HANDSHAKE_SECONDS = 10 };
-
-bool eb_pointer_add(eb_bus *bus, eb_map *map, uint64_t key, void *pointer) {
-    eb_pointer_slot *added = eb_map_add(eb_memory_of(bus), map, key);
-    if (added != NULL) {
-        added->pointer = pointer;
-    }
-    return added != NULL;
-}
-
-void eb_pointer_remove(eb_map *map, uint64_t key, const void *pointer) {
-    for (eb_pointer_slot *at = eb_map_find(map, key); at != NULL; at = eb_map_next(map, at)) {
-        if (at->pointer == pointer) {
-            eb_map_remove(map, at);
-            return;
-        }
-    }
-}
-
-void eb_endpoint_refuse(const eb_endpoint *self) {
-    if (self == NULL) {
-        eb_log(NULL, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the endpoint is NULL");
-    } else {
-        eb_log(self->bus, EB_ERR_BUSY, NULL, EB_WORLD, "an endpoint's hook cannot make this call");
-    }
-}
-
-eb_status eb_endpoint_no_memory(const eb_endpoint *self, const char *table, const char *what) {
-    eb_log(self->bus, EB_ERR_MEMORY, table, EB_WORLD, "out of memory for %s", what);
-    return EB_ERR_MEMORY;
-}
 
 static bool carries(const eb_carrier *carrier, const eb_connection *connection) {
     return carrier == NULL ||
@@ -55,35 +28,62 @@ static eb_status hang_up(eb_endpoint *self, const eb_carrier *carrier) {
     return status;
 }
 
-static void close_endpoint(void *state) {
-    eb_endpoint *self = state;
-    eb_bus *bus = self->bus;
-    self->busy = true;
+// The part of the end that runs hooks. Each step is taken once, even if its hook never returns.
+static void take_leave(eb_endpoint *self) {
+    eb_events_settle(self);
     hang_up(self, NULL);
-    for (size_t i = self->carriers.count; i-- > 0;) {
-        const eb_carrier carrier = self->carriers.items[i];
+    while (self->carriers.count != 0) {
+        const eb_carrier carrier = self->carriers.items[--self->carriers.count];
         if (carrier.transport->destroy != NULL) {
             carrier.transport->destroy(carrier.context);
         }
     }
+}
+
+static void free_endpoint(eb_endpoint *self) {
     for (size_t i = 0; i < self->connections.count; i++) {
         eb_connection_free(self, self->connections.items[i]);
     }
     for (size_t i = 0; i < self->tables.count; i++) {
         eb_declared_free(self, self->tables.items[i]);
     }
-    eb_map_free(eb_memory_of(bus), &self->tables_by_name);
-    eb_map_free(eb_memory_of(bus), &self->tables_by_id);
-    eb_map_free(eb_memory_of(bus), &self->connections_by_id);
-    eb_map_free(eb_memory_of(bus), &self->connections_by_user);
-    eb_array_free(eb_memory_of(bus), &self->tables);
-    eb_array_free(eb_memory_of(bus), &self->connections);
-    eb_array_free(eb_memory_of(bus), &self->carriers);
-    eb_array_free(eb_memory_of(bus), &self->message);
-    eb_delete(eb_memory_of(bus), eb_endpoint, self);
+    eb_map_free(self->memory, &self->tables_by_name);
+    eb_map_free(self->memory, &self->tables_by_id);
+    eb_map_free(self->memory, &self->connections_by_id);
+    eb_map_free(self->memory, &self->connections_by_user);
+    eb_array_free(self->memory, &self->tables);
+    eb_array_free(self->memory, &self->connections);
+    eb_array_free(self->memory, &self->carriers);
+    eb_array_free(self->memory, &self->message);
+    eb_delete(self->memory, eb_endpoint, self);
 }
 
-static const eb_layer layer = {.close = close_endpoint};
+static void close_endpoint(void *state) {
+    eb_endpoint *self = state;
+    self->busy = true;
+    take_leave(self);
+    free_endpoint(self);
+}
+
+// A batch that has rows must last until the next advance.
+static void trim_endpoint(void *state) {
+    eb_endpoint *self = state;
+    if (self->busy || self->polling) {
+        return;
+    }
+    for (size_t i = 0; i < self->tables.count; i++) {
+        if (self->tables.items[i]->batch.count == 0) {
+            eb_array_free(self->memory, &self->tables.items[i]->batch.storage);
+        }
+    }
+    for (size_t i = 0; i < self->connections.count; i++) {
+        eb_connection_trim(self, self->connections.items[i]);
+    }
+    eb_array_free(self->memory, &self->message);
+}
+
+static const eb_layer endpoint_layer = {
+    .forget = eb_events_forget, .close = close_endpoint, .trim = trim_endpoint};
 
 static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_server) {
     eb_endpoint_desc desc = given != NULL ? *given : (eb_endpoint_desc){0};
@@ -105,6 +105,8 @@ static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_s
         return NULL;
     }
     self->bus = bus;
+    self->memory = eb_memory_of(bus);
+    self->host = eb_bus_describe(bus);
     self->is_server = is_server;
     self->frame = 1;
     self->desc = desc;
@@ -112,11 +114,13 @@ static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_s
     eb_map_init(&self->tables_by_id, sizeof(eb_pointer_slot));
     eb_map_init(&self->connections_by_id, sizeof(eb_pointer_slot));
     eb_map_init(&self->connections_by_user, sizeof(eb_pointer_slot));
-    // Scripts and wires find the two events by name.
+    // Scripts and wires find these events by name.
     if (eb_declare(bus, eb_type_of(eb_on_connect)) == NULL ||
         eb_declare(bus, eb_type_of(eb_on_disconnect)) == NULL ||
-        eb_attach(bus, &layer, self) != EB_OK) {
-        close_endpoint(self);
+        eb_declare(bus, eb_type_of(eb_on_backlog)) == NULL ||
+        eb_declare(bus, eb_type_of(eb_on_mismatch)) == NULL ||
+        eb_attach(bus, &endpoint_layer, self) != EB_OK) {
+        free_endpoint(self);
         return NULL;
     }
     return self;
@@ -136,8 +140,10 @@ eb_status eb_endpoint_destroy(eb_endpoint *endpoint) {
     }
     const eb_status status = eb_endpoint_enter_whole(endpoint);
     if (status == EB_OK) {
-        eb_detach(endpoint->bus, &layer, endpoint);
-        close_endpoint(endpoint);
+        take_leave(endpoint);
+        eb_endpoint_leave(endpoint, EB_OK);
+        eb_detach(endpoint->bus, &endpoint_layer, endpoint);
+        free_endpoint(endpoint);
     }
     return status;
 }
@@ -154,11 +160,15 @@ bool eb_is_server(const eb_endpoint *endpoint) {
     return endpoint != NULL && endpoint->is_server;
 }
 
+uint64_t eb_endpoint_frame(const eb_endpoint *endpoint) {
+    return endpoint != NULL ? endpoint->frame : 0;
+}
+
 static eb_status attach(eb_endpoint *self, eb_carrier carrier) {
     if (carrier.transport == NULL) {
         return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the transport is NULL");
     }
-    return eb_array_push(eb_memory_of(self->bus), &self->carriers, carrier)
+    return eb_array_push(self->memory, &self->carriers, carrier)
                ? EB_OK
                : eb_endpoint_no_memory(self, NULL, "a transport");
 }

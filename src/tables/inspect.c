@@ -1,18 +1,9 @@
-// Reading an endpoint's tables. Nothing here changes them, so hooks may call it all.
-#include "tables/endpoint.h"
+// Reading an endpoint's tables. Nothing here changes them.
+#include "tables/stream.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-
-static const eb_declared *find(const eb_endpoint *self, const eb_table *table, eb_status *status) {
-    *status = EB_ERR_ARGUMENT;
-    if (self == NULL) {
-        eb_endpoint_refuse(NULL);
-        return NULL;
-    }
-    return eb_declared_find(self, table, status);
-}
 
 const eb_table *eb_find_table(const eb_endpoint *endpoint, const char *name) {
     const eb_declared *found =
@@ -22,40 +13,70 @@ const eb_table *eb_find_table(const eb_endpoint *endpoint, const char *name) {
 
 const eb_type *eb_row_type(const eb_endpoint *endpoint, const eb_table *table) {
     eb_status status;
-    const eb_declared *found = find(endpoint, table, &status);
+    const eb_declared *found = eb_declared_find(endpoint, table, &status);
     return found != NULL ? &found->row_type : NULL;
+}
+
+// The table, if it has rows to read.
+static const eb_declared *find_batch(const eb_endpoint *self, const eb_table *table) {
+    eb_status status;
+    const eb_declared *found = eb_declared_find(self, table, &status);
+    if (found != NULL && !found->incoming) {
+        eb_log(self->bus, EB_ERR_ARGUMENT, table->name, EB_WORLD,
+               "the table goes %s, so this side has no rows to read",
+               eb_direction_text(table->direction));
+        return NULL;
+    }
+    return found;
 }
 
 eb_columns eb_rows_raw(const eb_endpoint *endpoint, const eb_table *table) {
     static const void *const none[EB_MAX_COLUMNS] = {0};
-    eb_status status;
-    const eb_declared *found = find(endpoint, table, &status);
-    if (found != NULL && !eb_is_incoming(endpoint, table)) {
-        eb_log(endpoint->bus, EB_ERR_ARGUMENT, table->name, EB_WORLD,
-               "the table goes %s, so this side has no rows to read",
-               eb_direction_text(table->direction));
-        found = NULL;
-    }
-    if (found == NULL || found->count == 0) {
+    const eb_declared *found = find_batch(endpoint, table);
+    if (found == NULL || found->batch.count == 0) {
         return (eb_columns){.columns = none};
     }
-    return (eb_columns){found->count, found->sender, (const void *const *)found->columns};
+    const eb_batch_columns *batch = &found->batch;
+    return (eb_columns){batch->count, endpoint->is_server ? batch->sender : NULL,
+                        (const void *const *)batch->columns, batch->order, .frame = batch->frame};
+}
+
+const uint64_t *eb_numbers_raw(const eb_endpoint *endpoint, const eb_table *table,
+                               const char *field) {
+    const eb_declared *found = find_batch(endpoint, table);
+    if (found == NULL) {
+        return NULL;
+    }
+    const size_t number = eb_column_number(table, field);
+    if (number == 0 || table->columns[number - 1].kind != EB_ENTITY) {
+        eb_log(endpoint->bus, EB_ERR_ARGUMENT, table->name, EB_WORLD,
+               "no Entity field has the name \"%s\"", field != NULL ? field : "");
+        return NULL;
+    }
+    return found->batch.count != 0 ? found->batch.decoded[number - 1] : NULL;
 }
 
 static eb_table_stats stats_of(const eb_endpoint *self, const eb_declared *table) {
-    eb_table_stats stats = {
-        .rows_in = table->rows_in, .rows_out = table->rows_out, .refused = table->refused};
+    eb_table_stats stats = {.rows_in = table->rows_in,
+                            .rows_out = table->rows_out,
+                            .refused = table->refused,
+                            .unresolved = table->unresolved};
     stats.status = eb_declared_status(self, table, &stats.problem);
-    for (const eb_stream *at = table->waiting.first; at != NULL; at = at->next[EB_TO_PUBLISH]) {
-        stats.waiting_in += at->connection->void_rows ? 0 : at->rows.rows;
-    }
-    if (!eb_is_incoming(self, &table->schema->table)) {
-        for (size_t i = 0; i < self->connections.count; i++) {
-            const eb_stream *stream =
-                self->is_server ? eb_pointer_find(&self->connections.items[i]->streams, table->id)
-                                : table->stream;
-            const bool counts = stream != NULL && stream->connection == self->connections.items[i];
-            stats.waiting_out += counts ? stream->rows.rows : 0;
+    stats.unreliable = self->is_server ? table->terms.unreliable
+                                       : table->stream != NULL && table->stream->terms.unreliable;
+    size_t *waiting = table->incoming ? &stats.waiting_in : &stats.waiting_out;
+    for (size_t i = 0; i < self->connections.count; i++) {
+        const eb_connection *each = self->connections.items[i];
+        if (table->incoming && each->void_rows) {
+            continue;
+        }
+        // A client's table may also have the rows of retired tables, or of an earlier connection.
+        uint32_t place = 0;
+        const eb_stream *stream = self->is_server ? eb_pointer_find(&each->streams, table->id)
+                                                  : eb_pointer_next(&each->streams, &place);
+        while (stream != NULL) {
+            *waiting += stream->table == table ? eb_stream_waiting(stream) : 0;
+            stream = self->is_server ? NULL : eb_pointer_next(&each->streams, &place);
         }
     }
     return stats;
@@ -63,62 +84,67 @@ static eb_table_stats stats_of(const eb_endpoint *self, const eb_declared *table
 
 eb_table_stats eb_table_stats_raw(const eb_endpoint *endpoint, const eb_table *table) {
     eb_status status;
-    const eb_declared *found = find(endpoint, table, &status);
+    const eb_declared *found = eb_declared_find(endpoint, table, &status);
     return found != NULL
                ? stats_of(endpoint, found)
                : (eb_table_stats){.status = status, .problem = "the table is not declared"};
 }
 
-typedef struct printer {
-    char *text;
-    size_t size;
-    size_t length;
-} printer;
-
-EB_DETAIL_PRINTF(2, 3) static void print(printer *out, const char *format, ...) {
-    const size_t left = out->length < out->size ? out->size - out->length : 0;
+// An output that has refused bytes has no `write`.
+EB_DETAIL_PRINTF(2, 3) static void dump_text(eb_output *output, const char *format, ...) {
+    char text[2 * EB_PROBLEM_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    const int length =
-        vsnprintf(left != 0 ? out->text + out->length : NULL, left, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    out->length += length > 0 ? (size_t)length : 0;
+    if (output->write != NULL && !output->write(output->context, text, strlen(text))) {
+        output->write = NULL;
+    }
 }
 
-static void print_table(printer *out, const eb_table *table, eb_table_stats stats) {
-    print(out, "%s, %s (", table->name, eb_direction_text(table->direction));
+static void dump_table(eb_output *output, const eb_table *table, eb_table_stats stats) {
+    dump_text(output, "%s, %s%s (", table->name, eb_direction_text(table->direction),
+              stats.unreliable ? ", unreliable" : "");
     for (size_t i = 0; i < table->column_count; i++) {
         char text[EB_COLUMN_TEXT_SIZE];
-        print(out, "%s%s", i != 0 ? ", " : "", eb_column_text(&table->columns[i], text));
+        dump_text(output, "%s%s", i != 0 ? ", " : "", eb_column_text(&table->columns[i], text));
     }
-    print(out, ")\n  in %" PRIu64 ", out %" PRIu64 ", waiting %zu, refused %" PRIu64 "\n",
-          stats.rows_in, stats.rows_out, stats.waiting_in + stats.waiting_out, stats.refused);
-    if (stats.status != EB_OK) {
-        print(out, "  no rows pass: %s\n", stats.problem);
+    dump_text(output, ")\n  in %" PRIu64 ", out %" PRIu64 ", waiting %zu, refused %" PRIu64,
+              stats.rows_in, stats.rows_out, stats.waiting_in + stats.waiting_out, stats.refused);
+    if (stats.unresolved != 0) {
+        dump_text(output, ", unresolved %" PRIu64, stats.unresolved);
     }
+    dump_text(output, "%s%s\n", stats.status != EB_OK ? "\n  no rows pass: " : "", stats.problem);
 }
 
-size_t eb_endpoint_dump(const eb_endpoint *endpoint, char *text, size_t size) {
-    printer out = {text, text != NULL ? size : 0, 0};
-    if (out.size != 0) {
-        text[0] = '\0';
+static eb_status dump_tables(const eb_endpoint *self, eb_output output) {
+    if (output.write == NULL) {
+        return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the output has no `write`");
     }
-    for (size_t i = 0; endpoint != NULL && i < endpoint->tables.count; i++) {
-        const eb_declared *table = endpoint->tables.items[i];
-        print_table(&out, &table->schema->table, stats_of(endpoint, table));
+    for (size_t i = 0; i < self->tables.count; i++) {
+        const eb_declared *table = self->tables.items[i];
+        dump_table(&output, &table->schema->table, stats_of(self, table));
     }
     // What a client skips for want of a declaration is the first thing to look for.
-    const eb_map *streams =
-        endpoint != NULL && endpoint->server != NULL ? &endpoint->server->streams : NULL;
-    for (uint32_t number = 1; streams != NULL && number < streams->slots.end; number++) {
-        const eb_stream *stream = eb_pointer_at(streams, number);
-        if (stream != NULL && eb_declared_named(endpoint, stream->offer->table.name) == NULL) {
-            print_table(&out, &stream->offer->table,
-                        (eb_table_stats){.status = EB_ERR_NOT_FOUND,
-                                         .problem = "only the server has declared it",
-                                         .refused = stream->skipped,
-                                         .waiting_in = stream->rows.rows});
+    uint32_t place = 0;
+    for (const eb_stream *stream;
+         self->server != NULL &&
+         (stream = eb_pointer_next(&self->server->streams, &place)) != NULL;) {
+        if (eb_declared_named(self, stream->offer->table.name) == NULL) {
+            dump_table(&output, &stream->offer->table,
+                       (eb_table_stats){.status = EB_ERR_NOT_FOUND,
+                                        .problem = "only the server has declared it",
+                                        .refused = stream->skipped,
+                                        .waiting_in = eb_stream_waiting(stream),
+                                        .unreliable = stream->terms.unreliable});
         }
     }
-    return out.length;
+    return output.write != NULL
+               ? EB_OK
+               : eb_log(self->bus, EB_ERR_IO, NULL, EB_WORLD, "the output refused the dump");
+}
+
+eb_status eb_endpoint_dump(eb_endpoint *endpoint, eb_output output) {
+    const eb_status status = eb_endpoint_enter(endpoint);
+    return status != EB_OK ? status : eb_endpoint_leave(endpoint, dump_tables(endpoint, output));
 }

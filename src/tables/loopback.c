@@ -1,6 +1,6 @@
 // A link's context is the other endpoint, and its number is the peer there. Receiving never sends,
 // so a message can be handed over at once.
-#include "tables/endpoint.h"
+#include "tables/state.h"
 
 static eb_status hand_over(void *other, uint64_t link, const void *message, size_t size) {
     const eb_status status = eb_peer_receive(other, (eb_peer){link}, message, size);
@@ -29,7 +29,8 @@ eb_status eb_loopback_connect(eb_endpoint *client, eb_endpoint *server, const vo
         return status;
     }
     status = eb_peer_open(
-        client, &(eb_peer_desc){&loopback, server, there.id, "loopback", token, token_size}, &here);
+        client, &(eb_peer_desc){&loopback, server, there.id, "loopback", token, token_size, {0}},
+        &here);
     eb_connection *accepted = eb_pointer_find(&server->connections_by_id, there.id);
     if (status == EB_OK && accepted != NULL) {
         accepted->link = here.id;

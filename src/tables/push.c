@@ -1,154 +1,201 @@
 // A push encodes its row once, makes room with every recipient, and only then appends it.
-#include "tables/endpoint.h"
+#include "tables/unreliable_out.h"
 
 #include <inttypes.h>
 
+typedef struct audience {
+    enum { EVERYONE, ONE_USER, LISTED_USERS, OTHER_USERS } whom;
+    const eb_user_id *users;
+    size_t count;
+} audience;
+
 // Being told to wait is part of normal use, so it is logged once a frame.
-EB_COLD static eb_status defer(const eb_endpoint *self, eb_declared *table, eb_status status,
-                               const char *why) {
+EB_COLD static eb_status defer_push(const eb_endpoint *self, eb_declared *table, eb_status status,
+                                    const char *why) {
     if (table->complained != self->frame) {
         table->complained = self->frame;
-        eb_log(self->bus, status, table->schema->table.name, EB_WORLD, "cannot push: %s", why);
+        eb_log(self->bus, status, eb_declared_name(table), EB_WORLD, "cannot push: %s", why);
     }
     return status;
 }
 
-static eb_status no_memory(const eb_endpoint *self, const eb_declared *table) {
-    return eb_endpoint_no_memory(self, table->schema->table.name, "a row");
+static eb_status no_memory_for_row(const eb_endpoint *self, const eb_declared *table) {
+    return eb_endpoint_no_memory(self, eb_declared_name(table), "a row");
 }
 
-static bool fits_budget(const eb_endpoint *self, const eb_connection *connection, size_t size) {
-    return connection->bytes_out + size <= self->desc.budget;
+EB_DETAIL_INLINE bool fits_budget(const eb_endpoint *self, const eb_stream *stream, size_t size) {
+    return stream->terms.unreliable || stream->connection->out.bytes + size <= self->desc.budget;
 }
 
 // Why a recipient takes no further row in this frame, or NULL if it does.
-EB_DETAIL_INLINE const char *why_full(const eb_endpoint *self, const eb_declared *table,
-                                      eb_stream *stream, size_t size) {
-    const uint32_t limit = table->options.send_limit;
+EB_DETAIL_INLINE const char *why_full(const eb_endpoint *self, eb_stream *stream, size_t size) {
     if (stream->frame != self->frame) {
         // What pushes to everyone gave it past its limit counts for the frame after.
-        const bool in_debt = stream->frame + 1 == self->frame && stream->pushed > limit;
-        stream->pushed = in_debt ? stream->pushed - limit : 0;
+        const bool in_debt = stream->frame + 1 == self->frame && stream->counted > stream->limit;
+        stream->counted = in_debt ? stream->counted - stream->limit : 0;
         stream->frame = self->frame;
     }
-    if (EB_UNLIKELY(stream->pushed >= limit)) {
+    if (EB_UNLIKELY(stream->counted >= stream->limit)) {
         return "a recipient has had this frame's rows, as many as send_limit allows";
     }
-    return EB_LIKELY(fits_budget(self, stream->connection, size))
+    return EB_LIKELY(fits_budget(self, stream, size))
                ? NULL
                : "a recipient's unflushed rows fill the budget";
 }
 
-static bool is_ahead(const eb_endpoint *self, const eb_stream *stream, size_t size) {
-    const eb_connection *connection = stream->connection;
-    return stream->owed >= stream->window || connection->owed + size > connection->room ||
-           connection->backlog > self->desc.budget - connection->bytes_out - size;
+// Whether a client has to wait for the server. The row fits its own budget.
+EB_DETAIL_INLINE bool is_ahead(const eb_endpoint *self, const eb_stream *stream, size_t size) {
+    const eb_connection *to = stream->connection;
+    return !self->is_server && !stream->terms.unreliable &&
+           (stream->owed >= stream->terms.window || to->owed + size > to->room ||
+            to->backlog > self->desc.budget - to->out.bytes - size);
 }
 
-EB_DETAIL_INLINE void append(const eb_endpoint *self, eb_stream *stream, size_t size) {
-    eb_connection *connection = stream->connection;
-    stream->pushed++;
-    connection->bytes_out += size;
+EB_DETAIL_INLINE bool reserve_row(eb_endpoint *self, eb_stream *stream, size_t size) {
+    return stream->terms.unreliable
+               ? eb_loose_reserve(self, stream)
+               : eb_spool_reserve(self->memory, &stream->connection->out, size);
+}
+
+// The run that a reliable row of this size can join, or NULL.
+EB_DETAIL_INLINE eb_run *open_run(const eb_endpoint *self, const eb_stream *stream, size_t size) {
+    eb_run *run = stream->connection->out.last;
+    return run != NULL && run->stream == stream && run->frame == self->frame &&
+                   run->end + size <= EB_MAX_ROWS_TAIL
+               ? run
+               : NULL;
+}
+
+EB_DETAIL_INLINE void commit_row(const eb_endpoint *self, eb_stream *stream, size_t size) {
+    eb_spool_commit(&stream->connection->out, 1, size);
+    stream->counted++;
+    stream->rows++;
+    stream->bytes += size;
     if (!self->is_server) {
         stream->owed++;
-        connection->owed += size;
+        stream->connection->owed += size;
     }
-    eb_stream_enlist(&connection->sending, stream, EB_TO_SEND);
-    eb_spool_append(&stream->rows, self->row, size);
 }
 
-static eb_status to_stream(eb_endpoint *self, eb_declared *table, eb_stream *stream, size_t size) {
-    const char *full = why_full(self, table, stream, size);
+EB_DETAIL_INLINE void append_row(eb_endpoint *self, eb_stream *stream, size_t size) {
+    if (stream->terms.unreliable) {
+        stream->counted++;
+        eb_loose_push(self, stream, (eb_span){self->row, size});
+        return;
+    }
+    eb_run *run = open_run(self, stream, size);
+    run = run != NULL ? run : eb_spool_begin(&stream->connection->out, stream, 0, self->frame);
+    memcpy(run->data + run->end, self->row, size);
+    commit_row(self, stream, size);
+}
+
+static eb_status push_to_stream(eb_endpoint *self, eb_stream *stream, size_t size) {
+    const char *full = why_full(self, stream, size);
     if (full != NULL) {
-        return defer(self, table, EB_ERR_FULL, full);
+        return defer_push(self, stream->table, EB_ERR_FULL, full);
     }
-    if (!self->is_server && is_ahead(self, stream, size)) {
-        return defer(self, table, EB_ERR_BUSY, "the client is too far ahead of the server");
+    if (is_ahead(self, stream, size)) {
+        return defer_push(self, stream->table, EB_ERR_BUSY,
+                          "the client is too far ahead of the server");
     }
-    if (EB_UNLIKELY(!eb_spool_reserve(self->bus, &stream->rows, size))) {
-        return no_memory(self, table);
+    if (!reserve_row(self, stream, size)) {
+        return no_memory_for_row(self, stream->table);
     }
-    append(self, stream, size);
+    append_row(self, stream, size);
     return EB_OK;
 }
 
-static eb_status to_server(eb_endpoint *self, eb_declared *table, size_t size) {
-    const char *problem;
-    const eb_status status = eb_declared_status(self, table, &problem);
-    return status == EB_OK ? to_stream(self, table, table->stream, size)
-                           : defer(self, table, status, problem);
+static eb_connection *present_user(const eb_endpoint *self, eb_user_id user) {
+    eb_connection *found = eb_pointer_find(&self->connections_by_user, user);
+    return found != NULL && eb_is_present(found) ? found : NULL;
 }
 
-static eb_status to_user(eb_endpoint *self, eb_declared *table, eb_user_id user, size_t size) {
-    eb_connection *connection = eb_pointer_find(&self->connections_by_user, user);
-    if (connection == NULL || !eb_is_present(connection)) {
-        return eb_log(self->bus, EB_ERR_CLOSED, table->schema->table.name, EB_WORLD,
+static eb_status push_to_user(eb_endpoint *self, eb_declared *table, eb_user_id user, size_t size) {
+    eb_connection *to = present_user(self, user);
+    if (to == NULL) {
+        return eb_log(self->bus, EB_ERR_CLOSED, eb_declared_name(table), EB_WORLD,
                       "cannot push: user %" PRIu64 " is not connected", user);
     }
-    eb_stream *stream = eb_stream_of(self, connection, table);
-    return stream != NULL ? to_stream(self, table, stream, size) : no_memory(self, table);
+    eb_stream *stream = eb_stream_of(self, to, table);
+    return stream != NULL ? push_to_stream(self, stream, size) : no_memory_for_row(self, table);
+}
+
+// The recipient at this place in the audience's list or among all connections, or NULL.
+EB_DETAIL_INLINE eb_connection *recipient_at(const eb_endpoint *self, audience to, size_t place) {
+    if (to.whom == LISTED_USERS) {
+        return present_user(self, to.users[place]);
+    }
+    eb_connection *each = self->connections.items[place];
+    return eb_is_present(each) && (to.whom == EVERYONE || each->user != *to.users) ? each : NULL;
 }
 
 // One recipient with room is enough, or a client could silence the table by drawing answers.
-static eb_status to_everyone(eb_endpoint *self, eb_declared *table, size_t size) {
-    eb_connection *const *connections = self->connections.items;
-    const size_t count = self->connections.count;
+static eb_status push_to_several(eb_endpoint *self, eb_declared *table, audience to, size_t size) {
+    const size_t count = to.whom == LISTED_USERS ? to.count : self->connections.count;
     const char *full = NULL;
     bool has_room = false;
     for (size_t i = 0; i < count; i++) {
-        eb_connection *each = connections[i];
-        each->target = NULL;
-        if (eb_is_present(each)) {
+        eb_connection *each = recipient_at(self, to, i);
+        if (each != NULL) {
             each->target = eb_stream_of(self, each, table);
-            if (EB_UNLIKELY(each->target == NULL ||
-                            !eb_spool_reserve(self->bus, &each->target->rows, size))) {
-                return no_memory(self, table);
+            if (EB_UNLIKELY(each->target == NULL || !reserve_row(self, each->target, size))) {
+                return no_memory_for_row(self, table);
             }
-            full = why_full(self, table, each->target, size);
+            full = why_full(self, each->target, size);
             has_room |= full == NULL;
         }
     }
     if (full != NULL && !has_room) {
-        return defer(self, table, EB_ERR_FULL, full);
+        return defer_push(self, table, EB_ERR_FULL, full);
     }
     for (size_t i = 0; i < count; i++) {
-        eb_connection *each = connections[i];
-        if (each->target != NULL && EB_LIKELY(fits_budget(self, each, size))) {
-            append(self, each->target, size);
-        } else if (each->target != NULL) {
+        eb_connection *each = recipient_at(self, to, i);
+        eb_stream *stream = each != NULL ? each->target : NULL;
+        if (stream == NULL) {
+            continue;
+        }
+        each->target = NULL; // A list may name a user twice.
+        if (EB_LIKELY(fits_budget(self, stream, size))) {
+            append_row(self, stream, size);
+        } else {
             eb_connection_fail_backlog(self, each);
         }
     }
     return EB_OK;
 }
 
-static eb_status route(eb_endpoint *self, eb_declared *table, const eb_user_id *user,
-                       const void *row) {
+static eb_status route_row(eb_endpoint *self, eb_declared *table, audience to, const void *row) {
     const eb_table *schema = &table->schema->table;
-    if (eb_is_incoming(self, schema) || (user != NULL && !self->is_server)) {
-        return eb_log(self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD,
-                      "a %s cannot push%s: the table goes %s",
-                      self->is_server ? "server" : "client", user != NULL ? " to a user" : "",
-                      eb_direction_text(schema->direction));
+    if (table->incoming || (to.whom != EVERYONE && !self->is_server)) {
+        return eb_log(
+            self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD,
+            "a %s cannot push%s: the table goes %s", self->is_server ? "server" : "client",
+            to.whom != EVERYONE ? " to a user" : "", eb_direction_text(schema->direction));
     }
-    if (row == NULL) {
-        return eb_log(self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD, "the row is NULL");
+    if (row == NULL || (to.users == NULL && to.count != 0)) {
+        return eb_log(self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD, "the %s is NULL",
+                      row == NULL ? "row" : "list of users");
     }
+    // A client with no match has its own format, which serves to judge the values.
+    const eb_format *format = table->stream != NULL ? table->stream->format : &table->format;
     eb_row_fault fault;
-    const size_t size =
-        eb_row_write(self->row, schema, table->fields + 1, row, &self->desc, &fault);
+    const size_t size = eb_row_write(format, self->row, row, &self->desc, &fault);
     if (size == 0) {
         return eb_log(self->bus, EB_ERR_ARGUMENT, schema->name, EB_WORLD,
                       "cannot push: field \"%s\" %s", fault.field, fault.problem);
     }
-    if (!self->is_server) {
-        return to_server(self, table, size);
+    if (self->is_server) {
+        return to.whom == ONE_USER ? push_to_user(self, table, *to.users, size)
+                                   : push_to_several(self, table, to, size);
     }
-    return user != NULL ? to_user(self, table, *user, size) : to_everyone(self, table, size);
+    const char *problem;
+    const eb_status status = eb_declared_status(self, table, &problem);
+    return status == EB_OK ? push_to_stream(self, table->stream, size)
+                           : defer_push(self, table, status, problem);
 }
 
-static eb_status push(eb_endpoint *self, const eb_table *descriptor, const eb_user_id *user,
-                      const void *row) {
+EB_APART static eb_status push_row(eb_endpoint *self, const eb_table *descriptor,
+                                   const audience *to, const void *row) {
     eb_status status = eb_endpoint_enter(self);
     if (status != EB_OK) {
         return status;
@@ -156,17 +203,57 @@ static eb_status push(eb_endpoint *self, const eb_table *descriptor, const eb_us
     eb_declared *table = eb_declared_find(self, descriptor, &status);
     if (table != NULL) {
         self->pushed = table;
-        status = route(self, table, user, row);
+        status = route_row(self, table, *to, row);
         table->refused += status != EB_OK;
     }
     return eb_endpoint_leave(self, status);
 }
 
+// Most rows follow one of the same table to the same recipient, and need no hook. Such a row is
+// encoded in place. This changes nothing if anything is amiss, and push_row() then says what.
+EB_DETAIL_INLINE bool extend_run(eb_endpoint *self, const eb_connection *to,
+                                 const eb_table *descriptor, const void *row) {
+    eb_run *run = to != NULL && eb_is_open(to) ? to->out.last : NULL;
+    if (run == NULL || self->busy || row == NULL ||
+        run->stream->table != eb_declared_cached(self, descriptor)) {
+        return false;
+    }
+    eb_stream *stream = run->stream;
+    const size_t most = stream->format->largest_row;
+    if ((self->desc.export_entity != NULL && stream->table->entity_count != 0) ||
+        open_run(self, stream, most) == NULL || !eb_spool_has_room(&to->out, most) ||
+        why_full(self, stream, most) != NULL || is_ahead(self, stream, most)) {
+        return false;
+    }
+    eb_row_fault fault;
+    const size_t size =
+        eb_row_write(stream->format, run->data + run->end, row, &self->desc, &fault);
+    if (size != 0) {
+        commit_row(self, stream, size);
+    }
+    return size != 0;
+}
+
 eb_status eb_push_raw(eb_endpoint *endpoint, const eb_table *table, const void *row) {
-    return push(endpoint, table, NULL, row);
+    static const audience everyone = {EVERYONE, NULL, 0};
+    return endpoint != NULL && extend_run(endpoint, endpoint->server, table, row)
+               ? EB_OK
+               : push_row(endpoint, table, &everyone, row);
 }
 
 eb_status eb_push_to_raw(eb_endpoint *server, eb_user_id user, const eb_table *table,
                          const void *row) {
-    return push(server, table, &user, row);
+    return server != NULL && extend_run(server, present_user(server, user), table, row)
+               ? EB_OK
+               : push_row(server, table, &(audience){ONE_USER, &user, 1}, row);
+}
+
+eb_status eb_push_to_many_raw(eb_endpoint *server, const eb_user_id *users, size_t count,
+                              const eb_table *table, const void *row) {
+    return push_row(server, table, &(audience){LISTED_USERS, users, count}, row);
+}
+
+eb_status eb_push_except_raw(eb_endpoint *server, eb_user_id user, const eb_table *table,
+                             const void *row) {
+    return push_row(server, table, &(audience){OTHER_USERS, &user, 1}, row);
 }

@@ -6,22 +6,21 @@
 #include <stdio.h>
 
 // A member's alignment, which some 32-bit ABIs set below that of a lone variable.
-#define CELL(name, kind, type) {name, kind, sizeof(type), _Alignof(struct { type member; })}
+#define CELL(name, type) {name, sizeof(type), _Alignof(struct { type member; })}
 
 static const struct {
     const char *name;
-    eb_kind kind;
     size_t size;
     size_t alignment;
 } cells[] = {
-    [EB_F32] = CELL("F32", EB_KIND_F32, float),
-    [EB_I32] = CELL("I32", EB_KIND_I32, int32_t),
-    [EB_U8] = CELL("U8", EB_KIND_U8, uint8_t),
-    [EB_BOOL] = CELL("Bool", EB_KIND_BOOL, bool),
-    [EB_VEC3] = CELL("Vec3", EB_KIND_VEC3, eb_vec3),
-    [EB_COLOR] = CELL("Color", EB_KIND_COLOR, eb_color),
-    [EB_ENTITY] = CELL("Entity", EB_KIND_ENTITY, eb_address),
-    [EB_TEXT] = CELL("Text", EB_KIND_STRING, const char *),
+    [EB_BOOL] = CELL("Bool", bool),         [EB_I8] = CELL("I8", int8_t),
+    [EB_I16] = CELL("I16", int16_t),        [EB_I32] = CELL("I32", int32_t),
+    [EB_I64] = CELL("I64", int64_t),        [EB_U8] = CELL("U8", uint8_t),
+    [EB_U16] = CELL("U16", uint16_t),       [EB_U32] = CELL("U32", uint32_t),
+    [EB_U64] = CELL("U64", uint64_t),       [EB_F32] = CELL("F32", float),
+    [EB_F64] = CELL("F64", double),         [EB_VEC3] = CELL("Vec3", eb_vec3),
+    [EB_COLOR] = CELL("Color", eb_color),   [EB_ENTITY] = CELL("Entity", eb_address),
+    [EB_TEXT] = CELL("Text", const char *), [EB_BYTES] = CELL("Bytes", eb_blob),
 };
 
 // Names reach logs and dumps, so they hold nothing that could start a line or drive a terminal.
@@ -43,11 +42,12 @@ static const char *column_fault(const eb_column *first, const eb_column *column)
     if (strcmp(column->name, "count") == 0 || strcmp(column->name, "sender") == 0) {
         return "the names \"count\" and \"sender\" are reserved";
     }
-    if (column->kind < EB_F32 || column->kind > EB_TEXT) {
-        return "a field must be F32, I32, U8, Bool, Vec3, Color, Entity or Text";
+    if ((unsigned)column->kind > EB_COLOR) {
+        return "a field must be a number, Bool, Vec3, Color, Entity, Text or Bytes";
     }
-    if ((column->kind == EB_TEXT) != (column->max_bytes != 0) || column->max_bytes > EB_MAX_TEXT) {
-        return "Text takes a maximum from 1 to 255 bytes, and no other kind does";
+    if ((eb_encoded_size(column->kind) == 0) != (column->max_bytes != 0) ||
+        column->max_bytes > EB_MAX_TEXT) {
+        return "Bytes or Text takes a maximum from 1 to 255 bytes, and no other kind does";
     }
     for (const eb_column *other = first; other != column; other++) {
         if (strcmp(other->name, column->name) == 0) {
@@ -116,7 +116,7 @@ eb_schema *eb_schema_copy(eb_bus *bus, const eb_table *table) {
         eb_allocate(bus, block_size(table->column_count, size), _Alignof(eb_schema));
     if (schema != NULL) {
         schema->encoded =
-            (eb_bytes){memcpy(schema->columns + table->column_count, encoded, size), size};
+            (eb_span){memcpy(schema->columns + table->column_count, encoded, size), size};
         eb_schema_read(schema->encoded, &schema->table, schema->columns);
         schema->cache = (eb_type_cache){0};
         schema->table.cache = &schema->cache;
@@ -132,9 +132,9 @@ void eb_schema_free(eb_bus *bus, eb_schema *schema) {
 }
 
 const char *eb_column_text(const eb_column *column, char text[EB_COLUMN_TEXT_SIZE]) {
-    if (column->kind == EB_TEXT) {
-        snprintf(text, EB_COLUMN_TEXT_SIZE, "Text(%u) %s", (unsigned)column->max_bytes,
-                 column->name);
+    if (column->max_bytes != 0) {
+        snprintf(text, EB_COLUMN_TEXT_SIZE, "%s(%u) %s", cells[column->kind].name,
+                 (unsigned)column->max_bytes, column->name);
     } else {
         snprintf(text, EB_COLUMN_TEXT_SIZE, "%s %s", cells[column->kind].name, column->name);
     }
@@ -145,39 +145,84 @@ const char *eb_direction_text(eb_direction direction) {
     return direction == EB_TO_SERVER ? "to the server" : "to clients";
 }
 
-static const char *field_text(const eb_table *table, size_t index, char *text) {
-    return index < table->column_count ? eb_column_text(&table->columns[index], text) : "missing";
+const char *eb_schema_parse(eb_span bytes, eb_table *table, eb_column columns[EB_MAX_COLUMNS]) {
+    size_t field = 0;
+    return eb_schema_read(bytes, table, columns) ? eb_table_fault(table, &field)
+                                                 : "it is truncated, or has more than 64 fields";
 }
 
-bool eb_tables_differ(const eb_table *ours, const eb_table *theirs, const char *whose,
-                      char problem[EB_PROBLEM_SIZE]) {
+static bool can_be_key(eb_kind kind) {
+    return (kind >= EB_I8 && kind <= EB_U64) || kind == EB_ENTITY;
+}
+
+const char *eb_terms_fault(const eb_table *table, eb_terms terms) {
+    if (!terms.unreliable) {
+        return terms.window != 0 ? NULL : "it has no window";
+    }
+    if (terms.key > table->column_count ||
+        (terms.key != 0 && !can_be_key(table->columns[terms.key - 1].kind))) {
+        return "the key must be an Entity or an integer field";
+    }
+    return eb_largest_row(table) <= EB_MAX_UNRELIABLE_ROW
+               ? NULL
+               : "a row of an unreliable table is limited to 1024 bytes, to fit one datagram";
+}
+
+// Appends to `problem` the fields of one table that the other lacks, and says whether there are
+// any.
+static bool list_extra(const eb_table *table, const eb_table *other, const char *whose,
+                       char problem[EB_PROBLEM_SIZE]) {
+    bool any = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *name = table->columns[i].name;
+        const size_t used = strlen(problem);
+        if (eb_column_number(other, name) == 0) {
+            snprintf(problem + used, EB_PROBLEM_SIZE - used, "%s\"%s\" is only %s",
+                     used != 0 ? ", " : "", name, whose);
+            any = true;
+        }
+    }
+    return any;
+}
+
+eb_likeness eb_tables_compare(const eb_table *ours, const eb_table *theirs, const char *whose,
+                              char problem[EB_PROBLEM_SIZE]) {
     if (ours->direction != theirs->direction) {
         snprintf(problem, EB_PROBLEM_SIZE, "it goes %s here, and %s %s",
                  eb_direction_text(ours->direction), eb_direction_text(theirs->direction), whose);
-        return true;
+        return EB_INCOMPATIBLE;
     }
-    for (size_t i = 0; i < ours->column_count || i < theirs->column_count; i++) {
-        char texts[2][EB_COLUMN_TEXT_SIZE];
-        const char *here = field_text(ours, i, texts[0]);
-        const char *there = field_text(theirs, i, texts[1]);
-        if (strcmp(here, there) != 0) {
+    bool moved = false;
+    for (size_t i = 0; i < ours->column_count; i++) {
+        const eb_column *here = &ours->columns[i];
+        const size_t number = eb_column_number(theirs, here->name);
+        const eb_column *there = number != 0 ? &theirs->columns[number - 1] : here;
+        if (here->kind != there->kind || here->max_bytes != there->max_bytes) {
+            char texts[2][EB_COLUMN_TEXT_SIZE];
             snprintf(problem, EB_PROBLEM_SIZE, "field %u is %s here, and %s %s", (unsigned)i + 1,
-                     here, there, whose);
-            return true;
+                     eb_column_text(here, texts[0]), eb_column_text(there, texts[1]), whose);
+            return EB_INCOMPATIBLE;
         }
+        moved |= number != i + 1;
     }
-    return false;
+    problem[0] = '\0';
+    const bool only_here = list_extra(ours, theirs, "here", problem);
+    if (list_extra(theirs, ours, whose, problem) || only_here) {
+        return EB_OTHER_FIELDS;
+    }
+    if (moved) {
+        snprintf(problem, EB_PROBLEM_SIZE, "the fields have one order here, and another %s", whose);
+    }
+    return moved ? EB_REORDERED : EB_SAME;
 }
 
 eb_type eb_row_layout(const eb_table *table, eb_field *fields) {
-    static const uint64_t zeros[1 + 2 * EB_MAX_COLUMNS] = {0};
     fields[0] = (eb_field){"sender", EB_KIND_U64, 0, sizeof(eb_user_id)};
     size_t end = sizeof(eb_user_id);
     for (size_t i = 0; i < table->column_count; i++) {
         const eb_column_kind kind = table->columns[i].kind;
         const size_t offset = eb_align_up(end, cells[kind].alignment);
-        fields[i + 1] =
-            (eb_field){table->columns[i].name, cells[kind].kind, offset, cells[kind].size};
+        fields[i + 1] = (eb_field){table->columns[i].name, kind, offset, cells[kind].size};
         end = offset + cells[kind].size;
     }
     // No member is aligned more strictly than the sender.
@@ -186,6 +231,5 @@ eb_type eb_row_layout(const eb_table *table, eb_field *fields) {
                      .size = eb_align_up(end, alignment),
                      .alignment = alignment,
                      .fields = fields,
-                     .field_count = table->column_count + 1,
-                     .defaults = zeros};
+                     .field_count = table->column_count + 1};
 }

@@ -8,7 +8,7 @@
 // A sound descriptor in one block. Its names point into its encoding.
 typedef struct eb_schema {
     eb_table table;
-    eb_bytes encoded;
+    eb_span encoded;
     eb_type_cache cache;
     eb_column columns[];
 } eb_schema;
@@ -29,9 +29,23 @@ uint64_t eb_table_key(const eb_table *table);
 eb_schema *eb_schema_copy(eb_bus *bus, const eb_table *table);
 void eb_schema_free(eb_bus *bus, eb_schema *schema);
 
-// Says whether two sound descriptors differ, and if so writes the first difference.
-bool eb_tables_differ(const eb_table *ours, const eb_table *theirs, const char *whose,
-                      char problem[EB_PROBLEM_SIZE]);
+// Reads and checks a peer's schema, whose names stay in `bytes`. Gives what is wrong, or NULL.
+const char *eb_schema_parse(eb_span bytes, eb_table *table, eb_column columns[EB_MAX_COLUMNS]);
+
+// What stops a sound table's rows from travelling on these terms, or NULL.
+const char *eb_terms_fault(const eb_table *table, eb_terms terms);
+
+typedef enum eb_likeness {
+    EB_SAME,
+    EB_REORDERED,    // They have the same fields, in another order.
+    EB_OTHER_FIELDS, // One has fields that the other lacks.
+    EB_INCOMPATIBLE, // The direction differs, or a field's kind.
+} eb_likeness;
+
+// Compares two sound descriptors by their fields' names. Unless they are the same, it writes how
+// they differ.
+eb_likeness eb_tables_compare(const eb_table *ours, const eb_table *theirs, const char *whose,
+                              char problem[EB_PROBLEM_SIZE]);
 
 // Lays out a row as C would. `fields` gets `sender` and then one for each column.
 eb_type eb_row_layout(const eb_table *table, eb_field *fields);

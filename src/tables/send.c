@@ -1,144 +1,152 @@
-// A flush writes each peer's message from what the connection is owed, so only rows are ever
-// queued. Each step is marked as done once it is written: without memory, the rest waits.
-#include "tables/endpoint.h"
+#include "tables/send.h"
 
-static void transmit(eb_endpoint *self, eb_connection *connection, const uint8_t *message,
-                     size_t size) {
-    if (size == 0 || !connection->linked) {
-        return;
-    }
-    const eb_status status =
-        connection->transport->send(connection->context, connection->link, message, size);
-    if (status != EB_OK) {
-        eb_connection_fail(self, connection,
-                           status == EB_ERR_MEMORY ? EB_REASON_MEMORY : EB_REASON_LOST,
-                           "the transport could not send: %s", eb_status_name(status));
-        // Whatever followed the gap would arrive out of order.
-        eb_connection_unlink(connection);
-    }
-}
+#include "tables/connection.h"
+#include "tables/message.h"
+#include "tables/unreliable_out.h"
 
-static void finish_message(eb_endpoint *self, eb_connection *connection) {
-    transmit(self, connection, self->message.items, self->message.count);
-    self->message.count = 0;
-}
-
-static bool put(eb_endpoint *self, eb_connection *connection, eb_clause clause) {
-    const size_t most = EB_MAX_CLAUSE_HEAD + clause.tail.size;
-    if (self->message.count + most > EB_MAX_MESSAGE) {
-        finish_message(self, connection);
-    }
-    if (!eb_array_reserve(eb_memory_of(self->bus), &self->message, self->message.count + most)) {
-        return false;
-    }
-    self->message.count += eb_clause_write(self->message.items + self->message.count, &clause);
-    return true;
-}
-
-static bool put_tables(eb_endpoint *self, eb_connection *connection) {
+static bool put_tables(eb_endpoint *self, eb_connection *to) {
     size_t first = self->tables.count;
-    while (first != 0 && self->tables.items[first - 1]->id > connection->known) {
+    while (first != 0 && self->tables.items[first - 1]->id > to->known) {
         first--;
     }
     for (size_t i = first; i < self->tables.count; i++) {
         const eb_declared *table = self->tables.items[i];
-        if (!put(self, connection,
-                 (eb_clause){EB_CLAUSE_TABLE, .table = table->id, .amount = table->options.window,
-                             .tail = table->schema->encoded})) {
+        if (!eb_message_put(self, to,
+                            (eb_clause){EB_CLAUSE_TABLE, table->id, eb_terms_write(table->terms),
+                                        .tail = table->schema->encoded})) {
             return false;
         }
-        connection->known = table->id;
+        to->known = table->id;
     }
     return true;
 }
 
-static bool put_greeting(eb_endpoint *self, eb_connection *connection) {
-    if (!connection->greeted) {
+static bool put_greeting(eb_endpoint *self, eb_connection *to) {
+    if (!to->greeted) {
         const eb_clause welcome = {EB_CLAUSE_WELCOME, .amount = (uint32_t)self->desc.budget,
-                                   .user = connection->user};
-        const eb_clause hello = {EB_CLAUSE_HELLO, .table = EB_PROTOCOL_MAGIC,
-                                 .amount = EB_PROTOCOL_VERSION,
-                                 .tail = {connection->token.items, connection->token.count}};
-        connection->greeted = put(self, connection, self->is_server ? welcome : hello);
+                                   .number = to->user};
+        const eb_clause hello = {EB_CLAUSE_HELLO, EB_PROTOCOL_MAGIC, EB_PROTOCOL_VERSION,
+                                 .tail = {to->token.items, to->token.count}};
+        to->greeted = eb_message_put(self, to, self->is_server ? welcome : hello);
     }
-    return connection->greeted;
+    return to->greeted;
 }
 
-static bool put_stream(eb_endpoint *self, eb_connection *connection, eb_stream *stream) {
-    if (eb_is_incoming(self, &stream->table->schema->table)) {
-        const bool written =
-            put(self, connection,
-                (eb_clause){EB_CLAUSE_CREDIT, .table = stream->id, .amount = stream->owed});
+// A server owes credit, and a client word of how its table differs.
+static bool put_debt(eb_endpoint *self, eb_connection *to, eb_stream *stream) {
+    if (self->is_server) {
+        const bool written = eb_message_put(
+            self, to, (eb_clause){EB_CLAUSE_CREDIT, .table = stream->id, .amount = stream->owed});
         stream->owed = written ? 0 : stream->owed;
         return written;
     }
-    while (stream->rows.first != NULL) {
-        const eb_spool_chunk *chunk = stream->rows.first;
-        if (chunk->rows != 0 && !put(self, connection,
-                                     (eb_clause){EB_CLAUSE_ROWS, .table = stream->id,
-                                                 .tail = {chunk->data, chunk->end}})) {
+    const eb_declared *table = eb_declared_named(self, stream->offer->table.name);
+    return table == NULL || eb_message_put(self, to,
+                                           (eb_clause){EB_CLAUSE_DIFFERS, stream->id,
+                                                       .tail = table->schema->encoded});
+}
+
+static bool put_debts(eb_endpoint *self, eb_connection *to) {
+    for (eb_stream *stream; (stream = to->owing) != NULL;) {
+        if (!put_debt(self, to, stream)) {
             return false;
         }
-        stream->table->rows_out += chunk->rows;
-        connection->bytes_out -= chunk->end;
-        eb_spool_consume(self->bus, &stream->rows, chunk->rows, chunk->end);
+        to->owing = stream->next_owing;
+        stream->is_owing = false;
+    }
+    if (self->is_server && to->owed != 0) {
+        if (!eb_message_put(self, to, (eb_clause){EB_CLAUSE_ROOM, .amount = (uint32_t)to->owed})) {
+            return false;
+        }
+        to->owed = 0;
     }
     return true;
 }
 
-static bool put_traffic(eb_endpoint *self, eb_connection *connection) {
-    if (self->is_server && !connection->admitted) {
-        return true;
+static bool put_run(eb_endpoint *self, eb_connection *to, eb_run *run) {
+    if (run->frame != to->frame_out) {
+        if (!eb_message_put(self, to, (eb_clause){EB_CLAUSE_FRAME, .number = run->frame})) {
+            return false;
+        }
+        to->frame_out = run->frame;
     }
-    if ((self->is_server && !put_tables(self, connection)) || !put_greeting(self, connection)) {
+    if (!eb_message_put(
+            self, to,
+            (eb_clause){EB_CLAUSE_ROWS, run->stream->id, .tail = {run->data, run->end}})) {
         return false;
     }
-    while (connection->sending.first != NULL) {
-        if (!put_stream(self, connection, connection->sending.first)) {
-            return false;
-        }
-        eb_stream_delist(&connection->sending, NULL, connection->sending.first, EB_TO_SEND);
-    }
-    if (self->is_server && connection->owed != 0) {
-        if (!put(self, connection,
-                 (eb_clause){EB_CLAUSE_ROOM, .amount = (uint32_t)connection->owed})) {
-            return false;
-        }
-        connection->owed = 0;
-    }
+    run->stream->table->rows_out += run->rows;
+    eb_stream_spend(run, run->rows, run->end);
     return true;
 }
 
-static bool put_close(eb_endpoint *self, eb_connection *connection) {
-    const eb_bytes text = {(const uint8_t *)connection->message, strlen(connection->message)};
-    return put(self, connection,
-               (eb_clause){EB_CLAUSE_CLOSE, .amount = connection->reason, .tail = text});
+static bool put_traffic(eb_endpoint *self, eb_connection *to) {
+    if ((self->is_server && !put_tables(self, to)) || !put_greeting(self, to) ||
+        !put_debts(self, to)) {
+        return false;
+    }
+    for (eb_run *run; (run = eb_spool_first(&to->out)) != NULL; eb_spool_skip_spent(&to->out)) {
+        if (!put_run(self, to, run)) {
+            return false;
+        }
+    }
+    if (!eb_is_open(to)) {
+        return eb_loose_send_last(self, to, NULL);
+    }
+    // Datagrams follow the message, so that on a clean link none overtakes its table or its entity.
+    if (to->transport->send_datagram != NULL) {
+        eb_message_finish(self);
+    }
+    return eb_loose_send(self, to);
+}
+
+static bool put_close(eb_endpoint *self, eb_connection *to) {
+    const eb_span text = {(const uint8_t *)to->message, strlen(to->message)};
+    return eb_message_put(self, to,
+                          (eb_clause){EB_CLAUSE_CLOSE, .amount = to->reason, .tail = text});
+}
+
+// Unreliable rows that went in messages are left out, as they must end no connection. They are
+// taken to leave the transport as fast as the rest.
+static void measure_backlog(eb_connection *to) {
+    const size_t held =
+        to->transport->backlog != NULL ? to->transport->backlog(to->context, to->link) : 0;
+    size_t *loose = &to->loose_out.held;
+    if (*loose != 0 && held < to->handed) {
+        *loose = (size_t)((double)*loose * (double)held / (double)to->handed);
+    }
+    to->backlog = held > *loose ? held - *loose : 0;
+    to->handed = held;
 }
 
 // A client is held back at its pushes instead, and so is never over its budget.
-static void check_backlog(eb_endpoint *self, eb_connection *connection) {
-    const eb_transport *transport = connection->transport;
-    connection->backlog =
-        transport->backlog != NULL ? transport->backlog(connection->context, connection->link) : 0;
-    if (self->is_server &&
-        connection->backlog > self->desc.budget + self->catalog_bytes - connection->bytes_out) {
-        eb_connection_fail_backlog(self, connection);
+static void judge_backlog(eb_endpoint *self, eb_connection *to) {
+    const size_t budget = self->desc.budget;
+    if (to->backlog > budget + self->catalog_bytes - to->out.bytes) {
+        eb_connection_fail_backlog(self, to);
+    } else if (to->warning == EB_BACKLOG_LOW && to->backlog > budget / 4) {
+        to->warning = EB_BACKLOG_HIGH;
+    } else if (to->warning == EB_BACKLOG_TOLD && to->backlog <= budget / 8) {
+        to->warning = EB_BACKLOG_LOW;
     }
 }
 
-static bool flush(eb_endpoint *self, eb_connection *connection) {
-    check_backlog(self, connection);
-    const eb_reason reason = connection->reason;
+static bool flush_connection(eb_endpoint *self, eb_connection *to) {
+    measure_backlog(to);
+    if (self->is_server) {
+        judge_backlog(self, to);
+    }
+    const eb_reason reason = to->reason;
     const bool ending = reason != EB_REASON_NONE;
     bool written = true;
-    if (!connection->by_peer) {
+    if (!to->by_peer) {
         const bool orderly = !ending || reason == EB_REASON_CLOSED || reason == EB_REASON_KICKED;
-        written =
-            (!orderly || put_traffic(self, connection)) && (!ending || put_close(self, connection));
-        finish_message(self, connection);
+        const bool talking = orderly && (to->admitted || !self->is_server);
+        written = (!talking || put_traffic(self, to)) && (!ending || put_close(self, to));
+        eb_message_finish(self);
     }
     if (ending && written) {
-        eb_connection_unlink(connection);
+        eb_connection_unlink(to);
     }
     return written;
 }
@@ -147,7 +155,7 @@ eb_status eb_endpoint_send(eb_endpoint *self) {
     bool written = true;
     for (size_t i = 0; i < self->connections.count; i++) {
         if (self->connections.items[i]->linked) {
-            written &= flush(self, self->connections.items[i]);
+            written &= flush_connection(self, self->connections.items[i]);
         }
     }
     for (size_t i = 0; i < self->carriers.count; i++) {
@@ -157,12 +165,6 @@ eb_status eb_endpoint_send(eb_endpoint *self) {
         }
     }
     return written ? EB_OK : eb_endpoint_no_memory(self, NULL, "a message");
-}
-
-void eb_send_retire(eb_endpoint *self, eb_connection *connection, uint32_t id) {
-    uint8_t message[EB_MAX_CLAUSE_HEAD];
-    transmit(self, connection, message,
-             eb_clause_write(message, &(eb_clause){EB_CLAUSE_RETIRE, .table = id}));
 }
 
 eb_status eb_endpoint_flush(eb_endpoint *endpoint) {

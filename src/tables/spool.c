@@ -1,35 +1,50 @@
 #include "tables/spool.h"
 
-enum { SMALLEST_CHUNK = 2048 };
+#include <string.h>
 
-bool eb_spool_grow(eb_bus *bus, eb_spool *spool, size_t size) {
-    const size_t needed = sizeof(eb_spool_chunk) + size;
-    const size_t block = eb_block_size(needed > SMALLEST_CHUNK ? needed : SMALLEST_CHUNK);
-    eb_spool_chunk *chunk = eb_block_take(eb_memory_of(bus), block);
-    if (chunk == NULL) {
-        return false;
+bool eb_spool_grow(eb_memory *memory, eb_spool *spool, size_t size) {
+    // Sliding back costs no more than what was spent, so each byte moves once on average.
+    if (spool->first != 0 && spool->first >= spool->memory.count / 2) {
+        spool->memory.count -= spool->first;
+        memmove(spool->memory.items, spool->memory.items + spool->first, spool->memory.count);
+        spool->first = 0;
+        spool->last = NULL;
     }
-    *chunk = (eb_spool_chunk){.capacity = (uint32_t)(block - sizeof *chunk)};
-    *(spool->last != NULL ? &spool->last->next : &spool->first) = chunk;
-    spool->last = chunk;
-    return true;
+    const size_t last = spool->last != NULL ? eb_spool_place(spool, spool->last) : SIZE_MAX;
+    const size_t total = spool->memory.count + eb_run_size(size);
+    const bool grown = eb_array_reserve(memory, &spool->memory, total);
+    spool->last = eb_spool_at(spool, last);
+    return grown;
 }
 
-void eb_spool_consume(eb_bus *bus, eb_spool *spool, size_t rows, size_t bytes) {
-    eb_spool_chunk *chunk = spool->first;
-    spool->rows -= rows;
-    spool->bytes -= bytes;
-    chunk->rows -= (uint32_t)rows;
-    chunk->start += (uint32_t)bytes;
-    if (chunk->rows == 0) {
-        spool->first = chunk->next;
-        spool->last = chunk->next != NULL ? spool->last : NULL;
-        eb_block_give(eb_memory_of(bus), chunk, sizeof *chunk + chunk->capacity);
+void eb_spool_skip_spent(eb_spool *spool) {
+    for (const eb_run *run; (run = eb_spool_first(spool)) != NULL;) {
+        if (run->rows != 0) {
+            return;
+        }
+        spool->first += eb_run_size(run->end);
     }
+    spool->first = 0;
+    spool->memory.count = 0;
 }
 
-void eb_spool_clear(eb_bus *bus, eb_spool *spool) {
-    while (spool->first != NULL) {
-        eb_spool_consume(bus, spool, spool->first->rows, spool->first->end - spool->first->start);
+void eb_spool_compact(eb_spool *spool, size_t place) {
+    size_t kept = place;
+    for (const eb_run *run; (run = eb_spool_at(spool, place)) != NULL;) {
+        const size_t size = eb_run_size(run->end);
+        if (run->rows != 0) {
+            memmove(spool->memory.items + kept, run, size);
+            kept += size;
+        }
+        place += size;
+    }
+    spool->memory.count = kept;
+    spool->last = NULL;
+}
+
+void eb_spool_trim(eb_memory *memory, eb_spool *spool) {
+    if (spool->bytes == 0) {
+        eb_array_free(memory, &spool->memory);
+        *spool = (eb_spool){0};
     }
 }

@@ -1,61 +1,137 @@
-#include "tables/endpoint.h"
+#include "tables/stream.h"
 
-eb_stream *eb_stream_create(eb_endpoint *self, eb_connection *connection, uint32_t id) {
-    eb_stream *stream = eb_new(eb_memory_of(self->bus), eb_stream);
-    if (stream == NULL || !eb_pointer_add(self->bus, &connection->streams, id, stream)) {
-        eb_delete(eb_memory_of(self->bus), eb_stream, stream);
+static eb_stream *add_stream(eb_endpoint *self, eb_connection *connection, uint32_t id,
+                             eb_format *format, eb_terms terms) {
+    eb_stream *stream = eb_new(self->memory, eb_stream);
+    if (stream == NULL || !eb_pointer_add(self->memory, &connection->streams, id, stream)) {
+        eb_delete(self->memory, eb_stream, stream);
         return NULL;
     }
     stream->connection = connection;
+    stream->format = format;
+    stream->terms = terms;
     stream->id = id;
+    stream->incoming = eb_is_incoming(self, format->sent);
+    if (terms.unreliable) {
+        eb_keyed_init(&stream->latest, format->largest_row);
+        stream->next_unreliable = connection->unreliable;
+        connection->unreliable = stream;
+    }
     return stream;
 }
 
-void eb_stream_delist(eb_stream_list *list, eb_stream *before, eb_stream *stream, eb_duty duty) {
-    *(before != NULL ? &before->next[duty] : &list->first) = stream->next[duty];
-    list->last = list->last == stream ? before : list->last;
-    stream->listed[duty] = false;
-}
-
-static void seek_and_delist(eb_stream_list *list, eb_stream *stream, eb_duty duty) {
-    eb_stream *before = NULL;
-    for (eb_stream *at = list->first; at != stream; at = at->next[duty]) {
-        before = at;
+eb_stream *eb_stream_for_table(eb_endpoint *self, eb_connection *connection, eb_declared *table) {
+    eb_stream *stream = add_stream(self, connection, table->id, &table->format, table->terms);
+    if (stream != NULL) {
+        stream->table = table;
+        stream->limit = table->incoming ? table->take_limit : table->send_limit;
     }
-    eb_stream_delist(list, before, stream, duty);
+    return stream;
 }
 
-void eb_connection_release(const eb_endpoint *self, eb_connection *connection, size_t bytes) {
-    connection->bytes_in -= bytes;
-    connection->owed += self->is_server ? bytes : 0;
+eb_stream *eb_stream_for_offer(eb_endpoint *self, eb_connection *connection, uint32_t id,
+                               const eb_table *offer, eb_terms terms) {
+    eb_schema *copy = eb_schema_copy(self->bus, offer);
+    eb_format *format = copy != NULL ? eb_new(self->memory, eb_format) : NULL;
+    if (format != NULL) {
+        eb_format_init(format, &copy->table, NULL, NULL);
+        eb_stream *stream = add_stream(self, connection, id, format, terms);
+        if (stream != NULL) {
+            stream->offer = copy;
+            return stream;
+        }
+    }
+    eb_delete(self->memory, eb_format, format);
+    eb_schema_free(self->bus, copy);
+    return NULL;
+}
+
+void eb_stream_owe(eb_stream *stream) {
+    if (!stream->is_owing) {
+        stream->is_owing = true;
+        stream->next_owing = stream->connection->owing;
+        stream->connection->owing = stream;
+    }
 }
 
 void eb_stream_drain(eb_endpoint *self, eb_stream *stream) {
     eb_connection *connection = stream->connection;
-    if (stream->listed[EB_TO_PUBLISH]) {
-        seek_and_delist(&stream->table->waiting, stream, EB_TO_PUBLISH);
+    if (stream->terms.unreliable) {
+        eb_map_free(self->memory, &stream->latest.rows);
+        stream->floor = stream->newest + 1;
+        eb_keyed_init(&stream->latest, stream->format->largest_row);
     }
-    if (stream->listed[EB_TO_SEND]) {
-        seek_and_delist(&connection->sending, stream, EB_TO_SEND);
+    if (stream->rows == 0) {
+        return;
     }
-    if (stream->rows.rows != 0) {
-        const eb_schema *schema = self->is_server ? stream->table->schema : stream->offer;
-        if (eb_is_incoming(self, &schema->table)) {
-            eb_connection_release(self, connection, stream->rows.bytes);
-        } else {
-            connection->bytes_out -= stream->rows.bytes;
-            connection->owed -= self->is_server ? 0 : stream->rows.bytes;
+    // A server gives the bytes back, and a client has never spent them.
+    if (self->is_server && stream->incoming) {
+        connection->owed += stream->bytes;
+    } else if (!self->is_server && !stream->incoming) {
+        connection->owed -= stream->bytes;
+        stream->owed -= (uint32_t)stream->rows;
+    }
+    eb_spool *spool = stream->incoming ? &connection->in : &connection->out;
+    for (eb_run *run = eb_spool_first(spool); run != NULL; run = eb_spool_next(spool, run)) {
+        if (run->rows != 0 && run->stream == stream) {
+            eb_stream_spend(run, run->rows, (size_t)(run->end - run->start));
         }
     }
-    eb_spool_clear(self->bus, &stream->rows);
+    eb_spool_compact(spool, spool->first);
+    connection->strays_size = 0;
 }
 
 void eb_stream_free(eb_endpoint *self, eb_stream *stream) {
+    eb_connection *connection = stream->connection;
     eb_stream_drain(self, stream);
+    for (eb_stream **at = &connection->owing; stream->is_owing; at = &(*at)->next_owing) {
+        if (*at == stream) {
+            *at = stream->next_owing;
+            break;
+        }
+    }
+    for (eb_stream **at = &connection->unreliable; stream->terms.unreliable;
+         at = &(*at)->next_unreliable) {
+        if (*at == stream) {
+            *at = stream->next_unreliable;
+            break;
+        }
+    }
     if (stream->table != NULL && stream->table->stream == stream) {
         stream->table->stream = NULL;
     }
-    eb_pointer_remove(&stream->connection->streams, stream->id, stream);
-    eb_schema_free(self->bus, stream->offer);
-    eb_delete(eb_memory_of(self->bus), eb_stream, stream);
+    connection->mismatches -= stream->mismatch != NULL;
+    eb_text_give(self->memory, stream->mismatch);
+    eb_pointer_remove(&connection->streams, stream->id, stream);
+    if (stream->offer != NULL) {
+        eb_delete(self->memory, eb_format, stream->format);
+        eb_schema_free(self->bus, stream->offer);
+    }
+    eb_delete(self->memory, eb_stream, stream);
+}
+
+void eb_stream_count_dropped(const eb_endpoint *self, eb_stream *stream, size_t rows) {
+    eb_declared *table =
+        stream->table != NULL ? stream->table : eb_declared_named(self, stream->format->sent->name);
+    *(table != NULL ? &table->refused : &stream->skipped) += rows;
+}
+
+size_t eb_stream_check(eb_endpoint *self, eb_stream *stream, const eb_clause *clause) {
+    const eb_table *table = stream->format->sent;
+    if (!stream->incoming) {
+        return eb_malformed(self, stream->connection, "rows came for %s, which goes %s",
+                            table->name, eb_direction_text(table->direction));
+    }
+    if (stream->terms.unreliable != (clause->kind == EB_CLAUSE_LOOSE)) {
+        return eb_malformed(self, stream->connection, "%s came for %s, which is %sreliable",
+                            eb_clause_name(clause->kind), table->name,
+                            stream->terms.unreliable ? "un" : "");
+    }
+    eb_row_fault fault;
+    const size_t count = eb_rows_check(stream->format, clause->tail, &fault);
+    if (count == 0) {
+        eb_malformed(self, stream->connection, "%s: field \"%s\" %s", table->name, fault.field,
+                     fault.problem);
+    }
+    return count;
 }

@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 
-enum { HEAD = 3, HAS_TABLE = 1, HAS_AMOUNT = 2, HAS_USER = 4 };
+enum { HEAD = 3, HAS_TABLE = 1, HAS_AMOUNT = 2, HAS_NUMBER = 4 };
 
 static const struct {
     const char *name;
@@ -12,13 +12,18 @@ static const struct {
 } forms[] = {
     // The version has to be read before a token's size can be judged.
     [EB_CLAUSE_HELLO] = {"HELLO", HAS_TABLE | HAS_AMOUNT, 0, UINT16_MAX},
-    [EB_CLAUSE_WELCOME] = {"WELCOME", HAS_AMOUNT | HAS_USER, 0, 0},
+    [EB_CLAUSE_WELCOME] = {"WELCOME", HAS_AMOUNT | HAS_NUMBER, 0, 0},
     [EB_CLAUSE_TABLE] = {"TABLE", HAS_TABLE | HAS_AMOUNT, 1, EB_MAX_SCHEMA},
     [EB_CLAUSE_RETIRE] = {"RETIRE", HAS_TABLE, 0, 0},
     [EB_CLAUSE_ROWS] = {"ROWS", HAS_TABLE, 1, UINT16_MAX},
     [EB_CLAUSE_CREDIT] = {"CREDIT", HAS_TABLE | HAS_AMOUNT, 0, 0},
     [EB_CLAUSE_ROOM] = {"ROOM", HAS_AMOUNT, 0, 0},
     [EB_CLAUSE_CLOSE] = {"CLOSE", HAS_AMOUNT, 0, EB_MAX_TEXT},
+    [EB_CLAUSE_FRAME] = {"FRAME", HAS_NUMBER, 0, 0},
+    [EB_CLAUSE_DIFFERS] = {"DIFFERS", HAS_TABLE, 1, EB_MAX_SCHEMA},
+    [EB_CLAUSE_SERIAL] = {"SERIAL", HAS_AMOUNT | HAS_NUMBER, 0, 0},
+    [EB_CLAUSE_LOOSE] = {"LOOSE", HAS_TABLE | HAS_AMOUNT | HAS_NUMBER, 1, EB_MAX_DATAGRAM},
+    [EB_CLAUSE_ACK] = {"ACK", HAS_NUMBER, 0, EB_ACK_BITS / 8},
 };
 
 const char *eb_clause_name(eb_clause_kind kind) {
@@ -30,30 +35,30 @@ size_t eb_clause_write(uint8_t *to, const eb_clause *clause) {
     uint8_t *at = to + HEAD;
     at = parts & HAS_TABLE ? eb_store32(at, clause->table) : at;
     at = parts & HAS_AMOUNT ? eb_store32(at, clause->amount) : at;
-    at = parts & HAS_USER ? eb_store64(at, clause->user) : at;
+    at = parts & HAS_NUMBER ? eb_store64(at, clause->number) : at;
     if (clause->tail.size != 0) {
         memcpy(at, clause->tail.data, clause->tail.size);
     }
     const size_t body = (size_t)(at - to) - HEAD + clause->tail.size;
     to[0] = (uint8_t)clause->kind;
-    to[1] = (uint8_t)body;
-    to[2] = (uint8_t)(body >> 8);
+    eb_store16(to + 1, (uint16_t)body);
     return HEAD + body;
 }
 
-static const uint8_t *take(eb_bytes *from, size_t size) {
-    const uint8_t *taken = from->data;
-    *from = (eb_bytes){from->data + size, from->size - size};
-    return taken;
+size_t eb_clause_extend(uint8_t *head, eb_span more) {
+    const size_t body = eb_load16(head + 1);
+    memcpy(head + HEAD + body, more.data, more.size);
+    eb_store16(head + 1, (uint16_t)(body + more.size));
+    return more.size;
 }
 
-const char *eb_clause_read(eb_bytes *message, eb_clause *clause) {
+const char *eb_clause_read(eb_span *message, eb_clause *clause) {
     if (message->size < HEAD) {
         return "a message is truncated";
     }
-    const uint8_t *head = take(message, HEAD);
-    const size_t size = head[1] | (size_t)head[2] << 8;
-    if (head[0] < EB_CLAUSE_HELLO || head[0] > EB_CLAUSE_CLOSE) {
+    const uint8_t *head = eb_span_take(message, HEAD);
+    const size_t size = eb_load16(head + 1);
+    if (head[0] < EB_CLAUSE_HELLO || head[0] > EB_CLAUSE_ACK) {
         return "a clause is of an unknown kind";
     }
     if (size > message->size) {
@@ -61,17 +66,27 @@ const char *eb_clause_read(eb_bytes *message, eb_clause *clause) {
     }
     const unsigned parts = forms[head[0]].parts;
     const size_t fixed = (parts & HAS_TABLE ? 4U : 0U) + (parts & HAS_AMOUNT ? 4U : 0U) +
-                         (parts & HAS_USER ? 8U : 0U);
+                         (parts & HAS_NUMBER ? 8U : 0U);
     if (size < fixed + forms[head[0]].least_tail || size > fixed + forms[head[0]].most_tail) {
         return "a clause has the wrong size for its kind";
     }
-    eb_bytes body = {take(message, size), size};
+    eb_span body = {eb_span_take(message, size), size};
     clause->kind = (eb_clause_kind)head[0];
-    clause->table = parts & HAS_TABLE ? eb_load32(take(&body, 4)) : 0;
-    clause->amount = parts & HAS_AMOUNT ? eb_load32(take(&body, 4)) : 0;
-    clause->user = parts & HAS_USER ? eb_load64(take(&body, 8)) : 0;
+    clause->table = parts & HAS_TABLE ? eb_load32(eb_span_take(&body, 4)) : 0;
+    clause->amount = parts & HAS_AMOUNT ? eb_load32(eb_span_take(&body, 4)) : 0;
+    clause->number = parts & HAS_NUMBER ? eb_load64(eb_span_take(&body, 8)) : 0;
     clause->tail = body;
     return NULL;
+}
+
+bool eb_message_has_rows(const void *message, size_t size) {
+    eb_span left = {message, message != NULL ? size : 0};
+    for (eb_clause clause; eb_clause_read(&left, &clause) == NULL;) {
+        if (clause.kind == EB_CLAUSE_ROWS || clause.kind == EB_CLAUSE_LOOSE) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static uint8_t *write_name(uint8_t *to, const char *name) {
@@ -90,20 +105,38 @@ size_t eb_schema_write(uint8_t *to, const eb_table *table) {
     return (size_t)(at - to);
 }
 
-static const char *read_name(eb_bytes *from) {
+static const char *read_name(eb_span *from) {
     const uint8_t *end = memchr(from->data, 0, from->size);
-    return end != NULL ? (const char *)take(from, (size_t)(end - from->data) + 1) : NULL;
+    return end != NULL ? (const char *)eb_span_take(from, (size_t)(end - from->data) + 1) : NULL;
 }
 
-bool eb_schema_read(eb_bytes schema, eb_table *table, eb_column *columns) {
-    *table = (eb_table){.direction = (eb_direction)*take(&schema, 1), .columns = columns};
+bool eb_schema_read(eb_span schema, eb_table *table, eb_column *columns) {
+    *table = (eb_table){.direction = (eb_direction)*eb_span_take(&schema, 1), .columns = columns};
     const char *name = table->name = read_name(&schema);
     while (name != NULL && schema.size > 2 && table->column_count < EB_MAX_COLUMNS) {
-        const uint8_t *head = take(&schema, 2);
+        const uint8_t *head = eb_span_take(&schema, 2);
         name = read_name(&schema);
         columns[table->column_count++] = (eb_column){name, (eb_column_kind)head[0], head[1]};
     }
     return name != NULL && schema.size == 0;
+}
+
+size_t eb_column_number(const eb_table *table, const char *name) {
+    for (size_t i = 0; name != NULL && i < table->column_count; i++) {
+        if (strcmp(table->columns[i].name, name) == 0) {
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+size_t eb_largest_row(const eb_table *table) {
+    size_t size = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const eb_column *column = &table->columns[i];
+        size += column->max_bytes != 0 ? 1 + column->max_bytes : eb_encoded_size(column->kind);
+    }
+    return size != 0 ? size : 1;
 }
 
 // Whether eight bytes are all from 1 to 127.

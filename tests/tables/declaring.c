@@ -59,7 +59,8 @@ static void an_unsound_declaration_is_refused(eb_bus *bus) {
         eb_column column;
         const char *complaint;
     } faults[] = {
-        {{"x", (eb_column_kind)0, 0}, "field 2, \"x\": a field must be F32"},
+        {{"x", EB_KIND_ANY, 0}, "field 2, \"x\": a field must be a number"},
+        {{"x", EB_BYTES, 0}, "Bytes or Text takes a maximum"},
         {{"x", EB_TEXT, 0}, "Text takes a maximum"},
         {{"x", EB_TEXT, 256}, "Text takes a maximum"},
         {{"x", EB_U8, 1}, "Text takes a maximum"},
@@ -144,7 +145,7 @@ static void a_run_time_table_is_the_same_as_the_macros(eb_bus *bus) {
     assert_ok(eb_push_raw(client, eb_find_table(client, "test.Up"), &(Up){.sender = 99, .n = 5}));
     assert_ok(eb_push(client, Up, 6));
     assert_refused(eb_push_raw(client, &up, &(Up){0}), EB_ERR_LAYOUT,
-                   "field 1 is I32 m here, and I32 n as it was declared");
+                   "\"m\" is only here, \"n\" is only as it was declared");
     assert_refused(eb_push(client, Chat), EB_ERR_NOT_FOUND, "not declared");
     pass(client, server);
     assert_memory_equal(eb_rows(server, Up).n, ((int32_t[]){5, 6}), 8);
@@ -152,23 +153,15 @@ static void a_run_time_table_is_the_same_as_the_macros(eb_bus *bus) {
 }
 
 static void a_table_that_differs_is_refused_and_the_rest_work(eb_bus *bus) {
-    const eb_column columns[] = {{"text", EB_TEXT, 255},
-                                 {"more", EB_BOOL, 0},
-                                 {"text", EB_TEXT, 9},
-                                 {"txet", EB_TEXT, 255},
-                                 {"text", EB_F32, 0}};
+    const eb_column columns[] = {{"text", EB_TEXT, 255}, {"text", EB_TEXT, 9}, {"text", EB_F32, 0}};
     const struct {
         eb_table table;
         const char *complaint;
     } cases[] = {
         {table_of("test.Chat", EB_TO_CLIENTS, columns, 1),
          "it goes to clients here, and to the server on the server"},
-        {table_of("test.Chat", EB_TO_SERVER, columns, 2),
-         "field 2 is Bool more here, and missing on the server"},
-        {table_of("test.Chat", EB_TO_SERVER, columns, 0), "field 1 is missing here"},
-        {table_of("test.Chat", EB_TO_SERVER, columns + 2, 1), "Text(9) text here, and Text(255)"},
-        {table_of("test.Chat", EB_TO_SERVER, columns + 3, 1), "field 1 is Text(255) txet here"},
-        {table_of("test.Chat", EB_TO_SERVER, columns + 4, 1), "field 1 is F32 text here"},
+        {table_of("test.Chat", EB_TO_SERVER, columns + 1, 1), "Text(9) text here, and Text(255)"},
+        {table_of("test.Chat", EB_TO_SERVER, columns + 2, 1), "field 1 is F32 text here"},
     };
     eb_endpoint *server = make_server(bus, NULL);
     assert_ok(eb_table_declare(server, Chat));
@@ -288,11 +281,11 @@ static void a_refused_table_keeps_no_rows(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     eb_endpoint *client = eb_client_create(bus, NULL);
     join(client, server, 1);
-    const eb_table other = table_of("test.Down", EB_TO_CLIENTS, NULL, 0);
+    const eb_table other = table_of("test.Down", EB_TO_CLIENTS, &(eb_column){"n", EB_U32, 0}, 1);
     assert_ok(eb_push(server, Down, 1));
     pass(server, client);
     assert_ok(eb_table_declare_raw(client, &other, NULL));
-    assert_complaint(EB_ERR_LAYOUT, "field 1 is missing here");
+    assert_complaint(EB_ERR_LAYOUT, "field 1 is U32 n here");
     assert_ok(eb_push(server, Down, 2));
     pass(server, client);
     assert_int_equal(eb_rows_raw(client, &other).count, 0);
@@ -322,6 +315,11 @@ static void destroying_delivers_what_was_pushed(eb_bus *bus) {
     assert_int_equal(eb_rows(server, Up).n[0], 4);
 }
 
+static bool append_text(void *text, const char *bytes, size_t size) {
+    const size_t used = strlen(text);
+    return used + size < 512 && memcpy((char *)text + used, bytes, size) != NULL;
+}
+
 static void the_dump_lists_every_table(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     assert_ok(eb_table_declare(server, News));
@@ -344,12 +342,11 @@ static void the_dump_lists_every_table(eb_bus *bus) {
                             "test.News, to clients (Text(255) text)\n"
                             "  in 0, out 0, waiting 1, refused 0\n"
                             "  no rows pass: only the server has declared it\n";
-    char text[512];
-    assert_int_equal(eb_endpoint_dump(client, text, sizeof text), strlen(expected));
+    char text[512] = "";
+    assert_ok(eb_endpoint_dump(client, (eb_output){append_text, text}));
     assert_string_equal(text, expected);
-    assert_int_equal(eb_endpoint_dump(client, NULL, 0), strlen(expected));
-    assert_int_equal(eb_endpoint_dump(client, text, 5), strlen(expected));
-    assert_string_equal(text, "test");
+    assert_refused(eb_endpoint_dump(client, (eb_output){append_text, text}), EB_ERR_IO, "refused");
+    assert_refused(eb_endpoint_dump(client, (eb_output){0}), EB_ERR_ARGUMENT, "output");
     assert_int_equal(eb_table_stats_of(server, Up).waiting_in, 64);
 }
 

@@ -56,9 +56,9 @@ static void note_connect(eb_on_connect *event, eb_context *ctx) {
 }
 
 static void note_disconnect(eb_on_disconnect *event, eb_context *ctx) {
-    static const char *const reasons[] = {"none",      "closed",  "kicked",  "refused",
-                                          "version",   "full",    "timeout", "lost",
-                                          "malformed", "overrun", "backlog", "memory"};
+    static const char *const reasons[] = {"none",    "closed",  "kicked",   "refused",   "version",
+                                          "full",    "timeout", "lost",     "malformed", "overrun",
+                                          "backlog", "memory",  "untrusted"};
     (void)ctx;
     note("%s-%u:%s%s", event->on_server ? "" : "c", (unsigned)event->user, reasons[event->reason],
          event->by_peer ? "!" : "");
@@ -115,7 +115,7 @@ void puppet_open(puppet *self, eb_endpoint *endpoint) {
     static const eb_transport transport = {
         .send = puppet_send, .backlog = puppet_backlog, .close = puppet_close};
     *self = (puppet){.endpoint = endpoint};
-    assert_ok(eb_peer_open(endpoint, &(eb_peer_desc){&transport, self, 77, "puppet", "k", 1},
+    assert_ok(eb_peer_open(endpoint, &(eb_peer_desc){&transport, self, 77, "puppet", "k", 1, {0}},
                            &self->peer));
 }
 
@@ -133,7 +133,7 @@ eb_status puppet_say(puppet *self, const char *hex) {
 
 void puppet_join(puppet *self, eb_endpoint *server, uint8_t user) {
     char hello[64];
-    snprintf(hello, sizeof hello, "01 0900 45425442 01000000 %02x", user);
+    snprintf(hello, sizeof hello, "01 0900 45425442 02000000 %02x", user);
     puppet_open(self, server);
     assert_ok(puppet_say(self, hello));
     step(server);

@@ -143,8 +143,9 @@ static void memory_follows_the_budget_and_not_the_tables_filled(eb_bus *bus) {
     enum { TABLES = 24, BUDGET = 1 << 17 };
     eb_endpoint *server = make_server(bus, &(eb_endpoint_desc){.budget = BUDGET});
     eb_endpoint *client = joined_client(server, 1);
-    const size_t before = stage.fixture.bytes;
+    size_t after_one = 0;
     for (unsigned i = 0; i < TABLES; i++) {
+        after_one = i == 1 ? stage.fixture.bytes : after_one;
         char name[16];
         snprintf(name, sizeof name, "t%u", i);
         const eb_table table = {name, EB_TO_SERVER, eb_table_of(Chat)->columns, 1, NULL};
@@ -160,7 +161,12 @@ static void memory_follows_the_budget_and_not_the_tables_filled(eb_bus *bus) {
             step(server);
         }
     }
-    assert_true(stage.fixture.bytes - before < (size_t)8 * BUDGET);
+    const size_t after_all = stage.fixture.bytes;
+    assert_true(after_all - after_one < (size_t)TABLES * BUDGET / 3);
+    step(server);
+    step(client);
+    eb_bus_trim(bus);
+    assert_true(stage.fixture.bytes < after_all - (size_t)4 * BUDGET);
     forgive();
 }
 

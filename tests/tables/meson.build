@@ -4,7 +4,7 @@ test(
     'test-table-codec',
     'codec.c',
     '../../src/tables/wire.c',
-    '../../src/tables/wire_row.c',
+    '../../src/tables/format.c',
     c_args: cc.get_supported_arguments('-ffast-math'),
     include_directories: private_headers,
     dependencies: support_dep,

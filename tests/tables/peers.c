@@ -50,14 +50,16 @@ static void a_handshake_times_out_on_either_side(eb_bus *bus) {
         assert_ok(eb_endpoint_advance(sides[i], 0.5));
         assert_int_equal(silent.reason, EB_REASON_TIMEOUT);
         assert_complaint(EB_OK, "did not finish in 10 seconds");
-        assert_status(puppet_say(&silent, "01 0900 45425442 01000000 01"), EB_ERR_CLOSED);
+        assert_status(puppet_say(&silent, "01 0900 45425442 02000000 01"), EB_ERR_CLOSED);
         step(sides[i]);
     }
     assert_journal("c-0:timeout");
 }
 
 static void a_full_server_takes_a_peer_once_one_has_left(eb_bus *bus) {
-    eb_endpoint *server = make_server(bus, &(eb_endpoint_desc){.max_peers = 1});
+    eb_endpoint *server = eb_server_create(bus, &(eb_endpoint_desc){.max_peers = 1});
+    assert_ok(eb_table_declare(server, Up));
+    assert_ok(eb_table_declare(server, Down));
     eb_endpoint *first = joined_client(server, 1);
     eb_endpoint *second = make_client(bus, NULL);
     assert_refused(eb_loopback_connect(second, server, "\2", 1), EB_ERR_FULL, "the server is full");
@@ -112,9 +114,8 @@ static void a_kick_sends_the_last_rows_and_takes_no_more(eb_bus *bus) {
 static eb_user_id replace_user(void *server, eb_applicant *applicant) {
     eb_endpoint *self = *(eb_endpoint **)server;
     assert_string_equal(applicant->origin, "loopback");
-    if (eb_endpoint_users(self, NULL, 0) != 0) {
-        assert_ok(eb_kick(self, 1, "logged in elsewhere"));
-    }
+    const eb_status expected = eb_is_connected(self, 1) ? EB_OK : EB_ERR_CLOSED;
+    assert_status(eb_kick(self, 1, "logged in elsewhere"), expected);
     return 1;
 }
 
@@ -140,7 +141,12 @@ static void a_successor_inherits_nothing(eb_bus *bus) {
         // An answer to the old batch must not reach the heir.
         assert_refused(eb_push_to(server, 1, Down), EB_ERR_CLOSED, "user 1");
         follow_connections(bus);
-        step(server);
+        size_t last_rows = 0;
+        do {
+            step(server);
+            last_rows += eb_rows(server, Up).count;
+        } while (stage.journal[0] == '\0');
+        assert_int_equal(last_rows, kicked ? 0 : next);
         assert_journal(kicked ? "-1:kicked +1" : "-1:closed! +1");
         eb_clear_observers(bus, EB_WORLD);
         assert_int_equal(eb_rows(server, Up).count, 0);
@@ -237,6 +243,7 @@ static eb_user_id meddle(void *server, eb_applicant *applicant) {
     assert_refused(eb_endpoint_advance(self, 0), EB_ERR_BUSY, "hook");
     assert_refused(eb_table_destroy(self, Up), EB_ERR_BUSY, "hook");
     assert_refused(eb_push(self, Down), EB_ERR_BUSY, "hook");
+    assert_refused(eb_bus_destroy(eb_endpoint_bus(self)), EB_ERR_BUSY, "");
     eb_disconnect(self, "closing time");
     return 1;
 }

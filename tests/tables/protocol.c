@@ -5,11 +5,13 @@
 EB_TABLE(Golden, "Hit", EB_TO_SERVER, (EB_F32, x), (EB_TEXT, s, 8));
 
 // The example in docs/table-protocol.md.
-#define HELLO "01 0900 45425442 01000000 6b"
-#define TABLE "03 1500 01000000 00020000 01 48697400 01 00 7800 08 08 7300"
+#define HELLO "01 0900 45425442 02000000 6b"
+#define TABLE "03 1500 01000000 00020000 01 48697400 0a 00 7800 0c 08 7300"
 #define WELCOME "02 0c00 00001000 0100000000000000"
 #define ROWS "05 0b00 01000000 0000c03f 026f6b"
+#define FRAME "09 0800 0100000000000000"
 #define CREDIT "06 0800 01000000 01000000 07 0400 07000000"
+#define SERIAL "0b 0c00 01000000 0100000000000000"
 #define CLOSE "08 0700 01000000 627965"
 
 // Flushes, which must send exactly this message.
@@ -30,7 +32,7 @@ static void a_client_writes_the_golden_bytes(eb_bus *bus) {
     expect(&server, HELLO);
     assert_ok(puppet_say(&server, TABLE WELCOME));
     assert_ok(eb_push(client, Golden, 1.5F, "ok"));
-    expect(&server, ROWS);
+    expect(&server, FRAME ROWS);
     assert_ok(puppet_say(&server, CREDIT));
     eb_disconnect(client, "bye");
     expect(&server, CLOSE);
@@ -45,7 +47,7 @@ static void a_server_writes_the_golden_bytes(eb_bus *bus) {
     assert_int_equal(client.messages, 0);
     assert_ok(puppet_say(&client, HELLO));
     expect(&client, TABLE WELCOME);
-    assert_ok(puppet_say(&client, ROWS));
+    assert_ok(puppet_say(&client, FRAME ROWS));
     step(server);
     assert_string_equal(eb_rows(server, Golden).s[0], "ok");
     expect(&client, CREDIT);
@@ -70,7 +72,8 @@ static void a_frames_rows_travel_together(eb_bus *bus) {
     assert_ok(eb_push(server, Down, 1));
     assert_ok(eb_push(server, News, "a"));
     assert_ok(eb_push_to(server, 1, Down, 2));
-    expect(&client, "05 0c00 02000000 01000000 02000000 05 0600 03000000 0161");
+    expect(&client, "09 0800 0200000000000000 05 0800 02000000 01000000 05 0600 03000000 0161"
+                    "05 0800 02000000 02000000");
     for (int i = 0; i < 1500; i++) {
         assert_ok(eb_push(server, News, longest_text()));
     }
@@ -100,7 +103,15 @@ static void a_bad_client_ends_only_its_own_connection(eb_bus *bus) {
         {"05 0700 01000000 010000", "test.Up: field \"n\" is truncated"},
         {"05 0400 01000000", "wrong size"},
         {"00 0000", "unknown kind"},
-        {"09 0000", "unknown kind"},
+        {"0e 0000", "unknown kind"},
+        {FRAME FRAME, "FRAME does not rise"},
+        {"0a 0700 09000000 01 5400", "it names an unknown table"},
+        {"0a 0700 01000000 03 5400", "DIFFERS is refused: the direction"},
+        {"0b 0c00 02000000 0100000000000000", "floor below zero"},
+        {"0c 1100 01000000 00000000 0100000000000000 00", "LOOSE follows no SERIAL"},
+        {SERIAL "0c 1100 09000000 00000000 0100000000000000 00", "LOOSE names unknown table 9"},
+        {SERIAL "0c 1100 01000000 00000000 0100000000000000 00", "test.Up, which is reliable"},
+        {"0d 0800 0100000000000000", "ACK is not for a datagram that was sent"},
         {"05 0500 00000000 00", "unknown table 0"},
         {"05 0500 06000000 00", "unknown table 6"},
         {"05 0800 02000000 01000000", "test.Down, which goes to clients"},
@@ -117,7 +128,7 @@ static void a_bad_client_ends_only_its_own_connection(eb_bus *bus) {
         {TABLE, "takes no TABLE"},
         {CREDIT, "takes no CREDIT"},
         {"04 0400 01000000", "takes no RETIRE"},
-        {"08 0400 0c000000", "unknown reason"},
+        {"08 0400 0d000000", "unknown reason"},
         {"08 0500 01000000 80", "not valid UTF-8"},
     };
     eb_endpoint *server = make_server(bus, NULL);
@@ -152,11 +163,11 @@ static void a_stranger_gets_nothing_but_a_reason(eb_bus *bus) {
     puppet_say(&stranger, "01 0800 47455420 01000000");
     assert_ended(&stranger, EB_REASON_MALFORMED, "another protocol");
     puppet_open(&stranger, server);
-    puppet_say(&stranger, "01 0800 45425442 02000000");
-    assert_ended(&stranger, EB_REASON_VERSION, "version 2, and the server 1");
+    puppet_say(&stranger, "01 0900 45425442 01000000 6b");
+    assert_ended(&stranger, EB_REASON_VERSION, "version 1, and the server 2");
 
     static uint8_t message[EB_MAX_MESSAGE + 1];
-    from_hex("01 0910 45425442 01000000", message);
+    from_hex("01 0910 45425442 02000000", message);
     puppet_open(&stranger, server);
     eb_peer_receive(server, stranger.peer, message, 3 + 0x1009);
     assert_ended(&stranger, EB_REASON_MALFORMED, "token is longer");
@@ -198,13 +209,16 @@ static void a_bad_server_is_left(eb_bus *bus) {
         {"03 0a00 01000000 01000000 01 54", "truncated"},
         {"03 0b00 01000000 01000000 03 5400", "direction"},
         {"03 0b00 01000000 01000000 01 1b00", "control characters"},
-        {"03 0f00 01000000 01000000 01 5400 09 00 7800", "must be F32"},
+        {"03 0f00 01000000 01000000 01 5400 10 00 7800", "must be a number"},
+        {"03 0f00 01000000 01000080 02 5400 0a 00 7800", "the key must be"},
+        {"03 0b00 01000000 01000080 02 5400", "the key must be"},
+        {"03 0b00 01000000 00000080 02 5400" WELCOME "05 0500 01000000 00", "which is unreliable"},
         {WELCOME ROWS, "ROWS names unknown table 1"},
         {TABLE WELCOME ROWS, "Hit, which goes to the server"},
         {TABLE WELCOME "04 0400 01000000 04 0400 01000000", "RETIRE names unknown table 1"},
         {TABLE WELCOME CREDIT, "CREDIT is not for rows that were sent"},
         {WELCOME "07 0400 01000000", "ROOM is not for bytes that were sent"},
-        {"03 0f00 01000000 01000000 02 5400 04 00 7800" WELCOME "05 0500 01000000 02", "past 1"},
+        {"03 0f00 01000000 01000000 02 5400 01 00 7800" WELCOME "05 0500 01000000 02", "past 1"},
     };
     eb_endpoint *client = eb_client_create(bus, NULL);
     for (size_t i = 0; i < sizeof offences / sizeof *offences; i++) {

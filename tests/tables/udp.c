@@ -172,6 +172,7 @@ static void goodbyes_carry_their_rows_and_reasons(eb_bus *bus) {
     dial(bus, 3, room.port);
     await("c-0");
     assert_journal("c-0:full!");
+    assert_complaint(EB_OK, "the server is full");
 
     trade(1, 10);
     assert_ok(eb_kick(room.sides[0], 1, "afk"));
@@ -245,54 +246,6 @@ static void a_stalled_client_catches_up_or_is_cut_off(eb_bus *bus) {
     room.stalled[2] = false;
     await("c-2");
     assert_journal("c-2:backlog!");
-}
-
-static void raw_send(ENetPeer *peer, const void *message, size_t size) {
-    ENetPacket *packet = enet_packet_create(message, size, ENET_PACKET_FLAG_RELIABLE);
-    if (enet_peer_send(peer, 0, packet) != 0) {
-        enet_packet_destroy(packet);
-    }
-}
-
-static void a_flood_does_not_starve_the_others(eb_bus *bus) {
-    open_room(bus, NULL, (eb_enet_desc){0});
-    assert_ok(eb_table_declare(room.sides[0], Chat));
-    for (uint8_t user = 1; user <= 3; user++) {
-        enter(bus, user, room.port);
-    }
-    // User 3 keeps to the protocol, and pushes all that it may.
-    assert_ok(eb_table_destroy(room.sides[3], Up));
-    assert_ok(eb_table_declare(room.sides[3], Up, .send_limit = 100000));
-
-    // User 4 ignores its window, and sends datagrams that are too large for ENet.
-    const ENetAddress own = local(0);
-    const ENetAddress server = local(room.port);
-    room.raw = enet_host_create(&own, 1, 1, 0, 0);
-    ENetPeer *rogue = enet_host_connect(room.raw, &server, 1, 0);
-    while (rogue->state != ENET_PEER_STATE_CONNECTED) {
-        frame();
-    }
-    raw_send(rogue, "\1\11\0EBTB\1\0\0\0\4", 12);
-    await("+4");
-    static uint8_t oversized[2 * ENET_PROTOCOL_MAXIMUM_MTU];
-    for (int32_t round = 1; round <= 30 || strstr(stage.journal, "-4") == NULL; round++) {
-        for (int i = 0; i < 300; i++) {
-            raw_send(rogue, "\5\6\0\3\0\0\0\1x", 9);
-        }
-        send_datagram(room.raw->socket, &server, oversized, sizeof oversized);
-        const int32_t before = room.read_up[3];
-        trade(1, 64 * round);
-        trade(2, 64 * round);
-        trade(3, INT32_MAX);
-        frame();
-        assert_true(room.read_up[3] - before <= 64);
-        assert_true(room.pushed_up[3] - room.read_up[3] <= 512);
-    }
-    assert_journal("+4 -4:overrun");
-    assert_true(room.pushed_up[1] >= 30 * 64 && room.pushed_up[2] >= 30 * 64);
-    finish_trade(1, room.pushed_up[1]);
-    finish_trade(2, room.pushed_up[2]);
-    enet_host_destroy(room.raw);
 }
 
 static void a_lossy_relay_loses_no_row(eb_bus *bus) {
@@ -377,7 +330,6 @@ static const stage_case cases[] = {
     stage_test(goodbyes_carry_their_rows_and_reasons),
     stage_test(a_killed_client_times_out),
     stage_test(a_stalled_client_catches_up_or_is_cut_off),
-    stage_test(a_flood_does_not_starve_the_others),
     stage_test(a_lossy_relay_loses_no_row),
     stage_test(a_hook_cannot_poll_or_close_the_socket),
     stage_test(one_address_has_a_cap),

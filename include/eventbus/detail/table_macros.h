@@ -9,20 +9,31 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): most arguments here are types, names or initialisers.
 
 // A kind's C type, and whether it takes a maximum.
-#define EB_DETAIL_CELL_EB_F32 float, 0
-#define EB_DETAIL_CELL_EB_I32 int32_t, 0
-#define EB_DETAIL_CELL_EB_U8 uint8_t, 0
-#define EB_DETAIL_CELL_EB_BOOL bool, 0
-#define EB_DETAIL_CELL_EB_VEC3 eb_vec3, 0
-#define EB_DETAIL_CELL_EB_COLOR eb_color, 0
-#define EB_DETAIL_CELL_EB_ENTITY eb_address, 0
-#define EB_DETAIL_CELL_EB_TEXT const char *, 1
+#define EB_DETAIL_CELL_EB_KIND_BOOL bool, 0
+#define EB_DETAIL_CELL_EB_KIND_I8 int8_t, 0
+#define EB_DETAIL_CELL_EB_KIND_I16 int16_t, 0
+#define EB_DETAIL_CELL_EB_KIND_I32 int32_t, 0
+#define EB_DETAIL_CELL_EB_KIND_I64 int64_t, 0
+#define EB_DETAIL_CELL_EB_KIND_U8 uint8_t, 0
+#define EB_DETAIL_CELL_EB_KIND_U16 uint16_t, 0
+#define EB_DETAIL_CELL_EB_KIND_U32 uint32_t, 0
+#define EB_DETAIL_CELL_EB_KIND_U64 uint64_t, 0
+#define EB_DETAIL_CELL_EB_KIND_F32 float, 0
+#define EB_DETAIL_CELL_EB_KIND_F64 double, 0
+#define EB_DETAIL_CELL_EB_KIND_VEC3 eb_vec3, 0
+#define EB_DETAIL_CELL_EB_KIND_COLOR eb_color, 0
+#define EB_DETAIL_CELL_EB_KIND_ENTITY eb_address, 0
+#define EB_DETAIL_CELL_EB_KIND_STRING const char *, 1
+#define EB_DETAIL_CELL_EB_KIND_BYTES eb_blob, 1
 #define EB_DETAIL_HEAD(...) EB_DETAIL_FIRST(__VA_ARGS__, ~)
 #define EB_DETAIL_CELL(kind) EB_DETAIL_HEAD(EB_DETAIL_CELL_##kind)
 #define EB_DETAIL_SIZED(kind) EB_DETAIL_SECOND(EB_DETAIL_CELL_##kind, 0, ~)
 
 // What follows a field's name ends in a comma, or is empty.
 #define EB_DETAIL_MAXIMUM(...) (EB_DETAIL_HEAD(__VA_ARGS__ 0))
+
+// Whom a push is for.
+enum { EB_DETAIL_TO_ALL, EB_DETAIL_TO_ONE, EB_DETAIL_TO_MANY, EB_DETAIL_TO_OTHERS };
 
 #ifdef __cplusplus
 #define EB_DETAIL_ASSERT static_assert
@@ -32,9 +43,9 @@
     {                                                                                              \
     }
 #define EB_DETAIL_PRESET_ZERO = {}
-#define EB_DETAIL_USER(user) ::eb::detail::borrow<eb_user_id>(user)
-#define EB_DETAIL_PUSH(endpoint, user, T, ...)                                                     \
-    eb_detail_push_##T(endpoint, user, ::eb::detail::borrow(eb_values_##T{__VA_ARGS__}))
+#define EB_DETAIL_PUSH(endpoint, whom, number, users, T, ...)                                      \
+    eb_detail_push_##T(endpoint, whom, number, users,                                              \
+                       ::eb::detail::borrow(eb_values_##T{__VA_ARGS__}))
 // The lambda gives the pragmas that allow a partial list a place to stand.
 #define EB_DETAIL_DECLARE_TABLE(endpoint, T, ...)                                                  \
     [&] {                                                                                          \
@@ -60,19 +71,20 @@ const T *borrow(const T &value) noexcept {
 #define EB_DETAIL_CAST(type, pointer) (pointer)
 #define EB_DETAIL_ZERO {0}
 #define EB_DETAIL_PRESET_ZERO
-#define EB_DETAIL_USER(user) (&(const eb_user_id){user})
-#define EB_DETAIL_PUSH(endpoint, user, T, ...)                                                     \
-    eb_detail_push_##T(endpoint, user, &(const eb_values_##T){.eb_start = 0, __VA_ARGS__})
+#define EB_DETAIL_PUSH(endpoint, whom, number, users, T, ...)                                      \
+    eb_detail_push_##T(endpoint, whom, number, users,                                              \
+                       &(const eb_values_##T){.eb_start = 0, __VA_ARGS__})
 #define EB_DETAIL_DECLARE_TABLE(endpoint, T, ...)                                                  \
     eb_table_declare_raw(endpoint, &eb_table_##T,                                                  \
-                         &(const eb_table_options){__VA_ARGS__.reserved = 0})
+                         &(const eb_table_options){__VA_ARGS__.reserved = {0}})
 #endif
 
 // clang-format off
 #define EB_DETAIL_COLUMN_CHECK(T, slot, kind, field, ...)                                          \
     EB_DETAIL_ASSERT((EB_DETAIL_MAXIMUM(__VA_ARGS__) > 0) == EB_DETAIL_SIZED(kind) &&              \
                      EB_DETAIL_MAXIMUM(__VA_ARGS__) <= EB_MAX_TEXT,                                \
-                     #T "." #field ": EB_TEXT, and only EB_TEXT, takes a maximum from 1 to 255");
+                     #T "." #field ": EB_TEXT or EB_BYTES, and no other kind, "                    \
+                     "takes a maximum from 1 to 255");
 #define EB_DETAIL_COLUMN_FIELD(T, slot, kind, field, ...) , (EB_DETAIL_CELL(kind), field)
 #define EB_DETAIL_COLUMN_VALUE(T, slot, kind, field, ...)                                          \
     EB_DETAIL_CELL(kind) field EB_DETAIL_PRESET_ZERO;
@@ -100,13 +112,23 @@ const T *borrow(const T &value) noexcept {
         EB_DETAIL_VALUES_START                                                                     \
         EB_DETAIL_EACH(EB_DETAIL_COLUMN_VALUE, T, __VA_ARGS__)                                     \
     } eb_values_##T;                                                                               \
-    EB_DETAIL_INLINE eb_status eb_detail_push_##T(eb_endpoint *eb_on, const eb_user_id *eb_to,     \
+    EB_DETAIL_INLINE eb_status eb_detail_push_##T(eb_endpoint *eb_on, int eb_whom,                 \
+                                                  uint64_t eb_number, const eb_user_id *eb_users,  \
                                                   const eb_values_##T *eb_values) {                \
         T eb_row = EB_DETAIL_ZERO;                                                                 \
         (void)eb_values;                                                                           \
         EB_DETAIL_EACH(EB_DETAIL_COLUMN_PACK, T, __VA_ARGS__)                                      \
-        return eb_to != NULL ? eb_push_to_raw(eb_on, *eb_to, &eb_table_##T, &eb_row)               \
-                             : eb_push_raw(eb_on, &eb_table_##T, &eb_row);                         \
+        switch (eb_whom) {                                                                         \
+        case EB_DETAIL_TO_ALL:                                                                     \
+            return eb_push_raw(eb_on, &eb_table_##T, &eb_row);                                     \
+        case EB_DETAIL_TO_ONE:                                                                     \
+            return eb_push_to_raw(eb_on, eb_number, &eb_table_##T, &eb_row);                       \
+        case EB_DETAIL_TO_MANY:                                                                    \
+            return eb_push_to_many_raw(eb_on, eb_users, (size_t)eb_number, &eb_table_##T,          \
+                                       &eb_row);                                                   \
+        default:                                                                                   \
+            return eb_push_except_raw(eb_on, eb_number, &eb_table_##T, &eb_row);                   \
+        }                                                                                          \
     }                                                                                              \
     struct T##_rows {                                                                              \
         size_t count;                                                                              \

@@ -2,7 +2,7 @@
 bench_sources = ['tables.c']
 bench_args = []
 if eventbus_enet_dep.found()
-  bench_sources += '../../../src/enet/enet.c'
+  bench_sources += enet_sources
   bench_args += '-DWITH_ENET'
 endif
 benchmark(
@@ -11,7 +11,7 @@ benchmark(
     'bench-tables',
     bench_sources,
     c_args: bench_args,
-    dependencies: [bench_dep, enet],
+    dependencies: [bench_dep, enet, openssl],
     override_options: bench_options,
     build_by_default: false,
   ),
