@@ -135,6 +135,9 @@ static eb_status load(eb_reader *reader, eb_scene *scene, const char *text, size
     eb_blueprint_free(scene->bus, &blueprint);
     eb_library_free(&library);
     const eb_status status = eb_reader_end(reader);
+    if (status == EB_ERR_MEMORY) {
+        eb_bus_trim(scene->bus); // What ran the host out of memory is not kept for reuse.
+    }
     announce(scene, roll);
     return status;
 }

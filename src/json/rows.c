@@ -57,7 +57,7 @@ static void check_event(const eb_spot *row, const char *name) {
     const eb_bus *bus = eb_wires_bus(row->reader->wires);
     if (name[0] == '\0') {
         eb_spot_tell(&event, EB_OK, "the event's name is empty, so the row never runs");
-    } else if (!row->reader->quiet && eb_find_type(bus, name) == NULL) {
+    } else if (!row->reader->quiet && eb_peek_type(bus, name) == NULL) {
         char plain[64] = "";
         size_t length = 0;
         for (const char *at = name; *at != '\0' && length + 1 < sizeof plain; at++) {
@@ -65,7 +65,7 @@ static void check_event(const eb_spot *row, const char *name) {
                 plain[length++] = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
             }
         }
-        if (eb_find_type(bus, plain) != NULL) {
+        if (eb_peek_type(bus, plain) != NULL) {
             eb_spot_tell(&event, EB_OK, "unknown event \"%s\" (the closest is \"%s\")", name,
                          plain);
         }

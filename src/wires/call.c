@@ -6,7 +6,8 @@ void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx,
     eb_wires *wires = ctx->wires;
     if (wires->desc.on_action != NULL) {
         wires->desc.on_action(ctx, action->name);
-        if (eb_symbol_of(action->name)->action != action || !eb_target_stands(ctx)) {
+        if (EB_CONTAINER(action->name, eb_symbol, text)->action != action ||
+            !eb_target_stands(ctx)) {
             return;
         }
     }

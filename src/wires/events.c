@@ -29,7 +29,7 @@ static const eb_field pairs_field = {"(pairs)", EB_KIND_BYTES, 0, sizeof(eb_pair
 // A host that has its own type for one of the names keeps it.
 bool eb_declare_standard_events(eb_bus *bus) {
     for (size_t i = 0; i < STANDARD_COUNT; i++) {
-        if (eb_find_type(bus, standard[i]->name) == NULL && eb_declare(bus, standard[i]) == NULL) {
+        if (eb_peek_type(bus, standard[i]->name) == NULL && eb_declare(bus, standard[i]) == NULL) {
             return false;
         }
     }
@@ -134,6 +134,35 @@ static eb_status fill_and_send(eb_bus *bus, eb_address address, const eb_type *t
     return send(bus, address, type, event);
 }
 
+typedef struct large_event {
+    eb_bus *bus;
+    size_t size;
+    _Alignas(EB_MAX_ALIGNMENT) unsigned char bytes[];
+} large_event;
+
+static void free_large(void *state) {
+    large_event *event = state;
+    eb_block_give(eb_memory_of(event->bus), event, sizeof *event + event->size);
+}
+
+// The event is attached while it is in use, so that the bus frees it if the emit never returns.
+static eb_status send_large(eb_bus *bus, eb_address address, const eb_type *type, eb_pairs values) {
+    static const eb_layer keeper = {.close = free_large};
+    large_event *event = eb_block_take(eb_memory_of(bus), sizeof *event + type->size);
+    if (event == NULL) {
+        return eb_log(bus, EB_ERR_MEMORY, type->name, address, "there is no memory for the event");
+    }
+    event->bus = bus;
+    event->size = type->size;
+    eb_status status = eb_attach(bus, &keeper, event);
+    if (status == EB_OK) {
+        status = fill_and_send(bus, address, type, event->bytes, values);
+        eb_detach(bus, &keeper, event);
+    }
+    free_large(event);
+    return status;
+}
+
 eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const eb_pair *values,
                         size_t count) {
     if (bus == NULL) {
@@ -144,7 +173,7 @@ eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const
                       "the event and each value need a name, and each value a known kind");
     }
     eb_pairs pairs = {values, count};
-    const eb_type *type = eb_find_type(bus, name);
+    const eb_type *type = eb_peek_type(bus, name);
     if (type == NULL) {
         const eb_type generic = {.name = name,
                                  .size = sizeof pairs,
@@ -160,17 +189,11 @@ eb_status eb_emit_named(eb_bus *bus, eb_address address, const char *name, const
         _Alignas(EB_MAX_ALIGNMENT) unsigned char event[SMALL_EVENT];
         return fill_and_send(bus, address, type, event, pairs);
     }
-    void *event = eb_block_take(eb_memory_of(bus), type->size);
-    if (event == NULL) {
-        return eb_log(bus, EB_ERR_MEMORY, name, address, "there is no memory for the event");
-    }
-    const eb_status status = fill_and_send(bus, address, type, event, pairs);
-    eb_block_give(eb_memory_of(bus), event, type->size);
-    return status;
+    return send_large(bus, address, type, pairs);
 }
 
 const eb_pairs *eb_event_pairs(eb_context *ctx, const void *event) {
-    return ctx != NULL && eb_is_pairs(eb_event_type(ctx)) ? event : NULL;
+    return ctx != NULL && eb_is_pairs(eb_peek_event_type(ctx)) ? event : NULL;
 }
 
 eb_value eb_event_value(eb_context *ctx, const void *event, const char *name) {
@@ -184,6 +207,6 @@ eb_value eb_event_value(eb_context *ctx, const void *event, const char *name) {
             return pairs->items[i].value;
         }
     }
-    const eb_field *field = eb_find_field(eb_event_type(ctx), name);
+    const eb_field *field = eb_find_field(eb_peek_event_type(ctx), name);
     return field != NULL ? eb_field_get(field, event) : (eb_value){0};
 }

@@ -87,9 +87,18 @@ static void fire(eb_wires *wires, eb_wired_row *row, void *event, eb_context *de
     }
 }
 
-EB_DETAIL_INLINE void leave(eb_listener *listener) {
-    if (--listener->running == 0 && EB_UNLIKELY(listener->untidy)) {
+static EB_APART void leave_untidy(eb_listener *listener) {
+    eb_listener_recount(listener);
+    if (--listener->running == 0) {
         eb_listener_sweep(listener);
+    }
+}
+
+EB_DETAIL_INLINE void leave(eb_listener *listener) {
+    if (EB_UNLIKELY(listener->untidy)) {
+        leave_untidy(listener);
+    } else {
+        listener->running--;
     }
 }
 

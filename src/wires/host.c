@@ -36,13 +36,35 @@ static void on_clear(void *state, bool entities_only) {
 }
 
 static eb_status on_update(void *state, double seconds) {
-    return eb_tick_machines(state, seconds);
+    eb_wires *wires = state;
+    if (wires->recoveries != 0) {
+        eb_uses_recover(wires, false);
+    }
+    return eb_tick_machines(wires, seconds);
+}
+
+static void on_recover(void *state) {
+    eb_wires *wires = state;
+    wires->recoveries++;
+    eb_uses_recover(wires, true);
+}
+
+static void on_trim(void *state) {
+    eb_wires *wires = state;
+    eb_memory *memory = eb_memory_of(wires->bus);
+    eb_map_trim(memory, &wires->nodes);
+    eb_map_trim(memory, &wires->notes);
+    eb_map_trim(memory, &wires->symbols);
+    eb_map_trim(memory, &wires->recipes);
+    eb_slots_trim(memory, &wires->uses);
+    eb_listeners_trim(wires);
 }
 
 static void on_close(void *state) {
     eb_wires *wires = state;
     eb_bus *bus = wires->bus;
     wires->closing = true;
+    eb_uses_recover(wires, true);
     eb_registry_empty(wires);
     eb_machines_free(wires);
     eb_keep_only(wires, &wires->registered, 0);
@@ -60,7 +82,9 @@ static const eb_layer layer = {.despawn = on_despawn,
                                .clear = on_clear,
                                .update = on_update,
                                .close = on_close,
-                               .despawned = on_despawn};
+                               .despawned = on_despawn,
+                               .recover = on_recover,
+                               .trim = on_trim};
 
 eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     if (bus == NULL) {

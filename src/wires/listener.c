@@ -27,6 +27,17 @@ void eb_listener_sweep(eb_listener *listener) {
     listener->untidy = false;
 }
 
+void eb_listener_recount(eb_listener *listener) {
+    const eb_wires *wires = listener->wires;
+    if (listener->running != 0 && listener->recoveries != wires->recoveries) {
+        listener->recoveries = wires->recoveries;
+        listener->running = (uint32_t)eb_count_calls(wires->bus, listener->observer);
+        if (listener->running == 0) {
+            eb_listener_sweep(listener);
+        }
+    }
+}
+
 void eb_rows_retarget(const eb_node *node) {
     for (size_t i = 0; i < node->rows.count; i++) {
         node->rows.items[i]->aim.found_at = 0;

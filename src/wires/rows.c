@@ -111,6 +111,31 @@ static void give_listener(eb_wires *wires, eb_listener *listener) {
     wires->spare_listener = listener;
 }
 
+void eb_listeners_trim(eb_wires *wires) {
+    size_t kept = 0;
+    wires->spare_listener = NULL;
+    for (size_t i = 0; i < wires->pages.parts.count; i++) {
+        const eb_kept part = wires->pages.parts.items[i];
+        eb_listener *page = (eb_listener *)part.memory;
+        eb_listener *earlier_spare = wires->spare_listener;
+        bool in_use = false;
+        for (size_t j = part.size / sizeof *page; j-- != 0;) {
+            if (page[j].wires != NULL) {
+                in_use = true;
+            } else {
+                give_listener(wires, &page[j]);
+            }
+        }
+        if (in_use) {
+            wires->pages.parts.items[kept++] = part;
+        } else {
+            wires->spare_listener = earlier_spare;
+            eb_block_give(eb_memory_of(wires->bus), page, part.size);
+        }
+    }
+    wires->pages.parts.count = kept;
+}
+
 static void free_listener(void *user) {
     eb_listener *listener = user;
     eb_wires *wires = listener->wires;
@@ -222,6 +247,9 @@ static void rotate(eb_wired_row **rows, size_t begin, size_t middle, size_t end)
 
 static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
     eb_node *node = eb_node_at(wires, number);
+    for (eb_listener *listener = node->listeners; listener != NULL; listener = listener->next) {
+        eb_listener_recount(listener);
+    }
     const size_t old_count = node->rows.count;
     if (edit->count > EB_MAX_WIRES - (old_count - edit->removed)) {
         return eb_log(wires->bus, EB_ERR_LIMIT, NULL, node->slot.key,
@@ -337,6 +365,7 @@ eb_status eb_move_wire(eb_wires *wires, eb_address entity, size_t from, size_t t
     }
     eb_node *node = eb_node_at(wires, eb_node_find(wires, entity));
     eb_listener *listener = node->rows.items[from]->listener;
+    eb_listener_recount(listener);
     if (!make_room_for_order(wires, listener)) {
         return eb_wires_starved(wires, entity);
     }

@@ -34,8 +34,8 @@ typedef struct eb_listener {
     _Alignas(EB_MAX_ALIGNMENT) eb_wired_row *sole; // That row, or NULL.
     const eb_recipe *recipe;
     eb_aim aim;
-    uint32_t running;
-    bool untidy; // Its rows changed while it was running.
+    uint32_t running; // After a recovery this may be too high, until eb_listener_recount().
+    bool untidy;      // Its rows changed while it was running.
     eb_wires *wires;
     uint32_t node; // Zero once the entity has let go of it.
     uint32_t row_count;
@@ -47,6 +47,7 @@ typedef struct eb_listener {
     bool reordered;
     const char *event; // Held.
     eb_observer observer;
+    uint64_t recoveries; // The wires' count of them at the last recount.
     struct eb_listener *next;
 } eb_listener;
 
@@ -54,6 +55,8 @@ typedef struct eb_listener {
 void eb_row_free(eb_wires *wires, eb_wired_row *row);
 // Frees removed rows and old orders, once nothing is running.
 void eb_listener_sweep(eb_listener *listener);
+// Takes the calls that the bus has given up out of `running`.
+void eb_listener_recount(eb_listener *listener);
 // Makes a node's rows look their targets up again.
 void eb_rows_retarget(const eb_node *node);
 
@@ -62,5 +65,7 @@ void eb_listener_hear(void *event, eb_context *delivery);
 
 // rows.c
 void eb_rows_drop(eb_wires *wires, uint32_t node);
+// Frees each page that has no listener in use.
+void eb_listeners_trim(eb_wires *wires);
 
 #endif

@@ -78,8 +78,9 @@ struct eb_wires {
     uint64_t session; // Counts the times that play mode was entered, from 1.
     uint64_t now;     // Counts changes to the hierarchy, from 1.
     uint64_t settled_at;
-    uint32_t unsettled; // The first such node.
-    size_t allowance;   // Steps that searches may walk before they settle the nodes. See nearest.c.
+    uint64_t recoveries; // Counts the times that the bus gave up calls in flight.
+    uint32_t unsettled;  // The first such node.
+    size_t allowance; // Steps that searches may walk before they settle the nodes. See nearest.c.
     eb_map nodes;
     eb_map notes;
     eb_map symbols;
@@ -122,6 +123,8 @@ uint32_t eb_use_begin(eb_wires *wires, const void *registered, eb_observer calle
 void eb_use_end(eb_wires *wires, uint32_t number);
 // Runs `destroy`, if there is one: now, or after the last call of `registered` that is in flight.
 void eb_use_retire(eb_wires *wires, const void *registered, void (*destroy)(void *), void *user);
+// Ends the calls that the bus has given up: `all`, or only those that a `destroy` waits for.
+void eb_uses_recover(eb_wires *wires, bool all);
 
 // registry.c: removes every action and condition.
 void eb_registry_empty(eb_wires *wires);

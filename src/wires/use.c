@@ -38,3 +38,14 @@ void eb_use_retire(eb_wires *wires, const void *registered, void (*destroy)(void
     }
     destroy(user);
 }
+
+// A call that was given up is noticed once its observer has no other call in flight.
+void eb_uses_recover(eb_wires *wires, bool all) {
+    for (uint32_t number = 1; number < wires->uses.end; number++) {
+        const eb_use *use = eb_slots_live(&wires->uses, number);
+        if (use != NULL && (all || use->destroy != NULL) &&
+            eb_count_calls(wires->bus, use->caller) == 0) {
+            eb_use_end(wires, number);
+        }
+    }
+}

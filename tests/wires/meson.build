@@ -19,6 +19,7 @@ test(
     'lifetime.c',
     'machines.c',
     'memory.c',
+    'recovery.c',
     'registry.c',
     'rows.c',
     'targets.c',

@@ -178,6 +178,39 @@ static void a_load_that_fails_midway_announces_nothing_and_leaves_nothing(void *
     }
 }
 
+static size_t budget;
+
+static void *allocate_within_budget(void *context, size_t size, size_t alignment) {
+    return the.fixture.bytes + size <= budget
+               ? fixture_allocator(context).allocate(context, size, alignment)
+               : NULL;
+}
+
+static void a_load_that_runs_out_of_memory_gives_it_back(void **state) {
+    (void)state;
+    eb_allocator allocator = fixture_allocator(&the.fixture);
+    allocator.allocate = allocate_within_budget;
+    budget = SIZE_MAX;
+    eb_scene *scene = eb_scene_create(
+        &(eb_scene_desc){.allocator = allocator, .log = fixture_logger(&the.fixture)});
+    const size_t bytes = the.fixture.bytes;
+    enum { ENTITIES = 8, ROOM = 1000000 };
+    char *rows = repeated(BINDING, ROW, 1000, "]}}");
+    char *text = malloc(ENTITIES * (strlen(rows) + 64));
+    assert_non_null(text);
+    char *at = text + sprintf(text, "{\"entities\": [");
+    for (int i = 0; i < ENTITIES; i++) {
+        at += sprintf(at, "{\"id\": %d, \"components\": [%s]}%s", i, rows,
+                      i + 1 < ENTITIES ? "," : "]}");
+    }
+    budget = bytes + ROOM;
+    assert_int_equal(eb_scene_read(scene, "rows", text, strlen(text)), EB_ERR_MEMORY);
+    assert_true(the.fixture.bytes < bytes + ROOM / 10);
+    assert_ok(eb_scene_destroy(scene));
+    free(text);
+    free(rows);
+}
+
 int run_limits(void) {
     const struct CMUnitTest tests[] = {
         stage_test(an_entity_has_only_so_many_components_and_rows),
@@ -186,6 +219,7 @@ int run_limits(void) {
         stage_test(small_files_cannot_multiply_into_too_many_rows),
         stage_test(small_files_cannot_multiply_into_too_much_text),
         stage_test(small_files_cannot_multiply_into_too_many_entities),
+        stage_test(a_load_that_runs_out_of_memory_gives_it_back),
         stage_test(a_load_that_fails_midway_announces_nothing_and_leaves_nothing),
     };
     return cmocka_run_group_tests_name("limits", tests, NULL, NULL);
