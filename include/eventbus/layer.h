@@ -55,7 +55,9 @@ typedef struct eb_layer {
     void (*recover)(void *state);
     /// eb_bus_trim() was called. Give back the memory that is not in use.
     void (*trim)(void *state);
-    void (*reserved[8])(void); ///< Leave it zero. Later versions grow into it.
+    /// How the layer takes part in saves and loads. See section.h.
+    const struct eb_section *section;
+    void (*reserved[7])(void); ///< Leave it zero. Later versions grow into it.
 } eb_layer;
 
 /// Attaches a layer. `layer` is not copied. An observer may call this.
