@@ -14,7 +14,7 @@ static size_t write_word(char *text, const char *word) {
     return strlen(word);
 }
 
-size_t eb_write_digits(char *text, uint64_t number, int width) {
+size_t eb_format_digits(char *text, uint64_t number, int width) {
     char digits[20];
     size_t at = sizeof digits;
     do {
@@ -27,10 +27,10 @@ size_t eb_write_digits(char *text, uint64_t number, int width) {
     return length;
 }
 
-size_t eb_write_integer(char *text, int64_t number) {
+size_t eb_format_integer(char *text, int64_t number) {
     const size_t sign = number < 0;
     text[0] = '-';
-    return sign + eb_write_digits(text + sign, sign ? 0 - (uint64_t)number : (uint64_t)number, 1);
+    return sign + eb_format_digits(text + sign, sign ? 0 - (uint64_t)number : (uint64_t)number, 1);
 }
 
 // Most of a game's numbers have a few decimals, which are far quicker to find than to ask printf
@@ -43,10 +43,10 @@ static size_t write_decimals(char *text, double magnitude, bool is_float) {
         const uint64_t digits = (uint64_t)rounded;
         const double read = (double)digits / (double)scale;
         if (is_float ? (float)read == (float)magnitude : read == magnitude) {
-            size_t length = eb_write_digits(text, digits / scale, 1);
+            size_t length = eb_format_digits(text, digits / scale, 1);
             if (decimals != 0) {
                 text[length++] = '.';
-                length += eb_write_digits(text + length, digits % scale, decimals);
+                length += eb_format_digits(text + length, digits % scale, decimals);
             }
             return length;
         }
@@ -76,7 +76,7 @@ static size_t write_with_printf(char *text, double magnitude, bool is_float) {
     return write_word(text, local);
 }
 
-size_t eb_write_real(char *text, double number, bool is_float) {
+size_t eb_format_real(char *text, double number, bool is_float) {
     if (!(number >= -DBL_MAX && number <= DBL_MAX)) {
         return write_word(text, number > 0 ? "Infinity" : number < 0 ? "-Infinity" : "NaN");
     }
@@ -88,7 +88,7 @@ size_t eb_write_real(char *text, double number, bool is_float) {
 }
 
 // strtod() takes the locale's decimal point, so it is given the digits with none.
-bool eb_read_number(const char *text, double *number) {
+bool eb_parse_number(const char *text, double *number) {
     static const char digits[] = "0123456789";
     char plain[MAX_DIGITS + 32] = {*text == '-' ? '-' : '+', '0'};
     size_t length = 2;

@@ -12,14 +12,14 @@ enum { EB_NUMBER_SIZE = 32 };
 // Each of these writes terminated text, and returns its length.
 
 // Decimal digits, with zeros before them up to `width`, which is at most 20.
-size_t eb_write_digits(char *text, uint64_t number, int width);
-size_t eb_write_integer(char *text, int64_t number);
+size_t eb_format_digits(char *text, uint64_t number, int width);
+size_t eb_format_integer(char *text, int64_t number);
 
 // As few digits as read back as the same double, or as the same float. What is not finite becomes
 // "NaN", "Infinity" or "-Infinity".
-size_t eb_write_real(char *text, double number, bool is_float);
+size_t eb_format_real(char *text, double number, bool is_float);
 
 // Reads a finite decimal number that is the whole of `text`.
-bool eb_read_number(const char *text, double *number);
+bool eb_parse_number(const char *text, double *number);
 
 #endif

@@ -74,7 +74,7 @@ static uint32_t read_entry(eb_builder *builder, const eb_spot *entry, bool is_pr
     if (!is_prefab) {
         blueprint->drafts[number].stuff.id = json_incref(id_spot.json);
     }
-    eb_reader_put(builder->reader, blueprint->ids, id, json_integer(number));
+    eb_reading_put(builder->reading, blueprint->ids, id, json_integer(number));
     return number;
 }
 
@@ -103,7 +103,7 @@ static uint32_t part_at(eb_blueprint *blueprint, uint32_t root, const eb_spot *e
         for (uint32_t i = instance->first; i <= instance->last; i++) {
             const char *part = json_string_value(blueprint->drafts[i].part);
             if (part != NULL) {
-                eb_reader_put(entry->reader, instance->numbers, part, json_integer(i));
+                eb_reading_put(entry->reading, instance->numbers, part, json_integer(i));
             }
         }
     }
@@ -126,14 +126,15 @@ typedef struct kin {
 static void link_entries(eb_blueprint *blueprint, const eb_spot *entries, const kin *kins) {
     const size_t count = eb_spot_length(entries, false);
     for (size_t i = 0; i < count; i++) {
-        const eb_spot entry = {entries->reader, json_array_get(entries->json, i), entries, NULL, i};
-        const eb_spot parent = {entries->reader, kins[i].parent, &entry, "parent", 0};
+        const eb_spot entry = {entries->reading, json_array_get(entries->json, i), entries, NULL,
+                               i};
+        const eb_spot parent = {entries->reading, kins[i].parent, &entry, "parent", 0};
         blueprint->drafts[kins[i].draft].parent =
             part_at(blueprint, draft_at(blueprint, &parent, "this one has no parent"), &entry);
     }
     for (size_t i = 0; i < count; i++) {
-        const eb_spot entry = {entries->reader, NULL, entries, NULL, i};
-        const eb_spot children = {entries->reader, kins[i].children, &entry, "children", 0};
+        const eb_spot entry = {entries->reading, NULL, entries, NULL, i};
+        const eb_spot children = {entries->reading, kins[i].children, &entry, "children", 0};
         for (uint32_t j = 0; j < eb_spot_length(&children, false); j++) {
             const eb_spot spot = eb_spot_item(&children, j);
             const uint32_t child = draft_at(blueprint, &spot, "it is left out");
@@ -158,8 +159,8 @@ static void settle(eb_draft *drafts, uint32_t number, const eb_spot *entries) {
     }
     const uint32_t depth = above != 0 ? drafts[above].depth : 0;
     const uint32_t origin = drafts[depth == CLIMBED ? above : number].origin;
-    const eb_spot entry = {entries->reader, NULL, entries, NULL, origin};
-    const eb_spot parent = {entries->reader, NULL, &entry, "parent", 0};
+    const eb_spot entry = {entries->reading, NULL, entries, NULL, origin};
+    const eb_spot parent = {entries->reading, NULL, &entry, "parent", 0};
     if (depth == CLIMBED) {
         eb_spot_tell(&parent, EB_ERR_CYCLE, "a cycle: the entity is its own ancestor");
     } else if ((above != 0 && depth == 0) || depth + length > EB_JSON_MAX_ANCESTORS + 1) {
@@ -189,22 +190,22 @@ static void find_root(eb_blueprint *blueprint, const eb_spot *spot) {
 
 // Gives each draft of a prefab the first id that names it. A draft whose id a later one has taken
 // gets one from its number, so that a save can still tell what became of it.
-static void name_parts(eb_reader *reader, eb_blueprint *prefab) {
+static void name_parts(eb_reading *reading, eb_blueprint *prefab) {
     for (void *at = json_object_iter(prefab->ids); at != NULL;
          at = json_object_iter_next(prefab->ids, at)) {
         eb_draft *draft = &prefab->drafts[json_integer_value(json_object_iter_value(at))];
         if (draft->part == NULL && !draft->removed) {
             draft->part = json_string_nocheck(json_object_iter_key(at));
-            eb_reader_need(reader, draft->part != NULL);
+            eb_reading_need(reading, draft->part != NULL);
         }
     }
-    for (uint32_t i = 1; i <= prefab->count && reader->status == EB_OK; i++) {
+    for (uint32_t i = 1; i <= prefab->count && reading->status == EB_OK; i++) {
         if (prefab->drafts[i].part == NULL && !prefab->drafts[i].removed) {
             char id[24];
             snprintf(id, sizeof id, "/%u", (unsigned)i);
             prefab->drafts[i].part = json_string_nocheck(id);
-            eb_reader_need(reader, prefab->drafts[i].part != NULL);
-            eb_reader_put(reader, prefab->ids, id, json_integer(i));
+            eb_reading_need(reading, prefab->drafts[i].part != NULL);
+            eb_reading_put(reading, prefab->ids, id, json_integer(i));
         }
     }
 }
@@ -234,13 +235,13 @@ static void read_top(eb_builder *builder, const eb_spot *top) {
     const eb_blueprint *base = is_variant ? prefab_at(builder, top, "basePrefab") : NULL;
     if (base != NULL) {
         blueprint->root =
-            eb_instance_add(builder, base, &(eb_spot){.reader = top->reader}, NULL, "");
+            eb_instance_add(builder, base, &(eb_spot){.reading = top->reading}, NULL, "");
     } else if (is_variant) {
         eb_spot_tell(top, EB_ERR_NOT_FOUND, "a variant cannot do without its \"basePrefab\"");
     }
     const uint32_t inherited = blueprint->count;
     const size_t count = eb_spot_length(&entries, !is_variant);
-    kin *kins = eb_reader_items(builder->reader, count, sizeof *kins);
+    kin *kins = eb_reading_items(builder->reading, count, sizeof *kins);
     for (uint32_t i = 0; kins != NULL && i < count && eb_spot_ok(top); i++) {
         const eb_spot entry = eb_spot_item(&entries, i);
         builder->origin = i;
@@ -262,18 +263,18 @@ static void read_top(eb_builder *builder, const eb_spot *top) {
         limit_rows(blueprint, top);
     }
     if (is_prefab && eb_spot_ok(top)) {
-        name_parts(builder->reader, blueprint);
+        name_parts(builder->reading, blueprint);
     }
 }
 
-void eb_blueprint_read(eb_reader *reader, eb_library *library, eb_blueprint *blueprint,
+void eb_blueprint_read(eb_reading *reading, eb_library *library, eb_blueprint *blueprint,
                        const char *text, size_t size) {
-    const eb_spot top = eb_spot_top(reader, eb_reader_parse(reader, text, size));
+    const eb_spot top = eb_spot_top(reading, eb_reading_parse(reading, text, size));
     blueprint->header = top.json;
     blueprint->ids = json_object();
-    if (eb_spot_object(&top, true) && eb_reader_need(reader, blueprint->ids != NULL)) {
-        read_top(&(eb_builder){reader, library, blueprint, 0}, &top);
+    if (eb_spot_object(&top, true) && eb_reading_need(reading, blueprint->ids != NULL)) {
+        read_top(&(eb_builder){reading, library, blueprint, 0}, &top);
         // The key stays, so that a save has it in the same place.
-        eb_reader_put(reader, top.json, "entities", json_null());
+        eb_reading_put(reading, top.json, "entities", json_null());
     }
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct writer {
-    eb_reader *reader;
+    eb_reading *reading;
     const eb_scene *scene;
     const eb_place *places;
     uint32_t root;
@@ -15,28 +15,29 @@ typedef struct writer {
     json_t *once_added; // As keys, the ids of what the instance came with in "added".
 } writer;
 
-static json_t *components_of(eb_reader *reader, const eb_entity *entity) {
+static json_t *components_of(eb_reading *reading, const eb_entity *entity) {
     json_t *components = json_incref(entity->stuff.components);
     if (eb_stuff_spawns(&entity->stuff)) {
-        eb_component_refresh(reader, &components, entity->address);
+        eb_component_refresh(reading, &components, entity->address);
     }
     return components;
 }
 
-json_t *eb_entity_write(eb_reader *reader, const eb_entity *entity) {
+json_t *eb_entity_write(eb_reading *reading, const eb_entity *entity) {
     const eb_stuff *stuff = &entity->stuff;
-    json_t *entry = eb_reader_copy(reader, stuff->entry);
+    json_t *entry = eb_reading_copy(reading, stuff->entry);
     if (stuff->name != NULL) {
-        eb_reader_put(reader, entry, "name", json_incref(stuff->name));
+        eb_reading_put(reading, entry, "name", json_incref(stuff->name));
     } else {
         json_object_del(entry, "name");
     }
-    json_t *components = components_of(reader, entity);
+    json_t *components = components_of(reading, entity);
     if (components != NULL || !stuff->unresolved) {
-        eb_reader_put(reader, entry, "components", components != NULL ? components : json_array());
+        eb_reading_put(reading, entry, "components",
+                       components != NULL ? components : json_array());
     }
     if (stuff->hidden || json_object_get(entry, "visible") != NULL) {
-        eb_reader_put(reader, entry, "visible", json_boolean(!stuff->hidden));
+        eb_reading_put(reading, entry, "visible", json_boolean(!stuff->hidden));
     }
     return entry;
 }
@@ -51,18 +52,18 @@ static uint32_t step(const eb_entity *entities, uint32_t root, uint32_t at, bool
 }
 
 // An id for an entity that has joined an instance. `taken` has those of its parts as keys.
-static json_t *make_part_id(eb_reader *reader, const json_t *taken, unsigned *count) {
+static json_t *make_part_id(eb_reading *reading, const json_t *taken, unsigned *count) {
     char id[24];
     do {
         snprintf(id, sizeof id, "added-%u", ++*count);
     } while (json_object_get(taken, id) != NULL);
-    return eb_reader_value(reader, eb_string(id));
+    return eb_reading_value(reading, eb_string(id));
 }
 
 // An instance holds those of its parts that are still joined to its root, and what was put among
 // them by code. An entity that has an id in the scene keeps its own entry, as others may refer to
 // it.
-static void place_members(eb_reader *reader, const eb_scene *scene, eb_place *places,
+static void place_members(eb_reading *reading, const eb_scene *scene, eb_place *places,
                           uint32_t root) {
     const eb_instance *instance = scene->entities[root].instance;
     json_t *taken = NULL;
@@ -78,16 +79,16 @@ static void place_members(eb_reader *reader, const eb_scene *scene, eb_place *pl
             for (size_t i = 0; count == 0 && i < instance->count; i++) {
                 const char *id = json_string_value(instance->parts[i].id);
                 taken = taken != NULL ? taken : json_object();
-                eb_reader_put(reader, taken, id != NULL ? id : "", json_true());
+                eb_reading_put(reading, taken, id != NULL ? id : "", json_true());
             }
             places[at].root = root;
-            places[at].part_id = make_part_id(reader, taken, &count);
+            places[at].part_id = make_part_id(reading, taken, &count);
         }
     }
     json_decref(taken);
 }
 
-void eb_instances_place(eb_reader *reader, const eb_scene *scene, eb_place *places) {
+void eb_instances_place(eb_reading *reading, const eb_scene *scene, eb_place *places) {
     const eb_entity *entities = scene->entities;
     for (uint32_t at = scene->all.first; at != 0; at = entities[at].links[EB_BY_AGE].after) {
         const eb_instance *instance = entities[at].instance;
@@ -100,7 +101,7 @@ void eb_instances_place(eb_reader *reader, const eb_scene *scene, eb_place *plac
     }
     for (uint32_t at = scene->all.first; at != 0; at = entities[at].links[EB_BY_AGE].after) {
         if (entities[at].instance != NULL) {
-            place_members(reader, scene, places, at);
+            place_members(reading, scene, places, at);
         }
     }
 }
@@ -108,21 +109,21 @@ void eb_instances_place(eb_reader *reader, const eb_scene *scene, eb_place *plac
 // Starts a new override, which stays the writer's. `component` and `property` may be NULL.
 static json_t *add_override(const writer *self, const eb_part *part, const char *type,
                             const char *component, const char *property) {
-    eb_reader *reader = self->reader;
+    eb_reading *reading = self->reading;
     const char *id = json_string_value(part->id);
     if (json_object_get(self->fresh, id) == NULL) {
-        eb_reader_put(reader, self->fresh, id, json_array());
+        eb_reading_put(reading, self->fresh, id, json_array());
     }
     json_t *change = json_object();
-    eb_reader_put(reader, change, "prefabEntityId", json_incref(part->id));
-    eb_reader_put(reader, change, "type", json_string_nocheck(type));
+    eb_reading_put(reading, change, "prefabEntityId", json_incref(part->id));
+    eb_reading_put(reading, change, "type", json_string_nocheck(type));
     if (component != NULL) {
-        eb_reader_put(reader, change, "componentType", json_string_nocheck(component));
+        eb_reading_put(reading, change, "componentType", json_string_nocheck(component));
     }
     if (property != NULL) {
-        eb_reader_put(reader, change, "propertyName", json_string_nocheck(property));
+        eb_reading_put(reading, change, "propertyName", json_string_nocheck(property));
     }
-    return eb_reader_push(reader, json_object_get(self->fresh, id), change) ? change : NULL;
+    return eb_reading_push(reading, json_object_get(self->fresh, id), change) ? change : NULL;
 }
 
 static const char *text_of(const json_t *object, const char *key) {
@@ -146,7 +147,7 @@ static void compare_component(const writer *self, const eb_part *part, json_t *c
     }
     if (!by_field) {
         json_t *change = add_override(self, part, "component_replaced", NULL, NULL);
-        eb_reader_put(self->reader, change, "componentData", json_incref(component));
+        eb_reading_put(self->reading, change, "componentData", json_incref(component));
         return;
     }
     for (void *at = json_object_iter(data); at != NULL; at = json_object_iter_next(data, at)) {
@@ -154,7 +155,7 @@ static void compare_component(const writer *self, const eb_part *part, json_t *c
         json_t *value = json_object_iter_value(at);
         if (!json_equal(value, json_object_get(old, field))) {
             json_t *change = add_override(self, part, "property", type, field);
-            eb_reader_put(self->reader, change, "value", json_incref(value));
+            eb_reading_put(self->reading, change, "value", json_incref(value));
         }
     }
 }
@@ -165,15 +166,15 @@ static void compare_part(const writer *self, uint32_t number) {
     const eb_part *parts = self->scene->entities[self->root].instance->parts;
     json_t *name = entity->stuff.name;
     if (name != part->name && !json_equal(name, part->name)) {
-        eb_reader_put(self->reader, add_override(self, part, "name", NULL, NULL), "value",
-                      name != NULL ? json_incref(name) : json_string(""));
+        eb_reading_put(self->reading, add_override(self, part, "name", NULL, NULL), "value",
+                       name != NULL ? json_incref(name) : json_string(""));
     }
     if (number != self->root &&
         self->scene->entities[entity->parent].address != parts[part->parent].address) {
-        eb_reader_put(self->reader, add_override(self, part, "parent", NULL, NULL), "value",
-                      json_incref(self->places[entity->parent].part_id));
+        eb_reading_put(self->reading, add_override(self, part, "parent", NULL, NULL), "value",
+                       json_incref(self->places[entity->parent].part_id));
     }
-    json_t *components = components_of(self->reader, entity);
+    json_t *components = components_of(self->reading, entity);
     for (size_t i = 0; components != part->components && i < json_array_size(part->components);
          i++) {
         const char *type = text_of(json_array_get(part->components, i), "type");
@@ -193,16 +194,17 @@ static void compare_part(const writer *self, uint32_t number) {
 static json_t *write_added(const writer *self, uint32_t number) {
     static const char *const foreign[] = {"id", "parent", "parentPart", "children"};
     const eb_entity *entity = &self->scene->entities[number];
-    json_t *entry = eb_entity_write(self->reader, entity);
+    json_t *entry = eb_entity_write(self->reading, entity);
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++) {
         json_object_del(entry, foreign[i]);
     }
     if (entity->stuff.entry == NULL) {
-        eb_reader_put(self->reader, entry, "visible", json_true());
+        eb_reading_put(self->reading, entry, "visible", json_true());
     }
-    eb_reader_put(self->reader, entry, "prefabEntityId", json_incref(self->places[number].part_id));
-    eb_reader_put(self->reader, entry, "parentId",
-                  json_incref(self->places[entity->parent].part_id));
+    eb_reading_put(self->reading, entry, "prefabEntityId",
+                   json_incref(self->places[number].part_id));
+    eb_reading_put(self->reading, entry, "parentId",
+                   json_incref(self->places[entity->parent].part_id));
     return entry;
 }
 
@@ -233,7 +235,7 @@ static bool supersedes(const json_t *newer, const json_t *older) {
 
 // An id that a load has accepted, as text. An override of an unknown part may have none.
 static const char *id_text(const writer *self, json_t *id, eb_value_room *room) {
-    const eb_spot spot = eb_spot_top(self->reader, id);
+    const eb_spot spot = eb_spot_top(self->reading, id);
     const char *text = eb_spot_id(&spot, false, room);
     return text != NULL ? text : "";
 }
@@ -251,12 +253,12 @@ static json_t *write_overrides(const writer *self, const json_t *old) {
             stands = !supersedes(json_array_get(newer, j), change);
         }
         if (stands) {
-            eb_reader_push(self->reader, list, json_incref(change));
+            eb_reading_push(self->reading, list, json_incref(change));
         }
     }
     for (void *at = json_object_iter(self->fresh); at != NULL;
          at = json_object_iter_next(self->fresh, at)) {
-        eb_reader_need(self->reader, json_array_extend(list, json_object_iter_value(at)) == 0);
+        eb_reading_need(self->reading, json_array_extend(list, json_object_iter_value(at)) == 0);
     }
     return list;
 }
@@ -274,7 +276,7 @@ static json_t *write_removed(const writer *self, const json_t *old) {
         eb_value_room room;
         if (json_object_get(self->once_added, id_text(self, json_array_get(old, i), &room)) ==
             NULL) {
-            eb_reader_push(self->reader, list, json_incref(json_array_get(old, i)));
+            eb_reading_push(self->reading, list, json_incref(json_array_get(old, i)));
         }
     }
     for (size_t i = 0; i < instance->count; i++) {
@@ -282,16 +284,16 @@ static json_t *write_removed(const writer *self, const json_t *old) {
         const eb_part *parent = &instance->parts[part->parent];
         const bool is_top = is_present(self, parent) ? part->address != 0 : parent->added;
         if (part->id != NULL && !part->added && !is_present(self, part) && is_top) {
-            eb_reader_push(self->reader, list, json_incref(part->id));
+            eb_reading_push(self->reading, list, json_incref(part->id));
         }
     }
     return list;
 }
 
 // An empty list is written only where the entry had the key.
-static void put_list(eb_reader *reader, json_t *changes, const char *key, json_t *list) {
+static void put_list(eb_reading *reading, json_t *changes, const char *key, json_t *list) {
     if (list == NULL || json_array_size(list) != 0 || json_object_get(changes, key) != NULL) {
-        eb_reader_put(reader, changes, key, list);
+        eb_reading_put(reading, changes, key, list);
     } else {
         json_decref(list);
     }
@@ -302,38 +304,39 @@ static void write_changes(const writer *self, json_t *changes) {
     const eb_instance *instance = entities[self->root].instance;
     for (size_t i = 0; i < instance->count; i++) {
         if (instance->parts[i].added) {
-            eb_reader_put(self->reader, self->once_added, json_string_value(instance->parts[i].id),
-                          json_true());
+            eb_reading_put(self->reading, self->once_added,
+                           json_string_value(instance->parts[i].id), json_true());
         }
     }
     json_t *added = json_array();
-    for (uint32_t at = self->root; at != 0 && self->reader->status == EB_OK;) {
+    for (uint32_t at = self->root; at != 0 && self->reading->status == EB_OK;) {
         const eb_place *place = &self->places[at];
         if (place->root == self->root && place->home == self->root && !place->part->added) {
             compare_part(self, at);
         } else if (place->root == self->root) {
-            eb_reader_push(self->reader, added, write_added(self, at));
+            eb_reading_push(self->reading, added, write_added(self, at));
         }
         at = step(entities, self->root, at, place->root == self->root);
     }
-    put_list(self->reader, changes, "overrides",
+    put_list(self->reading, changes, "overrides",
              write_overrides(self, json_object_get(changes, "overrides")));
-    put_list(self->reader, changes, "added", added);
-    put_list(self->reader, changes, "removed",
+    put_list(self->reading, changes, "added", added);
+    put_list(self->reading, changes, "removed",
              write_removed(self, json_object_get(changes, "removed")));
 }
 
-json_t *eb_instance_write(eb_reader *reader, const eb_scene *scene, const eb_place *places,
+json_t *eb_instance_write(eb_reading *reading, const eb_scene *scene, const eb_place *places,
                           uint32_t root) {
-    const writer self = {reader, scene, places, root, json_object(), json_object()};
-    json_t *entry = eb_reader_copy(reader, scene->entities[root].instance->entry);
+    const writer self = {reading, scene, places, root, json_object(), json_object()};
+    json_t *entry = eb_reading_copy(reading, scene->entities[root].instance->entry);
     json_t *nested = json_object_get(entry, "nestedPrefab");
-    json_t *changes = json_is_object(nested) ? eb_reader_copy(reader, nested) : json_incref(entry);
-    if (eb_reader_need(reader, self.fresh != NULL && self.once_added != NULL)) {
+    json_t *changes =
+        json_is_object(nested) ? eb_reading_copy(reading, nested) : json_incref(entry);
+    if (eb_reading_need(reading, self.fresh != NULL && self.once_added != NULL)) {
         write_changes(&self, changes);
     }
     if (json_is_object(nested)) {
-        eb_reader_put(reader, entry, "nestedPrefab", json_incref(changes));
+        eb_reading_put(reading, entry, "nestedPrefab", json_incref(changes));
     }
     json_decref(changes);
     json_decref(self.fresh);

@@ -24,36 +24,36 @@ json_t *eb_component_data(const json_t *components, const char *type) {
 }
 
 // A copy of `object` that has this member.
-static json_t *with(eb_reader *reader, json_t *object, const char *key, json_t *value) {
-    json_t *copy = eb_reader_copy(reader, object);
-    eb_reader_put(reader, copy, key, value);
+static json_t *with(eb_reading *reading, json_t *object, const char *key, json_t *value) {
+    json_t *copy = eb_reading_copy(reading, object);
+    eb_reading_put(reading, copy, key, value);
     return copy;
 }
 
-void eb_component_put(eb_reader *reader, json_t **components, const char *type, json_t *data) {
+void eb_component_put(eb_reading *reading, json_t **components, const char *type, json_t *data) {
     json_t *list = json_array();
     json_t *old = find(*components, type);
     json_t *component = NULL;
     if (data != NULL) {
-        json_t *typed = with(reader, old, "type", eb_reader_value(reader, eb_string(type)));
-        component = with(reader, typed, "data", json_incref(data));
+        json_t *typed = with(reading, old, "type", eb_reading_value(reading, eb_string(type)));
+        component = with(reading, typed, "data", json_incref(data));
         json_decref(typed);
     }
     for (size_t i = 0; i < json_array_size(*components); i++) {
         json_t *each = json_array_get(*components, i);
         const bool other = strcmp(json_string_value(json_object_get(each, "type")), type) != 0;
         each = other ? each : each == old ? component : NULL;
-        eb_reader_need(reader, each == NULL || json_array_append(list, each) == 0);
+        eb_reading_need(reading, each == NULL || json_array_append(list, each) == 0);
     }
     if (old == NULL && component != NULL) {
-        eb_reader_need(reader, json_array_append(list, component) == 0);
+        eb_reading_need(reading, json_array_append(list, component) == 0);
     }
     json_decref(component);
     if (json_array_size(list) > EB_JSON_MAX_COMPONENTS) {
-        eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_LIMIT,
+        eb_spot_tell(&(eb_spot){.reading = reading}, EB_ERR_LIMIT,
                      "an entity would have more than %d components", EB_JSON_MAX_COMPONENTS);
     }
-    if (eb_reader_need(reader, list != NULL)) {
+    if (eb_reading_need(reading, list != NULL)) {
         json_decref(*components);
         *components = list;
     } else {
@@ -61,10 +61,10 @@ void eb_component_put(eb_reader *reader, json_t **components, const char *type, 
     }
 }
 
-void eb_component_patch(eb_reader *reader, json_t **components, const char *type, const char *field,
-                        json_t *value) {
-    json_t *data = with(reader, eb_component_data(*components, type), field, json_incref(value));
-    eb_component_put(reader, components, type, data);
+void eb_component_patch(eb_reading *reading, json_t **components, const char *type,
+                        const char *field, json_t *value) {
+    json_t *data = with(reading, eb_component_data(*components, type), field, json_incref(value));
+    eb_component_put(reading, components, type, data);
     json_decref(data);
 }
 
@@ -117,30 +117,30 @@ bool eb_components_check(eb_library *library, const eb_spot *components) {
     return bindings + agents != 0;
 }
 
-void eb_component_apply(eb_reader *reader, eb_library *library, eb_address entity, const char *type,
-                        json_t *data) {
-    eb_reader again = {reader->wires, reader->name, reader->status, .quiet = true};
+void eb_component_apply(eb_reading *reading, eb_library *library, eb_address entity,
+                        const char *type, json_t *data) {
+    eb_reading again = {reading->wires, reading->name, reading->status, .quiet = true};
     const eb_spot spot = eb_spot_top(&again, data);
     if (strcmp(type, EB_BINDING) == 0) {
         size_t count = 0;
         const eb_wire *rows = eb_spot_rows(&spot, &count);
         if (again.status == EB_OK) {
-            again.status = eb_set_wires(reader->wires, entity, rows, count);
+            again.status = eb_set_wires(reading->wires, entity, rows, count);
         }
     } else if (strcmp(type, EB_AGENT) == 0) {
         eb_machine *machine = machine_of(library, &spot);
         if (again.status == EB_OK) {
-            again.status = eb_set_machine(reader->wires, entity, machine);
+            again.status = eb_set_machine(reading->wires, entity, machine);
         }
     }
-    eb_reader_take(reader, eb_reader_end(&again));
+    eb_reading_take(reading, eb_reading_end(&again));
 }
 
-void eb_component_refresh(eb_reader *reader, json_t **components, eb_address entity) {
-    if (eb_count_wires(reader->wires, entity) != 0 ||
+void eb_component_refresh(eb_reading *reading, json_t **components, eb_address entity) {
+    if (eb_count_wires(reading->wires, entity) != 0 ||
         json_array_size(json_object_get(eb_component_data(*components, EB_BINDING), "rows")) != 0) {
-        json_t *rows = eb_reader_rows_of(reader, entity);
-        eb_component_patch(reader, components, EB_BINDING, "rows", rows);
+        json_t *rows = eb_reading_rows_of(reading, entity);
+        eb_component_patch(reading, components, EB_BINDING, "rows", rows);
         json_decref(rows);
     }
 }

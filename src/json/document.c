@@ -13,22 +13,22 @@
 
 enum { FIRST_READ = 1 << 16 };
 
-static bool fits(eb_reader *reader, size_t size) {
+static bool fits(eb_reading *reading, size_t size) {
     if (size > EB_JSON_MAX_SIZE) {
-        eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_LIMIT, "it is larger than %u MiB",
+        eb_spot_tell(&(eb_spot){.reading = reading}, EB_ERR_LIMIT, "it is larger than %u MiB",
                      (unsigned)(EB_JSON_MAX_SIZE >> 20));
     }
-    return reader->status == EB_OK;
+    return reading->status == EB_OK;
 }
 
 // Where the file can tell its size, one read is enough. A pipe takes more.
-static char *read_all(eb_reader *reader, FILE *file, size_t *size) {
+static char *read_all(eb_reading *reading, FILE *file, size_t *size) {
     const long told = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
     size_t room = told > 0 && fseek(file, 0, SEEK_SET) == 0 ? (size_t)told : FIRST_READ;
     char *text = NULL;
-    for (int next = getc(file); next != EOF && fits(reader, room); room *= 2) {
-        text = text != NULL ? eb_reader_enlarge(reader, *size, room + 1)
-                            : eb_reader_bytes(reader, room + 1);
+    for (int next = getc(file); next != EOF && fits(reading, room); room *= 2) {
+        text = text != NULL ? eb_reading_enlarge(reading, *size, room + 1)
+                            : eb_reading_bytes(reading, room + 1);
         if (text == NULL) {
             return NULL;
         }
@@ -39,21 +39,21 @@ static char *read_all(eb_reader *reader, FILE *file, size_t *size) {
     return text;
 }
 
-const char *eb_reader_slurp(eb_reader *reader, const char *path, bool optional, size_t *size) {
+const char *eb_reading_slurp(eb_reading *reading, const char *path, bool optional, size_t *size) {
     *size = 0;
     FILE *file = fopen(path, "rb");
     if (file == NULL) {
         if (!optional || errno != ENOENT) {
-            eb_reader_fail(reader, EB_ERR_IO, strerror(errno));
+            eb_reading_fail(reading, EB_ERR_IO, strerror(errno));
         }
         return NULL;
     }
-    const char *text = read_all(reader, file, size);
+    const char *text = read_all(reading, file, size);
     if (ferror(file)) {
-        eb_reader_fail(reader, EB_ERR_IO, strerror(errno));
+        eb_reading_fail(reading, EB_ERR_IO, strerror(errno));
     }
     fclose(file);
-    return reader->status != EB_OK ? NULL : text != NULL ? text : "";
+    return reading->status != EB_OK ? NULL : text != NULL ? text : "";
 }
 
 // jansson converts numbers in the thread's locale, and aborts if its decimal point is multibyte.
@@ -136,17 +136,17 @@ static const char *cause_of(enum json_error_code code, const char *text, size_t 
                                           : NULL;
 }
 
-static void report_syntax(eb_reader *reader, const json_error_t *error, const char *text) {
+static void report_syntax(eb_reading *reading, const json_error_t *error, const char *text) {
     // jansson leaves the text empty when it could not allocate a value.
-    if (eb_reader_need(reader, error->text[0] != '\0' &&
-                                   json_error_code(error) != json_error_out_of_memory)) {
+    if (eb_reading_need(reading, error->text[0] != '\0' &&
+                                     json_error_code(error) != json_error_out_of_memory)) {
         const enum json_error_code code = json_error_code(error);
         const char *cause = cause_of(code, text, (size_t)error->position);
-        reader->status = code == json_error_stack_overflow ? EB_ERR_LIMIT : EB_ERR_FORMAT;
-        if (!reader->silent) {
-            eb_log(eb_wires_bus(reader->wires), reader->status, NULL, EB_WORLD, "%s:%d:%d: %s%s%s",
-                   reader->name, error->line, error->column, error->text, cause != NULL ? ": " : "",
-                   cause != NULL ? cause : "");
+        reading->status = code == json_error_stack_overflow ? EB_ERR_LIMIT : EB_ERR_FORMAT;
+        if (!reading->silent) {
+            eb_log(eb_wires_bus(reading->wires), reading->status, NULL, EB_WORLD,
+                   "%s:%d:%d: %s%s%s", reading->name, error->line, error->column, error->text,
+                   cause != NULL ? ": " : "", cause != NULL ? cause : "");
         }
     }
 }
@@ -168,8 +168,8 @@ static bool is_big_integer(const char *text, size_t length) {
 // JavaScript writes every whole number below 1e21 with all its digits, and jansson refuses those
 // past 64 bits. Its one remedy is to read all integers as reals, which would round ids. So this
 // gives a copy of the text in which just those numbers have ".0" after them, or NULL.
-static const char *with_big_integers_as_reals(eb_reader *reader, const char *text, size_t *size) {
-    char *copy = eb_reader_bytes(reader, *size + *size / 8 + 1);
+static const char *with_big_integers_as_reals(eb_reading *reading, const char *text, size_t *size) {
+    char *copy = eb_reading_bytes(reading, *size + *size / 8 + 1);
     size_t used = 0;
     size_t token = 0; // The length of the run of number's characters that was just copied.
     bool quoted = false;
@@ -202,16 +202,16 @@ static json_t *parse(const char *text, size_t size, json_error_t *error) {
     return json;
 }
 
-json_t *eb_reader_parse(eb_reader *reader, const char *text, size_t size) {
+json_t *eb_reading_parse(eb_reading *reading, const char *text, size_t size) {
     if (text == NULL) {
-        eb_reader_fail(reader, EB_ERR_ARGUMENT, "the text is missing");
+        eb_reading_fail(reading, EB_ERR_ARGUMENT, "the text is missing");
         return NULL;
     }
     if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff") ||
         (size >= 2 && (text[0] == '\0') != (text[1] == '\0'))) {
-        eb_reader_fail(reader, EB_ERR_FORMAT, "this is UTF-16 or UTF-32: save the file as UTF-8");
+        eb_reading_fail(reading, EB_ERR_FORMAT, "this is UTF-16 or UTF-32: save the file as UTF-8");
     }
-    if (!fits(reader, size)) {
+    if (!fits(reading, size)) {
         return NULL;
     }
     const size_t mark = starts_with(text, size, "\xef\xbb\xbf") ? 3 : 0;
@@ -220,11 +220,11 @@ json_t *eb_reader_parse(eb_reader *reader, const char *text, size_t size) {
     json_error_t error;
     json_t *json = parse(text, size, &error);
     if (json == NULL && json_error_code(&error) == json_error_numeric_overflow) {
-        text = with_big_integers_as_reals(reader, text, &size);
+        text = with_big_integers_as_reals(reading, text, &size);
         json = text != NULL ? parse(text, size, &error) : NULL;
     }
     if (json == NULL && text != NULL) {
-        report_syntax(reader, &error, text);
+        report_syntax(reading, &error, text);
     }
     return json;
 }
@@ -262,13 +262,13 @@ json_t *eb_json_from_value(eb_value value, eb_status *status) {
     return json;
 }
 
-json_t *eb_reader_value(eb_reader *reader, eb_value value) {
+json_t *eb_reading_value(eb_reading *reading, eb_value value) {
     eb_status status = EB_OK;
     json_t *json = eb_json_from_value(value, &status);
     if (status == EB_ERR_ARGUMENT) {
-        eb_reader_fail(reader, status,
-                       "a value in JSON must be UTF-8 text, a finite number or a bool");
+        eb_reading_fail(reading, status,
+                        "a value in JSON must be UTF-8 text, a finite number or a bool");
     }
-    eb_reader_need(reader, json != NULL);
+    eb_reading_need(reading, json != NULL);
     return json;
 }

@@ -31,8 +31,8 @@ uint32_t eb_draft_add(eb_builder *builder, const eb_spot *spot, const eb_stuff *
     if (++builder->library->drafts > EB_JSON_MAX_ENTITIES) {
         eb_spot_tell(spot, EB_ERR_LIMIT, "there are more than %d entities", EB_JSON_MAX_ENTITIES);
     }
-    blueprint->drafts = eb_reader_grow(builder->reader, blueprint->drafts, &blueprint->capacity,
-                                       (size_t)blueprint->count + 1, sizeof(eb_draft));
+    blueprint->drafts = eb_reading_grow(builder->reading, blueprint->drafts, &blueprint->capacity,
+                                        (size_t)blueprint->count + 1, sizeof(eb_draft));
     if (!eb_spot_ok(spot)) {
         return 0;
     }

@@ -54,24 +54,24 @@ eb_entity *eb_entity_find(const eb_scene *scene, eb_address address) {
     return entity != NULL && eb_stuff_spawns(&entity->stuff) ? entity : NULL;
 }
 
-eb_entity *eb_entity_require(eb_reader *reader, const eb_scene *scene, eb_address address) {
+eb_entity *eb_entity_require(eb_reading *reading, const eb_scene *scene, eb_address address) {
     eb_entity *entity = eb_entity_find(scene, address);
     if (entity == NULL) {
-        eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_NOT_FOUND,
+        eb_spot_tell(&(eb_spot){.reading = reading}, EB_ERR_NOT_FOUND,
                      "there is no entity at address %llu", (unsigned long long)address);
     }
     return entity;
 }
 
-static bool track(eb_reader *reader, const eb_entity *entity) {
+static bool track(eb_reading *reading, const eb_entity *entity) {
     return !eb_stuff_spawns(&entity->stuff) ||
-           eb_reader_take(reader, eb_wires_track(reader->wires, entity->address));
+           eb_reading_take(reading, eb_wires_track(reading->wires, entity->address));
 }
 
-uint32_t eb_entity_add(eb_reader *reader, eb_scene *scene, const eb_stuff *stuff) {
+uint32_t eb_entity_add(eb_reading *reading, eb_scene *scene, const eb_stuff *stuff) {
     scene->entities =
-        eb_reader_grow(reader, scene->entities, &scene->capacity, scene->end, sizeof(eb_entity));
-    if (reader->status != EB_OK) {
+        eb_reading_grow(reading, scene->entities, &scene->capacity, scene->end, sizeof(eb_entity));
+    if (reading->status != EB_OK) {
         return 0;
     }
     uint32_t number = scene->spare;
@@ -84,7 +84,7 @@ uint32_t eb_entity_add(eb_reader *reader, eb_scene *scene, const eb_stuff *stuff
     eb_entity *entity = &scene->entities[number];
     *entity = (eb_entity){eb_stuff_share(stuff), entity->address, .used = true};
     append(scene->entities, &scene->all, EB_BY_AGE, number);
-    if (!track(reader, entity)) {
+    if (!track(reading, entity)) {
         eb_entity_discard(scene, number);
         return 0;
     }
@@ -92,13 +92,13 @@ uint32_t eb_entity_add(eb_reader *reader, eb_scene *scene, const eb_stuff *stuff
 }
 
 // Both entities are tracked already, so the wires need no memory to follow.
-void eb_entity_move(eb_reader *reader, eb_scene *scene, uint32_t number, uint32_t parent) {
+void eb_entity_move(eb_reading *reading, eb_scene *scene, uint32_t number, uint32_t parent) {
     const bool stays = parent != 0 && scene->entities[number].parent == parent;
     relink(scene->entities, number, parent);
     if (stays) {
         eb_wires_reorder(scene->wires, &scene->entities[number].address, 1);
     } else {
-        track(reader, &scene->entities[number]);
+        track(reading, &scene->entities[number]);
     }
 }
 
@@ -144,49 +144,49 @@ eb_address eb_scene_parent(const eb_scene *scene, eb_address entity) {
     return parent != NULL && eb_stuff_spawns(&parent->stuff) ? parent->address : 0;
 }
 
-static json_t *make_name(eb_reader *reader, const char *name) {
-    return name != NULL ? eb_reader_value(reader, eb_string(name)) : NULL;
+static json_t *make_name(eb_reading *reading, const char *name) {
+    return name != NULL ? eb_reading_value(reading, eb_string(name)) : NULL;
 }
 
 eb_address eb_scene_spawn(eb_scene *scene, const char *name, eb_address parent) {
-    eb_reader reader = {eb_scene_wires(scene), .name = "scene"};
-    if (scene == NULL || (parent != 0 && eb_entity_require(&reader, scene, parent) == NULL)) {
+    eb_reading reading = {eb_scene_wires(scene), .name = "scene"};
+    if (scene == NULL || (parent != 0 && eb_entity_require(&reading, scene, parent) == NULL)) {
         return 0;
     }
-    eb_stuff stuff = {.name = make_name(&reader, name)};
-    const uint32_t number = eb_entity_add(&reader, scene, &stuff);
+    eb_stuff stuff = {.name = make_name(&reading, name)};
+    const uint32_t number = eb_entity_add(&reading, scene, &stuff);
     eb_stuff_free(&stuff);
     if (number == 0) {
         return 0;
     }
-    eb_entity_move(&reader, scene, number, (uint32_t)parent);
+    eb_entity_move(&reading, scene, number, (uint32_t)parent);
     const eb_address address = scene->entities[number].address;
     eb_spawn(scene->bus, address);
     return address;
 }
 
 eb_status eb_scene_rename(eb_scene *scene, eb_address entity, const char *name) {
-    eb_reader reader = {eb_scene_wires(scene), .name = "scene"};
-    eb_entity *found = eb_entity_require(&reader, scene, entity);
+    eb_reading reading = {eb_scene_wires(scene), .name = "scene"};
+    eb_entity *found = eb_entity_require(&reading, scene, entity);
     if (found == NULL) {
-        return reader.status;
+        return reading.status;
     }
     json_t *loser = found->stuff.name;
-    found->stuff.name = make_name(&reader, name);
-    if (reader.status != EB_OK || !track(&reader, found)) {
+    found->stuff.name = make_name(&reading, name);
+    if (reading.status != EB_OK || !track(&reading, found)) {
         json_t *old = loser;
         loser = found->stuff.name;
         found->stuff.name = old;
     }
     json_decref(loser);
-    return reader.status;
+    return reading.status;
 }
 
 eb_status eb_scene_reparent(eb_scene *scene, eb_address entity, eb_address parent) {
-    eb_reader reader = {eb_scene_wires(scene), .name = "scene"};
-    if (eb_entity_require(&reader, scene, entity) == NULL ||
-        (parent != 0 && eb_entity_require(&reader, scene, parent) == NULL)) {
-        return reader.status;
+    eb_reading reading = {eb_scene_wires(scene), .name = "scene"};
+    if (eb_entity_require(&reading, scene, entity) == NULL ||
+        (parent != 0 && eb_entity_require(&reading, scene, parent) == NULL)) {
+        return reading.status;
     }
     for (uint32_t above = (uint32_t)parent; above != 0; above = scene->entities[above].parent) {
         if (above == (uint32_t)entity) {
@@ -194,17 +194,17 @@ eb_status eb_scene_reparent(eb_scene *scene, eb_address entity, eb_address paren
                           "the entity would be its own ancestor");
         }
     }
-    eb_entity_move(&reader, scene, (uint32_t)entity, (uint32_t)parent);
-    return reader.status;
+    eb_entity_move(&reading, scene, (uint32_t)entity, (uint32_t)parent);
+    return reading.status;
 }
 
-eb_roll *eb_roll_create(eb_reader *reader, eb_scene *scene, size_t count) {
+eb_roll *eb_roll_create(eb_reading *reading, eb_scene *scene, size_t count) {
     eb_roll *roll =
-        reader->status == EB_OK
+        reading->status == EB_OK
             ? eb_allocate(scene->bus, sizeof *roll + count * sizeof(eb_address), _Alignof(eb_roll))
             : NULL;
     if (roll == NULL) {
-        eb_reader_need(reader, false);
+        eb_reading_need(reading, false);
         return NULL;
     }
     roll->count = count;
@@ -247,11 +247,11 @@ eb_status eb_scene_despawn(eb_scene *scene, eb_address entity) {
     if (!eb_scene_has(scene, entity)) {
         return scene != NULL ? EB_DEAD : EB_ERR_ARGUMENT;
     }
-    eb_reader reader = {scene->wires, .name = "scene"};
+    eb_reading reading = {scene->wires, .name = "scene"};
     const size_t count = list_subtree(scene->entities, (uint32_t)entity, NULL);
-    eb_roll *roll = eb_roll_create(&reader, scene, count);
+    eb_roll *roll = eb_roll_create(&reading, scene, count);
     if (roll == NULL) {
-        return reader.status;
+        return reading.status;
     }
     eb_address *list = roll->addresses;
     list_subtree(scene->entities, (uint32_t)entity, list);

@@ -39,11 +39,11 @@ static bool has(const eb_stuff *stuff, const char *type) {
     return eb_component_index(stuff->components, type, strlen(type)) != SIZE_MAX;
 }
 
-static void put(eb_reader *reader, eb_stuff *stuff, const char *type, const eb_spot *component) {
+static void put(eb_reading *reading, eb_stuff *stuff, const char *type, const eb_spot *component) {
     json_t *data = eb_spot_member(component, "data").json;
     data = data != NULL ? json_incref(data) : json_object();
-    eb_reader_need(reader, data != NULL);
-    eb_component_put(reader, &stuff->components, type, data);
+    eb_reading_need(reading, data != NULL);
+    eb_component_put(reading, &stuff->components, type, data);
     json_decref(data);
     stuff->wired = true;
 }
@@ -72,7 +72,7 @@ static void set_field(const instance *self, eb_stuff *stuff, const eb_spot *chan
                json_string_length(value.json) != 0) {
         eb_library_machine(self->builder->library, &value);
     }
-    eb_component_patch(change->reader, &stuff->components, type, field,
+    eb_component_patch(change->reading, &stuff->components, type, field,
                        value.json != NULL ? value.json : json_null());
 }
 
@@ -97,12 +97,12 @@ static void override(const instance *self, const eb_spot *change) {
         const eb_spot component = eb_spot_member(change, "componentData");
         const char *type = eb_component_check(self->builder->library, &component);
         if (type != NULL && (strcmp(kind, "component_replaced") == 0 || !has(stuff, type))) {
-            put(change->reader, stuff, type, &component);
+            put(change->reading, stuff, type, &component);
         }
     } else if (strcmp(kind, "component_removed") == 0) {
         const char *type = eb_spot_text(change, "componentType", true);
         if (type != NULL) {
-            eb_component_put(change->reader, &stuff->components, type, NULL);
+            eb_component_put(change->reading, &stuff->components, type, NULL);
         }
     } else if (strncmp(kind, "metadata_", strlen("metadata_")) != 0) {
         eb_spot_tell(change, EB_OK, "unknown type of override \"%s\"", kind);
@@ -137,8 +137,8 @@ static void add_entities(instance *self, const eb_spot *list) {
         }
         const eb_stuff stuff = eb_stuff_read(self->builder->library, &entry);
         self->added = self->added != NULL ? self->added : json_object();
-        eb_reader_put(list->reader, self->added, id,
-                      json_integer(eb_draft_add(self->builder, &entry, &stuff)));
+        eb_reading_put(list->reading, self->added, id,
+                       json_integer(eb_draft_add(self->builder, &entry, &stuff)));
     }
     for (uint32_t i = 0; i < eb_spot_length(list, false); i++) {
         const eb_spot entry = eb_spot_item(list, i);
@@ -159,19 +159,19 @@ static void remove_entities(const instance *self, const eb_spot *list) {
 
 // Lists ids under `slot`. Their numbers are `offset` short of those of the drafts.
 static void list_ids(const instance *self, const char *slot, json_t *ids, uint32_t offset) {
-    eb_reader *reader = self->builder->reader;
-    for (void *at = json_object_iter(ids); at != NULL && reader->status == EB_OK;
+    eb_reading *reading = self->builder->reading;
+    for (void *at = json_object_iter(ids); at != NULL && reading->status == EB_OK;
          at = json_object_iter_next(ids, at)) {
         char id[(EB_MAX_ID + 1) * (EB_JSON_MAX_NESTING + 2)];
         snprintf(id, sizeof id, "%s%s%s", slot, slot[0] != '\0' ? "/" : "",
                  json_object_iter_key(at));
         self->builder->library->id_bytes += strlen(id);
         if (self->builder->library->id_bytes > EB_JSON_MAX_SIZE / 2) {
-            eb_reader_fail(reader, EB_ERR_LIMIT,
-                           "the ids of its nested prefabs come to more than 128 MiB");
+            eb_reading_fail(reading, EB_ERR_LIMIT,
+                            "the ids of its nested prefabs come to more than 128 MiB");
         }
-        eb_reader_put(reader, self->builder->blueprint->ids, id,
-                      json_integer(json_integer_value(json_object_iter_value(at)) + offset));
+        eb_reading_put(reading, self->builder->blueprint->ids, id,
+                       json_integer(json_integer_value(json_object_iter_value(at)) + offset));
     }
 }
 
@@ -185,7 +185,7 @@ static void keep_ids(const instance *self, const eb_blueprint *prefab) {
         eb_draft *added = draft(self, (uint32_t)json_integer_value(json_object_iter_value(at)));
         added->part = json_string_nocheck(json_object_iter_key(at));
         added->added = true;
-        eb_reader_need(self->builder->reader, added->part != NULL);
+        eb_reading_need(self->builder->reading, added->part != NULL);
     }
 }
 
@@ -201,7 +201,7 @@ static void dress_root(const instance *self, const eb_spot *entry, const eb_stuf
     const eb_spot components = eb_spot_member(entry, "components");
     for (size_t i = 0; i < eb_spot_length(&components, false); i++) {
         const eb_spot component = eb_spot_item(&components, i);
-        put(entry->reader, stuff, json_string_value(json_object_get(component.json, "type")),
+        put(entry->reading, stuff, json_string_value(json_object_get(component.json, "type")),
             &component);
     }
 }

@@ -13,7 +13,7 @@ static bool climbs(const char *path) {
 }
 
 // The text of the file that a reference names, or NULL. `inner` gets the file's name.
-static const char *fetch(eb_scene *scene, const eb_spot *spot, const char *what, eb_reader *inner,
+static const char *fetch(eb_scene *scene, const eb_spot *spot, const char *what, eb_reading *inner,
                          size_t *size) {
     const char *reference = json_string_value(spot->json);
     scene->resolving++;
@@ -30,7 +30,7 @@ static const char *fetch(eb_scene *scene, const eb_spot *spot, const char *what,
     }
     given = given != NULL ? given : reference;
     const size_t room = strlen(scene->root) + strlen(given) + 2;
-    char *path = eb_reader_items(spot->reader, room, 1);
+    char *path = eb_reading_items(spot->reading, room, 1);
     if (path == NULL) {
         return NULL;
     }
@@ -39,7 +39,7 @@ static const char *fetch(eb_scene *scene, const eb_spot *spot, const char *what,
         *at = '/';
     }
     inner->name = path;
-    const char *text = eb_reader_slurp(inner, path, true, size);
+    const char *text = eb_reading_slurp(inner, path, true, size);
     if (text == NULL && inner->status == EB_OK) {
         eb_spot_tell(spot, EB_OK, "the %s \"%s\" is skipped: there is no file %s", what, reference,
                      path);
@@ -55,19 +55,19 @@ static void free_asset(eb_bus *bus, eb_asset asset) {
     }
 }
 
-static eb_blueprint *read_prefab(eb_reader *reader, eb_library *library, eb_blueprint_reader *read,
-                                 const char *text, size_t size) {
+static eb_blueprint *read_prefab(eb_reading *reading, eb_library *library,
+                                 eb_blueprint_reader *read, const char *text, size_t size) {
     eb_blueprint *prefab = eb_allocate(library->scene->bus, sizeof *prefab, _Alignof(eb_blueprint));
     if (prefab == NULL) {
-        eb_reader_need(reader, false);
+        eb_reading_need(reading, false);
         return NULL;
     }
     *prefab = (eb_blueprint){0};
     library->nesting++;
-    read(reader, library, prefab, text, size);
+    read(reading, library, prefab, text, size);
     library->nesting--;
     if (prefab->root == 0) {
-        eb_spot_tell(&(eb_spot){.reader = reader}, EB_ERR_FORMAT,
+        eb_spot_tell(&(eb_spot){.reading = reading}, EB_ERR_FORMAT,
                      "a prefab needs a \"rootEntityId\"");
     }
     return prefab;
@@ -76,7 +76,7 @@ static eb_blueprint *read_prefab(eb_reader *reader, eb_library *library, eb_blue
 // With `read` the reference is to a prefab, and else to a state machine.
 static eb_asset obtain(eb_library *library, const eb_spot *spot, eb_blueprint_reader *read) {
     const bool is_prefab = read != NULL;
-    eb_reader *reader = spot->reader;
+    eb_reading *reading = spot->reading;
     const char *reference = json_string_value(spot->json);
     json_t **known = is_prefab ? &library->prefabs : &library->machines;
     const json_t *index = json_object_get(*known, reference);
@@ -90,10 +90,10 @@ static eb_asset obtain(eb_library *library, const eb_spot *spot, eb_blueprint_re
                      EB_JSON_MAX_NESTING);
     }
     *known = *known != NULL ? *known : json_object();
-    if (!eb_reader_put(reader, *known, reference, json_null())) {
+    if (!eb_reading_put(reading, *known, reference, json_null())) {
         return (eb_asset){0};
     }
-    eb_reader inner = {.wires = reader->wires};
+    eb_reading inner = {.wires = reading->wires};
     eb_asset asset = {0};
     size_t size = 0;
     const char *text =
@@ -101,12 +101,12 @@ static eb_asset obtain(eb_library *library, const eb_spot *spot, eb_blueprint_re
     if (text != NULL && is_prefab) {
         asset.prefab = read_prefab(&inner, library, read, text, size);
     } else if (text != NULL) {
-        asset.machine = eb_reader_machine(&inner, text, size);
+        asset.machine = eb_reading_machine(&inner, text, size);
     }
-    eb_reader_take(reader, eb_reader_end(&inner));
+    eb_reading_take(reading, eb_reading_end(&inner));
     library->assets =
-        eb_reader_grow(reader, library->assets, &library->capacity, library->count, sizeof asset);
-    if (!eb_reader_put(reader, *known, reference, json_integer((json_int_t)library->count))) {
+        eb_reading_grow(reading, library->assets, &library->capacity, library->count, sizeof asset);
+    if (!eb_reading_put(reading, *known, reference, json_integer((json_int_t)library->count))) {
         json_object_del(*known, reference);
         free_asset(library->scene->bus, asset);
         return (eb_asset){0};

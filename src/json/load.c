@@ -18,9 +18,9 @@ static int compare(const void *left, const void *right) {
 }
 
 // Parents are placed before their children, so that the wires only ever move a leaf.
-static void place(eb_reader *reader, eb_scene *scene, const eb_blueprint *blueprint,
+static void place(eb_reading *reading, eb_scene *scene, const eb_blueprint *blueprint,
                   const eb_address *addresses) {
-    placing *order = eb_reader_items(reader, blueprint->count, sizeof *order);
+    placing *order = eb_reading_items(reading, blueprint->count, sizeof *order);
     if (order == NULL) {
         return;
     }
@@ -32,29 +32,29 @@ static void place(eb_reader *reader, eb_scene *scene, const eb_blueprint *bluepr
         const uint32_t number = (uint32_t)addresses[order[i].draft];
         const uint32_t parent = (uint32_t)addresses[blueprint->drafts[order[i].draft].parent];
         if (number != 0 && parent != 0) {
-            eb_entity_move(reader, scene, number, parent);
+            eb_entity_move(reading, scene, number, parent);
         }
     }
 }
 
-static void bring_to_life(eb_reader *reader, eb_library *library, const eb_stuff *stuff,
+static void bring_to_life(eb_reading *reading, eb_library *library, const eb_stuff *stuff,
                           eb_address entity) {
     static const char *const types[] = {EB_BINDING, EB_AGENT};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         json_t *data = eb_component_data(stuff->components, types[i]);
         if (data != NULL) {
-            eb_component_apply(reader, library, entity, types[i], data);
+            eb_component_apply(reading, library, entity, types[i], data);
         }
     }
 }
 
 // Has an instance's root remember how the instance began, so that a save can tell what has changed.
-static void remember(eb_reader *reader, eb_scene *scene, const eb_draft *drafts, uint32_t root,
+static void remember(eb_reading *reading, eb_scene *scene, const eb_draft *drafts, uint32_t root,
                      const eb_span *span, const eb_address *addresses) {
-    if (span->entry == NULL || addresses[root] == 0 || reader->status != EB_OK) {
+    if (span->entry == NULL || addresses[root] == 0 || reading->status != EB_OK) {
         return;
     }
-    eb_instance *instance = eb_instance_create(reader, span->entry, span->last + 1 - span->first);
+    eb_instance *instance = eb_instance_create(reading, span->entry, span->last + 1 - span->first);
     for (uint32_t i = span->first; instance != NULL && i <= span->last; i++) {
         const eb_draft *draft = &drafts[i];
         instance->parts[i - span->first] = (eb_part){
@@ -71,10 +71,10 @@ static void remember(eb_reader *reader, eb_scene *scene, const eb_draft *drafts,
 // Makes the entities, as an instance if there is an `entry` for one. The roll has the address of
 // each draft's entity, after `parent` at index zero. On an error it is NULL, and nothing has
 // changed.
-static eb_roll *build(eb_reader *reader, eb_library *library, const eb_blueprint *blueprint,
+static eb_roll *build(eb_reading *reading, eb_library *library, const eb_blueprint *blueprint,
                       eb_address parent, json_t *entry) {
     eb_scene *scene = library->scene;
-    eb_roll *roll = eb_roll_create(reader, scene, (size_t)blueprint->count + 1);
+    eb_roll *roll = eb_roll_create(reading, scene, (size_t)blueprint->count + 1);
     if (roll == NULL) {
         return NULL;
     }
@@ -82,19 +82,19 @@ static eb_roll *build(eb_reader *reader, eb_library *library, const eb_blueprint
     addresses[0] = parent;
     for (uint32_t i = 1; i <= blueprint->count; i++) {
         const eb_draft *draft = &blueprint->drafts[i];
-        const uint32_t number = draft->removed ? 0 : eb_entity_add(reader, scene, &draft->stuff);
+        const uint32_t number = draft->removed ? 0 : eb_entity_add(reading, scene, &draft->stuff);
         addresses[i] = number != 0 ? scene->entities[number].address : 0;
     }
-    place(reader, scene, blueprint, addresses);
-    remember(reader, scene, blueprint->drafts, blueprint->root,
+    place(reading, scene, blueprint, addresses);
+    remember(reading, scene, blueprint->drafts, blueprint->root,
              &(eb_span){entry, 1, .last = blueprint->count}, addresses);
-    for (uint32_t i = 1; i <= blueprint->count && reader->status == EB_OK; i++) {
-        remember(reader, scene, blueprint->drafts, i, &blueprint->drafts[i].instance, addresses);
+    for (uint32_t i = 1; i <= blueprint->count && reading->status == EB_OK; i++) {
+        remember(reading, scene, blueprint->drafts, i, &blueprint->drafts[i].instance, addresses);
         if (blueprint->drafts[i].stuff.wired && eb_scene_has(scene, addresses[i])) {
-            bring_to_life(reader, library, &blueprint->drafts[i].stuff, addresses[i]);
+            bring_to_life(reading, library, &blueprint->drafts[i].stuff, addresses[i]);
         }
     }
-    if (reader->status == EB_OK) {
+    if (reading->status == EB_OK) {
         return roll;
     }
     for (uint32_t i = blueprint->count; i != 0; i--) {
@@ -120,21 +120,21 @@ static void announce(eb_scene *scene, eb_roll *roll) {
     eb_roll_free(scene, roll);
 }
 
-static eb_status load(eb_reader *reader, eb_scene *scene, const char *text, size_t size) {
+static eb_status load(eb_reading *reading, eb_scene *scene, const char *text, size_t size) {
     eb_library library = {.scene = scene};
     eb_blueprint blueprint = {0};
-    eb_blueprint_read(reader, &library, &blueprint, text, size);
+    eb_blueprint_read(reading, &library, &blueprint, text, size);
     // A prefab that is loaded as a scene keeps its ids, which its components may refer to.
     for (uint32_t i = 1; blueprint.root != 0 && i <= blueprint.count; i++) {
         blueprint.drafts[i].stuff.id = json_incref(blueprint.drafts[i].part);
     }
-    eb_roll *roll = build(reader, &library, &blueprint, 0, NULL);
+    eb_roll *roll = build(reading, &library, &blueprint, 0, NULL);
     if (roll != NULL && blueprint.root == 0 && scene->header == NULL) {
         scene->header = json_incref(blueprint.header);
     }
     eb_blueprint_free(scene->bus, &blueprint);
     eb_library_free(&library);
-    const eb_status status = eb_reader_end(reader);
+    const eb_status status = eb_reading_end(reading);
     if (status == EB_ERR_MEMORY) {
         eb_bus_trim(scene->bus); // What ran the host out of memory is not kept for reuse.
     }
@@ -143,27 +143,27 @@ static eb_status load(eb_reader *reader, eb_scene *scene, const char *text, size
 }
 
 eb_status eb_scene_read(eb_scene *scene, const char *name, const char *text, size_t size) {
-    eb_reader reader = {eb_scene_wires(scene), .name = name != NULL ? name : "scene"};
-    return scene != NULL ? load(&reader, scene, text, size) : EB_ERR_ARGUMENT;
+    eb_reading reading = {eb_scene_wires(scene), .name = name != NULL ? name : "scene"};
+    return scene != NULL ? load(&reading, scene, text, size) : EB_ERR_ARGUMENT;
 }
 
 eb_status eb_scene_load(eb_scene *scene, const char *path) {
     if (scene == NULL || path == NULL) {
         return eb_scene_read(scene, NULL, NULL, 0);
     }
-    eb_reader reader = {scene->wires, .name = path};
+    eb_reading reading = {scene->wires, .name = path};
     size_t size = 0;
-    const char *text = eb_reader_slurp(&reader, path, false, &size);
-    return load(&reader, scene, text, size);
+    const char *text = eb_reading_slurp(&reading, path, false, &size);
+    return load(&reading, scene, text, size);
 }
 
 eb_prefab *eb_prefab_load(eb_scene *scene, const char *reference) {
     if (scene == NULL) {
         return NULL;
     }
-    eb_reader reader = {scene->wires, .name = "prefab"};
+    eb_reading reading = {scene->wires, .name = "prefab"};
     eb_library library = {.scene = scene};
-    const eb_spot spot = eb_spot_top(&reader, eb_reader_value(&reader, eb_string(reference)));
+    const eb_spot spot = eb_spot_top(&reading, eb_reading_value(&reading, eb_string(reference)));
     const eb_blueprint *blueprint =
         spot.json != NULL ? eb_library_prefab(&library, &spot, eb_blueprint_read) : NULL;
     if (blueprint == NULL) {
@@ -171,16 +171,16 @@ eb_prefab *eb_prefab_load(eb_scene *scene, const char *reference) {
                      reference != NULL ? reference : "");
     }
     json_t *entry = json_object();
-    eb_reader_put(&reader, entry, "prefab", json_incref(spot.json));
-    eb_reader_put(&reader, entry, "overrides", json_array());
-    eb_reader_put(&reader, entry, "added", json_array());
-    eb_reader_put(&reader, entry, "removed", json_array());
-    eb_prefab *prefab = reader.status == EB_OK
+    eb_reading_put(&reading, entry, "prefab", json_incref(spot.json));
+    eb_reading_put(&reading, entry, "overrides", json_array());
+    eb_reading_put(&reading, entry, "added", json_array());
+    eb_reading_put(&reading, entry, "removed", json_array());
+    eb_prefab *prefab = reading.status == EB_OK
                             ? eb_allocate(scene->bus, sizeof *prefab, _Alignof(eb_prefab))
                             : NULL;
-    eb_reader_need(&reader, prefab != NULL);
+    eb_reading_need(&reading, prefab != NULL);
     json_decref(spot.json);
-    eb_reader_end(&reader);
+    eb_reading_end(&reading);
     if (prefab == NULL) {
         json_decref(entry);
         eb_library_free(&library);
@@ -212,14 +212,14 @@ eb_address eb_prefab_spawn(eb_prefab *prefab, eb_address parent) {
         return 0;
     }
     eb_scene *scene = prefab->library.scene;
-    eb_reader reader = {scene->wires, .name = "prefab"};
+    eb_reading reading = {scene->wires, .name = "prefab"};
     if (parent != 0) {
-        eb_entity_require(&reader, scene, parent);
+        eb_entity_require(&reading, scene, parent);
     }
-    eb_roll *roll = build(&reader, &prefab->library, prefab->blueprint, parent, prefab->entry);
+    eb_roll *roll = build(&reading, &prefab->library, prefab->blueprint, parent, prefab->entry);
     const eb_address root = roll != NULL ? roll->addresses[prefab->blueprint->root] : 0;
     const bool visible = eb_scene_has(scene, root);
-    eb_reader_end(&reader);
+    eb_reading_end(&reading);
     announce(scene, roll);
     return visible ? root : 0;
 }

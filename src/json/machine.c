@@ -48,7 +48,7 @@ static void read_guard(const eb_spot *spot, void *item) {
 static void *read_list(const eb_spot *list, size_t *count, size_t size,
                        void (*read)(const eb_spot *spot, void *item)) {
     *count = eb_spot_length(list, false);
-    char *items = eb_reader_items(list->reader, *count, size);
+    char *items = eb_reading_items(list->reading, *count, size);
     for (size_t i = 0; items != NULL && i < *count; i++) {
         const eb_spot spot = eb_spot_item(list, i);
         if (eb_spot_object(&spot, true)) {
@@ -67,7 +67,7 @@ static void read_transition(const eb_spot *spot, void *item) {
     way->condition = eb_spot_text(spot, "condition", false);
     const eb_spot guard = eb_spot_member(spot, "guard");
     if (json_is_object(guard.json)) {
-        eb_comparison *sole = eb_reader_items(spot->reader, 1, sizeof *sole);
+        eb_comparison *sole = eb_reading_items(spot->reading, 1, sizeof *sole);
         if (sole != NULL) {
             read_guard(&guard, sole);
         }
@@ -95,34 +95,34 @@ static void read_state(const eb_spot *spot, void *item) {
         read_list(&ways, &state->transition_count, sizeof(eb_transition), read_transition);
 }
 
-eb_machine *eb_reader_machine(eb_reader *reader, const char *text, size_t size) {
-    const eb_spot top = eb_spot_top(reader, eb_reader_parse(reader, text, size));
+eb_machine *eb_reading_machine(eb_reading *reading, const char *text, size_t size) {
+    const eb_spot top = eb_spot_top(reading, eb_reading_parse(reading, text, size));
     const eb_spot states = eb_spot_member(&top, "states");
-    eb_machine_desc desc = {.name = reader->name};
+    eb_machine_desc desc = {.name = reading->name};
     eb_spot_object(&top, true);
     eb_spot_length(&states, true);
     desc.initial = eb_spot_text(&top, "initial", true);
     desc.states = read_list(&states, &desc.state_count, sizeof(eb_state), read_state);
     eb_machine *machine = NULL;
-    if (reader->status == EB_OK) {
-        reader->status = eb_machine_build(reader->wires, &desc, &machine);
+    if (reading->status == EB_OK) {
+        reading->status = eb_machine_build(reading->wires, &desc, &machine);
     }
     json_decref(top.json);
-    eb_reader_end(reader);
+    eb_reading_end(reading);
     return machine;
 }
 
 eb_machine *eb_json_read_machine(eb_wires *wires, const char *name, const char *text, size_t size) {
-    eb_reader reader = {wires, .name = name != NULL ? name : "state machine"};
-    return wires != NULL ? eb_reader_machine(&reader, text, size) : NULL;
+    eb_reading reading = {wires, .name = name != NULL ? name : "state machine"};
+    return wires != NULL ? eb_reading_machine(&reading, text, size) : NULL;
 }
 
 eb_machine *eb_json_load_machine(eb_wires *wires, const char *path) {
     if (wires == NULL || path == NULL) {
         return eb_json_read_machine(wires, NULL, NULL, 0);
     }
-    eb_reader reader = {wires, .name = path};
+    eb_reading reading = {wires, .name = path};
     size_t size = 0;
-    const char *text = eb_reader_slurp(&reader, path, false, &size);
-    return eb_reader_machine(&reader, text, size);
+    const char *text = eb_reading_slurp(&reading, path, false, &size);
+    return eb_reading_machine(&reading, text, size);
 }

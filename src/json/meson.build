@@ -17,7 +17,7 @@ json_sources = files(
   'machine.c',
   'print.c',
   'property.c',
-  'reader.c',
+  'reading.c',
   'rows.c',
   'save.c',
   'scene.c',

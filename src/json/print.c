@@ -98,22 +98,22 @@ static size_t print_all(char *text, const json_t *json, bool indented) {
     return out.length;
 }
 
-char *eb_reader_dump(eb_reader *reader, const json_t *json, bool indented) {
-    if (!eb_reader_need(reader, json != NULL)) {
+char *eb_reading_dump(eb_reading *reading, const json_t *json, bool indented) {
+    if (!eb_reading_need(reading, json != NULL)) {
         return NULL;
     }
     json_malloc_t allocate = NULL;
     json_get_alloc_funcs(&allocate, NULL);
     char *text = allocate(print_all(NULL, json, indented));
-    if (eb_reader_need(reader, text != NULL)) {
+    if (eb_reading_need(reading, text != NULL)) {
         print_all(text, json, indented);
     }
     return text;
 }
 
-const char *eb_reader_spell(eb_reader *reader, const json_t *json) {
-    char *text = eb_reader_need(reader, json != NULL)
-                     ? eb_reader_bytes(reader, print_all(NULL, json, false))
+const char *eb_reading_spell(eb_reading *reading, const json_t *json) {
+    char *text = eb_reading_need(reading, json != NULL)
+                     ? eb_reading_bytes(reading, print_all(NULL, json, false))
                      : NULL;
     if (text != NULL) {
         print_all(text, json, false);

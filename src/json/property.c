@@ -37,17 +37,17 @@ static json_t *component_at(const json_t *components, const char *path) {
 }
 
 // The wires have the rows, so an EventBinding is brought up to date whenever it is asked for.
-static eb_entity *prepare(eb_reader *reader, eb_scene *scene, eb_address address,
+static eb_entity *prepare(eb_reading *reading, eb_scene *scene, eb_address address,
                           const char *path) {
     eb_entity *entity = eb_entity_find(scene, address);
     if (entity != NULL && is_about(path, EB_BINDING)) {
-        eb_component_refresh(reader, &entity->stuff.components, address);
+        eb_component_refresh(reading, &entity->stuff.components, address);
     }
-    return reader->status == EB_OK ? entity : NULL;
+    return reading->status == EB_OK ? entity : NULL;
 }
 
-static json_t *follow(eb_reader *reader, eb_scene *scene, eb_address address, const char *path) {
-    const eb_entity *entity = prepare(reader, scene, address, path);
+static json_t *follow(eb_reading *reading, eb_scene *scene, eb_address address, const char *path) {
+    const eb_entity *entity = prepare(reading, scene, address, path);
     json_t *json = entity != NULL
                        ? json_object_get(component_at(entity->stuff.components, path), "data")
                        : NULL;
@@ -62,28 +62,28 @@ static bool is_state(const char *path) {
 }
 
 eb_status eb_scene_get_property(void *user, eb_address address, const char *path, eb_value *value) {
-    eb_reader reader = {eb_scene_wires(user), .name = path};
+    eb_reading reading = {eb_scene_wires(user), .name = path};
     if (is_state(path)) {
-        *value = eb_string(eb_state_of(reader.wires, address));
+        *value = eb_string(eb_state_of(reading.wires, address));
         return value->kind != EB_VALUE_NONE ? EB_OK : EB_ERR_NOT_FOUND;
     }
-    const json_t *json = follow(&reader, user, address, path);
+    const json_t *json = follow(&reading, user, address, path);
     *value = eb_json_to_value(json);
-    return reader.status != EB_OK || json != NULL ? reader.status : EB_ERR_NOT_FOUND;
+    return reading.status != EB_OK || json != NULL ? reading.status : EB_ERR_NOT_FOUND;
 }
 
 char *eb_scene_get_json(eb_scene *scene, eb_address entity, const char *path) {
     if (path == NULL) {
         return NULL;
     }
-    eb_reader reader = {eb_scene_wires(scene), .name = path};
+    eb_reading reading = {eb_scene_wires(scene), .name = path};
     json_t *json = NULL;
     if (!is_state(path)) {
-        json = json_incref(follow(&reader, scene, entity, path));
-    } else if (eb_state_of(reader.wires, entity) != NULL) {
-        json = eb_reader_value(&reader, eb_string(eb_state_of(reader.wires, entity)));
+        json = json_incref(follow(&reading, scene, entity, path));
+    } else if (eb_state_of(reading.wires, entity) != NULL) {
+        json = eb_reading_value(&reading, eb_string(eb_state_of(reading.wires, entity)));
     }
-    char *text = json != NULL ? eb_reader_dump(&reader, json, false) : NULL;
+    char *text = json != NULL ? eb_reading_dump(&reading, json, false) : NULL;
     json_decref(json);
     return text;
 }
@@ -130,22 +130,22 @@ static eb_status write_at(json_t *json, bool shared, const char *path, json_t *v
 }
 
 // Replaces a component's data, or removes it. `live` says that the wires have to follow.
-static void install(eb_reader *reader, eb_scene *scene, eb_address address, const char *type,
+static void install(eb_reading *reading, eb_scene *scene, eb_address address, const char *type,
                     json_t *data, bool live) {
     eb_library library = {.scene = scene};
     if (live) {
-        const eb_spot spot = eb_spot_top(reader, data);
+        const eb_spot spot = eb_spot_top(reading, data);
         eb_component_check_data(&library, type, &spot);
     }
     // The check may have called the host, and the host may have done anything.
-    eb_entity *entity = eb_entity_require(reader, scene, address);
+    eb_entity *entity = eb_entity_require(reading, scene, address);
     if (entity != NULL) {
         json_t *components = json_incref(entity->stuff.components);
-        eb_component_put(reader, &components, type, data);
+        eb_component_put(reading, &components, type, data);
         if (live) {
-            eb_component_apply(reader, &library, address, type, data);
+            eb_component_apply(reading, &library, address, type, data);
         }
-        if (reader->status == EB_OK) {
+        if (reading->status == EB_OK) {
             json_decref(entity->stuff.components);
             entity->stuff.components = json_incref(components);
         }
@@ -155,20 +155,20 @@ static void install(eb_reader *reader, eb_scene *scene, eb_address address, cons
 }
 
 // A write into one row edits that row, so that the others run on and a spent `once` stays spent.
-static void edit_row(eb_reader *reader, eb_address address, json_t *data, size_t index) {
-    const eb_spot spot = eb_spot_top(reader, data);
+static void edit_row(eb_reading *reading, eb_address address, json_t *data, size_t index) {
+    const eb_spot spot = eb_spot_top(reading, data);
     size_t count = 0;
-    reader->quiet = true;
+    reading->quiet = true;
     const eb_wire *rows = eb_spot_rows(&spot, &count);
-    if (reader->status == EB_OK && index < count) {
-        reader->status = eb_edit_wire(reader->wires, address, index, &rows[index]);
+    if (reading->status == EB_OK && index < count) {
+        reading->status = eb_edit_wire(reading->wires, address, index, &rows[index]);
     }
 }
 
-static eb_status set(eb_reader *reader, eb_scene *scene, eb_address address, const char *path,
+static eb_status set(eb_reading *reading, eb_scene *scene, eb_address address, const char *path,
                      json_t *value) {
     static const char rows[] = EB_BINDING ".rows.";
-    const eb_entity *entity = prepare(reader, scene, address, path);
+    const eb_entity *entity = prepare(reading, scene, address, path);
     json_t *component = entity != NULL ? component_at(entity->stuff.components, path) : NULL;
     const char *rest = path + step_length(path);
     if (component == NULL || *rest == '\0' || is_state(path)) {
@@ -182,10 +182,10 @@ static eb_status set(eb_reader *reader, eb_scene *scene, eb_address address, con
     json_t *data = NULL;
     const eb_status status = write_at(old, shared, rest, value, 0, &data);
     if (status == EB_OK && is_row) {
-        edit_row(reader, address, data, index_of(path + strlen(rows)));
+        edit_row(reading, address, data, index_of(path + strlen(rows)));
     } else if (status == EB_OK && data != old) {
         json_t *type = json_incref(json_object_get(component, "type"));
-        install(reader, scene, address, json_string_value(type), data, live);
+        install(reading, scene, address, json_string_value(type), data, live);
         json_decref(type);
     }
     json_decref(data);
@@ -199,51 +199,53 @@ static bool is_ascii(const char *text) {
     return *text == '\0';
 }
 
-// Takes over `json`, and ends the reader.
-static eb_status set_and_end(eb_reader *reader, eb_scene *scene, eb_address address, json_t *json) {
-    const char *path = reader->name;
+// Takes over `json`, and ends the reading.
+static eb_status set_and_end(eb_reading *reading, eb_scene *scene, eb_address address,
+                             json_t *json) {
+    const char *path = reading->name;
     eb_status status = EB_OK;
     if (!is_ascii(path)) {
         json_decref(eb_json_from_value(eb_string(path), &status)); // Its steps may become keys.
     }
-    status = status == EB_OK ? set(reader, scene, address, path, json) : status;
+    status = status == EB_OK ? set(reading, scene, address, path, json) : status;
     json_decref(json);
-    if (eb_reader_end(reader) != EB_OK) {
-        return reader->status == EB_ERR_FORMAT ? EB_ERR_ARGUMENT : reader->status;
+    if (eb_reading_end(reading) != EB_OK) {
+        return reading->status == EB_ERR_FORMAT ? EB_ERR_ARGUMENT : reading->status;
     }
     return status;
 }
 
 eb_status eb_scene_set_json(void *user, eb_address address, const char *path, const char *text) {
-    eb_reader reader = {eb_scene_wires(user), .name = path, .silent = true};
-    json_t *json = eb_reader_parse(&reader, text, strlen(text));
-    return json != NULL ? set_and_end(&reader, user, address, json) : eb_reader_end(&reader);
+    eb_reading reading = {eb_scene_wires(user), .name = path, .silent = true};
+    json_t *json = eb_reading_parse(&reading, text, strlen(text));
+    return json != NULL ? set_and_end(&reading, user, address, json) : eb_reading_end(&reading);
 }
 
 // A vector or a colour sets its three members, and leaves any other, such as a colour's "a".
-static eb_status set_parts(eb_reader *reader, eb_scene *scene, eb_address address, eb_value value) {
+static eb_status set_parts(eb_reading *reading, eb_scene *scene, eb_address address,
+                           eb_value value) {
     eb_value_room room;
     const char *text = eb_value_text(value, &room);
-    reader->silent = true;
-    json_t *parts = eb_reader_parse(reader, text, strlen(text));
-    json_t *json = eb_reader_copy(reader, follow(reader, scene, address, reader->name));
-    const bool whole = eb_reader_need(reader, json_object_update(json, parts) == 0);
+    reading->silent = true;
+    json_t *parts = eb_reading_parse(reading, text, strlen(text));
+    json_t *json = eb_reading_copy(reading, follow(reading, scene, address, reading->name));
+    const bool whole = eb_reading_need(reading, json_object_update(json, parts) == 0);
     json_decref(parts);
     if (!whole) {
         json_decref(json);
-        return eb_reader_end(reader) == EB_ERR_FORMAT ? EB_ERR_ARGUMENT : reader->status;
+        return eb_reading_end(reading) == EB_ERR_FORMAT ? EB_ERR_ARGUMENT : reading->status;
     }
-    return set_and_end(reader, scene, address, json);
+    return set_and_end(reading, scene, address, json);
 }
 
 eb_status eb_scene_set_property(void *user, eb_address address, const char *path, eb_value value) {
-    eb_reader reader = {eb_scene_wires(user), .name = path};
+    eb_reading reading = {eb_scene_wires(user), .name = path};
     if (value.kind == EB_KIND_VEC3 || value.kind == EB_KIND_COLOR) {
-        return set_parts(&reader, user, address, value);
+        return set_parts(&reading, user, address, value);
     }
     eb_status status = EB_OK;
     json_t *json = eb_json_from_value(value, &status);
-    return json != NULL ? set_and_end(&reader, user, address, json) : status;
+    return json != NULL ? set_and_end(&reading, user, address, json) : status;
 }
 
 eb_status eb_scene_set_component(eb_scene *scene, eb_address entity, const char *type,
@@ -252,9 +254,9 @@ eb_status eb_scene_set_component(eb_scene *scene, eb_address entity, const char 
         return eb_log(eb_scene_bus(scene), EB_ERR_ARGUMENT, NULL, entity,
                       "a component needs a scene and a type");
     }
-    eb_reader reader = {scene->wires, .name = type};
-    json_t *json = data != NULL ? eb_reader_parse(&reader, data, strlen(data)) : NULL;
-    install(&reader, scene, entity, type, json, true);
+    eb_reading reading = {scene->wires, .name = type};
+    json_t *json = data != NULL ? eb_reading_parse(&reading, data, strlen(data)) : NULL;
+    install(&reading, scene, entity, type, json, true);
     json_decref(json);
-    return eb_reader_end(&reader);
+    return eb_reading_end(&reading);
 }

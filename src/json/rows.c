@@ -10,7 +10,7 @@ const eb_pair *eb_spot_params(const eb_spot *object, size_t *count) {
     const eb_spot params = eb_spot_member(object, "params");
     eb_pair *pairs =
         eb_spot_object(&params, false)
-            ? eb_reader_items(object->reader, json_object_size(params.json), sizeof *pairs)
+            ? eb_reading_items(object->reading, json_object_size(params.json), sizeof *pairs)
             : NULL;
     *count = 0;
     for (void *at = json_object_iter(params.json); at != NULL && pairs != NULL;
@@ -18,7 +18,7 @@ const eb_pair *eb_spot_params(const eb_spot *object, size_t *count) {
         const json_t *value = json_object_iter_value(at);
         const bool composite = json_is_object(value) || json_is_array(value);
         pairs[(*count)++] = (eb_pair){json_object_iter_key(at), eb_json_to_value(value),
-                                      composite ? eb_reader_spell(object->reader, value) : NULL};
+                                      composite ? eb_reading_spell(object->reading, value) : NULL};
     }
     return pairs;
 }
@@ -40,13 +40,13 @@ static const char *read_extra(const eb_spot *spot, const eb_wire *row) {
     if (count == json_object_size(spot->json)) {
         return NULL;
     }
-    json_t *extra = eb_reader_copy(spot->reader, spot->json);
+    json_t *extra = eb_reading_copy(spot->reading, spot->json);
     for (size_t i = 0; row_keys[i] != NULL; i++) {
         if (told[i]) {
             json_object_del(extra, row_keys[i]);
         }
     }
-    const char *text = eb_reader_spell(spot->reader, extra);
+    const char *text = eb_reading_spell(spot->reading, extra);
     json_decref(extra);
     return text;
 }
@@ -54,10 +54,10 @@ static const char *read_extra(const eb_spot *spot, const eb_wire *row) {
 // Any name may be emitted, so only one that is a known event but for case or blanks is suspect.
 static void check_event(const eb_spot *row, const char *name) {
     const eb_spot event = eb_spot_member(row, "event");
-    const eb_bus *bus = eb_wires_bus(row->reader->wires);
+    const eb_bus *bus = eb_wires_bus(row->reading->wires);
     if (name[0] == '\0') {
         eb_spot_tell(&event, EB_OK, "the event's name is empty, so the row never runs");
-    } else if (!row->reader->quiet && eb_peek_type(bus, name) == NULL) {
+    } else if (!row->reading->quiet && eb_peek_type(bus, name) == NULL) {
         char plain[64] = "";
         size_t length = 0;
         for (const char *at = name; *at != '\0' && length + 1 < sizeof plain; at++) {
@@ -98,7 +98,7 @@ const eb_wire *eb_spot_rows(const eb_spot *data, size_t *count) {
     if (*count > EB_MAX_WIRES) {
         eb_spot_tell(&list, EB_ERR_LIMIT, "there are more than %d rows", EB_MAX_WIRES);
     }
-    eb_wire *rows = eb_reader_items(data->reader, *count, sizeof *rows);
+    eb_wire *rows = eb_reading_items(data->reading, *count, sizeof *rows);
     *count = rows != NULL ? *count : 0;
     for (size_t i = 0; i < *count; i++) {
         const eb_spot row = eb_spot_item(&list, i);
@@ -107,50 +107,50 @@ const eb_wire *eb_spot_rows(const eb_spot *data, size_t *count) {
     return rows;
 }
 
-static void put_text(eb_reader *reader, json_t *object, const char *key, const char *text) {
+static void put_text(eb_reading *reading, json_t *object, const char *key, const char *text) {
     if (text != NULL) {
-        eb_reader_put(reader, object, key, eb_reader_value(reader, eb_string(text)));
+        eb_reading_put(reading, object, key, eb_reading_value(reading, eb_string(text)));
     }
 }
 
-static json_t *write_params(eb_reader *reader, const eb_wire *row) {
+static json_t *write_params(eb_reading *reading, const eb_wire *row) {
     json_t *params = json_object();
     for (size_t i = 0; i < row->param_count; i++) {
         const eb_pair *pair = &row->params[i];
-        json_decref(eb_reader_value(reader, eb_string(pair->name))); // A key must be UTF-8 too.
-        eb_reader_put(reader, params, pair->name,
-                      pair->composite != NULL
-                          ? eb_reader_parse(reader, pair->composite, strlen(pair->composite))
-                          : eb_reader_value(reader, pair->value));
+        json_decref(eb_reading_value(reading, eb_string(pair->name))); // A key must be UTF-8 too.
+        eb_reading_put(reading, params, pair->name,
+                       pair->composite != NULL
+                           ? eb_reading_parse(reading, pair->composite, strlen(pair->composite))
+                           : eb_reading_value(reading, pair->value));
     }
     return params;
 }
 
-static json_t *write_row(eb_reader *reader, const eb_wire *row) {
+static json_t *write_row(eb_reading *reading, const eb_wire *row) {
     json_t *object = json_object();
-    put_text(reader, object, "event", row->event);
-    put_text(reader, object, "target", row->target);
-    put_text(reader, object, "action", row->action);
+    put_text(reading, object, "event", row->event);
+    put_text(reading, object, "target", row->target);
+    put_text(reading, object, "action", row->action);
     if (row->param_count != 0) {
-        eb_reader_put(reader, object, "params", write_params(reader, row));
+        eb_reading_put(reading, object, "params", write_params(reading, row));
     }
-    put_text(reader, object, "arg", row->arg);
-    put_text(reader, object, "guard", row->guard);
+    put_text(reading, object, "arg", row->arg);
+    put_text(reading, object, "guard", row->guard);
     if (row->once) {
-        eb_reader_put(reader, object, "once", json_true());
+        eb_reading_put(reading, object, "once", json_true());
     }
     if (row->disabled) {
-        eb_reader_put(reader, object, "enabled", json_false());
+        eb_reading_put(reading, object, "enabled", json_false());
     }
     if (row->extra != NULL) {
         const eb_spot extra =
-            eb_spot_top(reader, eb_reader_parse(reader, row->extra, strlen(row->extra)));
+            eb_spot_top(reading, eb_reading_parse(reading, row->extra, strlen(row->extra)));
         eb_spot_object(&extra, true);
         for (void *at = json_object_iter(extra.json); at != NULL;
              at = json_object_iter_next(extra.json, at)) {
             if (json_object_get(object, json_object_iter_key(at)) == NULL) {
-                eb_reader_put(reader, object, json_object_iter_key(at),
-                              json_incref(json_object_iter_value(at)));
+                eb_reading_put(reading, object, json_object_iter_key(at),
+                               json_incref(json_object_iter_value(at)));
             }
         }
         json_decref(extra.json);
@@ -158,13 +158,14 @@ static json_t *write_row(eb_reader *reader, const eb_wire *row) {
     return object;
 }
 
-json_t *eb_reader_rows_of(eb_reader *reader, eb_address entity) {
+json_t *eb_reading_rows_of(eb_reading *reading, eb_address entity) {
     json_t *rows = json_array();
-    for (size_t i = 0; reader->status == EB_OK && i < eb_count_wires(reader->wires, entity); i++) {
-        json_t *row = write_row(reader, eb_get_wire(reader->wires, entity, i));
-        eb_reader_push(reader, rows, row);
+    for (size_t i = 0; reading->status == EB_OK && i < eb_count_wires(reading->wires, entity);
+         i++) {
+        json_t *row = write_row(reading, eb_get_wire(reading->wires, entity, i));
+        eb_reading_push(reading, rows, row);
     }
-    if (!eb_reader_need(reader, rows != NULL)) {
+    if (!eb_reading_need(reading, rows != NULL)) {
         json_decref(rows);
         return NULL;
     }
@@ -175,9 +176,9 @@ eb_status eb_json_read_wires(eb_wires *wires, eb_address entity, const char *tex
     if (wires == NULL) {
         return EB_ERR_ARGUMENT;
     }
-    eb_reader reader = {wires, .name = "rows"};
+    eb_reading reading = {wires, .name = "rows"};
     const eb_spot top =
-        eb_spot_top(&reader, eb_reader_parse(&reader, text, text != NULL ? strlen(text) : 0));
+        eb_spot_top(&reading, eb_reading_parse(&reading, text, text != NULL ? strlen(text) : 0));
     // A lone row would otherwise read as no rows, and erase those that are there.
     if (json_object_size(top.json) != 0) {
         const eb_spot list = eb_spot_member(&top, "rows");
@@ -185,20 +186,20 @@ eb_status eb_json_read_wires(eb_wires *wires, eb_address entity, const char *tex
     }
     size_t count = 0;
     const eb_wire *rows = eb_spot_rows(&top, &count);
-    if (reader.status == EB_OK) {
-        reader.status = eb_set_wires(wires, entity, rows, count);
+    if (reading.status == EB_OK) {
+        reading.status = eb_set_wires(wires, entity, rows, count);
     }
     json_decref(top.json);
-    return eb_reader_end(&reader);
+    return eb_reading_end(&reading);
 }
 
 char *eb_json_write_wires(eb_wires *wires, eb_address entity) {
     if (wires == NULL) {
         return NULL;
     }
-    eb_reader reader = {wires, .name = "rows"};
-    json_t *rows = eb_reader_rows_of(&reader, entity);
-    char *text = eb_reader_dump(&reader, rows, true);
+    eb_reading reading = {wires, .name = "rows"};
+    json_t *rows = eb_reading_rows_of(&reading, entity);
+    char *text = eb_reading_dump(&reading, rows, true);
     json_decref(rows);
     return text;
 }

@@ -16,18 +16,18 @@ static bool has_entry(const eb_place *places, uint32_t number) {
 
 // Components may refer to entities by their ids, so the first that came with an id keeps it.
 // Returns how many could not.
-static size_t assign_ids(eb_reader *reader, const eb_scene *scene, eb_place *places) {
+static size_t assign_ids(eb_reading *reading, const eb_scene *scene, eb_place *places) {
     json_t *taken = json_object();
     json_int_t next = 0;
     size_t lost = 0;
     uint32_t age = 0;
     eb_value_room room;
     for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
-        const eb_spot spot = eb_spot_top(reader, scene->entities[at].stuff.id);
+        const eb_spot spot = eb_spot_top(reading, scene->entities[at].stuff.id);
         const char *id = eb_spot_id(&spot, false, &room);
         const json_int_t number = json_integer_value(spot.json);
         if (id != NULL && strlen(id) <= EB_MAX_ID && json_object_get(taken, id) == NULL) {
-            eb_reader_put(reader, taken, id, json_true());
+            eb_reading_put(reading, taken, id, json_true());
             places[at].id = json_incref(spot.json);
             next = json_is_integer(spot.json) && number >= next && number < INT64_MAX / 2
                        ? number + 1
@@ -38,9 +38,9 @@ static size_t assign_ids(eb_reader *reader, const eb_scene *scene, eb_place *pla
                            : places[at].home != 0 && places[at].home != places[at].root;
     }
     for (uint32_t at = scene->all.first; at != 0; at = scene->entities[at].links[EB_BY_AGE].after) {
-        for (; places[at].id == NULL && has_entry(places, at) && reader->status == EB_OK; next++) {
+        for (; places[at].id == NULL && has_entry(places, at) && reading->status == EB_OK; next++) {
             if (json_object_get(taken, eb_value_text(eb_integer(next), &room)) == NULL) {
-                places[at].id = eb_reader_value(reader, eb_integer(next));
+                places[at].id = eb_reading_value(reading, eb_integer(next));
             }
         }
     }
@@ -50,7 +50,7 @@ static size_t assign_ids(eb_reader *reader, const eb_scene *scene, eb_place *pla
 
 // Lists the children that have entries. Below an instance's root the list also sorts them ahead of
 // the prefab's own children, so there it is written only where their order needs it.
-static void write_children(eb_reader *reader, const eb_scene *scene, const eb_place *places,
+static void write_children(eb_reading *reading, const eb_scene *scene, const eb_place *places,
                            uint32_t number, json_t *entry) {
     const eb_entity *entity = &scene->entities[number];
     json_t *children = json_array();
@@ -59,56 +59,56 @@ static void write_children(eb_reader *reader, const eb_scene *scene, const eb_pl
     for (uint32_t at = entity->children.first; at != 0;
          at = scene->entities[at].links[EB_AMONG_SIBLINGS].after) {
         if (has_entry(places, at)) {
-            eb_reader_push(reader, children, json_incref(places[at].id));
+            eb_reading_push(reading, children, json_incref(places[at].id));
             needed = needed || entity->instance == NULL || places[at].age < age;
             age = places[at].age;
         }
     }
     if (needed) {
-        eb_reader_put(reader, entry, "children", json_incref(children));
+        eb_reading_put(reading, entry, "children", json_incref(children));
     }
     json_decref(children);
 }
 
-static json_t *write_entry(eb_reader *reader, const eb_scene *scene, const eb_place *places,
+static json_t *write_entry(eb_reading *reading, const eb_scene *scene, const eb_place *places,
                            uint32_t number) {
     const eb_entity *entity = &scene->entities[number];
-    json_t *body = entity->instance != NULL ? eb_instance_write(reader, scene, places, number)
-                                            : eb_entity_write(reader, entity);
+    json_t *body = entity->instance != NULL ? eb_instance_write(reading, scene, places, number)
+                                            : eb_entity_write(reading, entity);
     json_t *entry = json_object();
-    eb_reader_put(reader, entry, "id", json_null()); // It comes first.
-    eb_reader_need(reader, json_object_update(entry, body) == 0);
+    eb_reading_put(reading, entry, "id", json_null()); // It comes first.
+    eb_reading_need(reading, json_object_update(entry, body) == 0);
     json_decref(body);
     json_object_del(entry, "prefabEntityId");
     json_object_del(entry, "parentId");
-    eb_reader_put(reader, entry, "id", json_incref(places[number].id));
+    eb_reading_put(reading, entry, "id", json_incref(places[number].id));
 
     const uint32_t parent = entity->parent;
     const bool is_inside = parent != 0 && !has_entry(places, parent);
-    eb_reader_put(reader, entry, "parent",
-                  parent != 0 ? json_incref(places[is_inside ? places[parent].root : parent].id)
-                              : json_null());
+    eb_reading_put(reading, entry, "parent",
+                   parent != 0 ? json_incref(places[is_inside ? places[parent].root : parent].id)
+                               : json_null());
     if (is_inside) {
-        eb_reader_put(reader, entry, "parentPart", json_incref(places[parent].part_id));
+        eb_reading_put(reading, entry, "parentPart", json_incref(places[parent].part_id));
     } else if (parent == 0 || !scene->entities[parent].stuff.unresolved) {
         json_object_del(entry, "parentPart");
     }
-    write_children(reader, scene, places, number, entry);
+    write_children(reading, scene, places, number, entry);
     return entry;
 }
 
-static json_t *write_entries(eb_reader *reader, const eb_scene *scene) {
-    eb_place *places = eb_reader_items(reader, scene->end, sizeof *places);
+static json_t *write_entries(eb_reading *reading, const eb_scene *scene) {
+    eb_place *places = eb_reading_items(reading, scene->end, sizeof *places);
     if (places == NULL) {
         return NULL;
     }
-    eb_instances_place(reader, scene, places);
-    const size_t lost = assign_ids(reader, scene, places);
+    eb_instances_place(reading, scene, places);
+    const size_t lost = assign_ids(reading, scene, places);
     json_t *entries = json_array();
-    for (uint32_t at = scene->all.first; at != 0 && reader->status == EB_OK;
+    for (uint32_t at = scene->all.first; at != 0 && reading->status == EB_OK;
          at = scene->entities[at].links[EB_BY_AGE].after) {
         if (has_entry(places, at)) {
-            eb_reader_push(reader, entries, write_entry(reader, scene, places, at));
+            eb_reading_push(reading, entries, write_entry(reading, scene, places, at));
         }
     }
     for (uint32_t i = 1; i < scene->end; i++) {
@@ -117,7 +117,7 @@ static json_t *write_entries(eb_reader *reader, const eb_scene *scene) {
     }
     if (lost != 0) {
         eb_spot_tell(
-            &(eb_spot){.reader = reader}, EB_OK,
+            &(eb_spot){.reading = reading}, EB_OK,
             "%llu entities get new ids, because another has theirs or they have left their "
             "prefab's instance; components that refer to them are not changed",
             (unsigned long long)lost);
@@ -125,23 +125,23 @@ static json_t *write_entries(eb_reader *reader, const eb_scene *scene) {
     return entries;
 }
 
-static char *write_scene(eb_reader *reader, const eb_scene *scene) {
-    json_t *entries = write_entries(reader, scene);
+static char *write_scene(eb_reading *reading, const eb_scene *scene) {
+    json_t *entries = write_entries(reading, scene);
     // A file's own version stands, since its components are still in that version's form.
     json_t *top = json_object();
-    eb_reader_put(reader, top, "version", json_integer(EB_JSON_FORMAT_VERSION));
-    eb_reader_put(reader, top, "name", json_string(""));
-    eb_reader_need(reader, scene->header == NULL || json_object_update(top, scene->header) == 0);
-    eb_reader_put(reader, top, "entities", entries);
-    char *text = eb_reader_dump(reader, top, true);
+    eb_reading_put(reading, top, "version", json_integer(EB_JSON_FORMAT_VERSION));
+    eb_reading_put(reading, top, "name", json_string(""));
+    eb_reading_need(reading, scene->header == NULL || json_object_update(top, scene->header) == 0);
+    eb_reading_put(reading, top, "entities", entries);
+    char *text = eb_reading_dump(reading, top, true);
     json_decref(top);
     return text;
 }
 
 char *eb_scene_write(eb_scene *scene) {
-    eb_reader reader = {eb_scene_wires(scene), .name = "scene"};
-    char *text = scene != NULL ? write_scene(&reader, scene) : NULL;
-    eb_reader_end(&reader);
+    eb_reading reading = {eb_scene_wires(scene), .name = "scene"};
+    char *text = scene != NULL ? write_scene(&reading, scene) : NULL;
+    eb_reading_end(&reading);
     return text;
 }
 
@@ -166,14 +166,14 @@ static FILE *create_beside(const char *path, char *beside, size_t room) {
 }
 
 // Writes a new file beside the old one, and moves it over that once it is whole.
-static void replace_file(eb_reader *reader, const char *path, const char *text) {
+static void replace_file(eb_reading *reading, const char *path, const char *text) {
     const size_t room = strlen(path) + 16;
-    char *beside = eb_reader_items(reader, room, 1);
+    char *beside = eb_reading_items(reading, room, 1);
     if (beside == NULL) {
         return;
     }
     FILE *file = create_beside(path, beside, room);
-    const eb_spot top = {.reader = reader};
+    const eb_spot top = {.reading = reading};
     if (file == NULL) {
         eb_spot_tell(&top, EB_ERR_IO, "%s", strerror(errno));
         return;
@@ -190,11 +190,11 @@ eb_status eb_scene_save(eb_scene *scene, const char *path) {
         return eb_log(eb_scene_bus(scene), EB_ERR_ARGUMENT, NULL, EB_WORLD,
                       "saving needs a scene and a path");
     }
-    eb_reader reader = {scene->wires, .name = path};
-    char *text = write_scene(&reader, scene);
+    eb_reading reading = {scene->wires, .name = path};
+    char *text = write_scene(&reading, scene);
     if (text != NULL) {
-        replace_file(&reader, path, text);
+        replace_file(&reading, path, text);
     }
     eb_json_free(text);
-    return eb_reader_end(&reader);
+    return eb_reading_end(&reading);
 }

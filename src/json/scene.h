@@ -156,7 +156,7 @@ static inline bool eb_stuff_spawns(const eb_stuff *stuff) {
 eb_stuff eb_stuff_share(const eb_stuff *stuff);
 void eb_stuff_free(eb_stuff *stuff);
 // The caller fills in every part. NULL on an error.
-eb_instance *eb_instance_create(eb_reader *reader, json_t *entry, size_t count);
+eb_instance *eb_instance_create(eb_reading *reading, json_t *entry, size_t count);
 void eb_instance_free(eb_bus *bus, eb_instance *instance);
 void eb_blueprint_free(eb_bus *bus, eb_blueprint *blueprint);
 
@@ -165,21 +165,21 @@ void eb_blueprint_free(eb_bus *bus, eb_blueprint *blueprint);
 eb_entity *eb_entity_record(const eb_scene *scene, eb_address address);
 eb_entity *eb_entity_find(const eb_scene *scene, eb_address address);
 // The same, for a call that fails without one.
-eb_entity *eb_entity_require(eb_reader *reader, const eb_scene *scene, eb_address address);
+eb_entity *eb_entity_require(eb_reading *reading, const eb_scene *scene, eb_address address);
 // The number of a new, tracked root that shares `stuff`, or zero.
-uint32_t eb_entity_add(eb_reader *reader, eb_scene *scene, const eb_stuff *stuff);
+uint32_t eb_entity_add(eb_reading *reading, eb_scene *scene, const eb_stuff *stuff);
 // Makes an entity the last child of `parent`, or a root, and tells the wires.
-void eb_entity_move(eb_reader *reader, eb_scene *scene, uint32_t number, uint32_t parent);
+void eb_entity_move(eb_reading *reading, eb_scene *scene, uint32_t number, uint32_t parent);
 // Frees an entity that the wires have let go of.
 void eb_entity_discard(eb_scene *scene, uint32_t number);
 // Takes back an entity that was never announced.
 void eb_entity_undo(eb_scene *scene, uint32_t number);
 // The caller fills in every address. NULL on an error.
-eb_roll *eb_roll_create(eb_reader *reader, eb_scene *scene, size_t count);
+eb_roll *eb_roll_create(eb_reading *reading, eb_scene *scene, size_t count);
 void eb_roll_free(eb_scene *scene, eb_roll *roll);
 
 // Fills a zeroed blueprint. Whether or not that fails, eb_blueprint_free() undoes it.
-typedef void eb_blueprint_reader(eb_reader *reader, eb_library *library, eb_blueprint *blueprint,
+typedef void eb_blueprint_reader(eb_reading *reading, eb_library *library, eb_blueprint *blueprint,
                                  const char *text, size_t size);
 
 // library.c: what the string at `reference` leads to. If that is nothing, they warn once.
@@ -193,20 +193,20 @@ void eb_library_free(eb_library *library);
 size_t eb_component_index(const json_t *components, const char *type, size_t length);
 json_t *eb_component_data(const json_t *components, const char *type);
 // Replaces `*components` with a copy that has this data for the type, or for NULL lacks the type.
-void eb_component_put(eb_reader *reader, json_t **components, const char *type, json_t *data);
+void eb_component_put(eb_reading *reading, json_t **components, const char *type, json_t *data);
 // The same, for one field of a component that is there.
-void eb_component_patch(eb_reader *reader, json_t **components, const char *type, const char *field,
-                        json_t *value);
+void eb_component_patch(eb_reading *reading, json_t **components, const char *type,
+                        const char *field, json_t *value);
 // Check a component's data, a `{type, data}` or an array of those, and read what they refer to.
 void eb_component_check_data(eb_library *library, const char *type, const eb_spot *data);
 const char *eb_component_check(eb_library *library, const eb_spot *component);
 // This one says whether any of them is an EventBinding or a StateMachineAgent.
 bool eb_components_check(eb_library *library, const eb_spot *components);
 // Gives an entity the rows or the machine of a component that has been checked.
-void eb_component_apply(eb_reader *reader, eb_library *library, eb_address entity, const char *type,
-                        json_t *data);
+void eb_component_apply(eb_reading *reading, eb_library *library, eb_address entity,
+                        const char *type, json_t *data);
 // Brings an EventBinding among `*components` up to date with the entity's rows.
-void eb_component_refresh(eb_reader *reader, json_t **components, eb_address entity);
+void eb_component_refresh(eb_reading *reading, json_t **components, eb_address entity);
 
 // property.c: the hooks of eb_wires_desc.
 eb_status eb_scene_get_property(void *user, eb_address address, const char *path, eb_value *value);
@@ -215,7 +215,7 @@ eb_status eb_scene_set_json(void *user, eb_address address, const char *path, co
 
 // One file on its way to being a blueprint.
 typedef struct eb_builder {
-    eb_reader *reader;
+    eb_reading *reading;
     eb_library *library;
     eb_blueprint *blueprint;
     uint32_t origin; // The entry that is being read.
@@ -253,13 +253,13 @@ typedef struct eb_place {
 } eb_place;
 
 // changes.c: fills in the zeroed places, by the entities' numbers, but for `id` and `age`.
-void eb_instances_place(eb_reader *reader, const eb_scene *scene, eb_place *places);
+void eb_instances_place(eb_reading *reading, const eb_scene *scene, eb_place *places);
 // The entry of an instance with all its changes, as a new object.
-json_t *eb_instance_write(eb_reader *reader, const eb_scene *scene, const eb_place *places,
+json_t *eb_instance_write(eb_reading *reading, const eb_scene *scene, const eb_place *places,
                           uint32_t root);
 // A new object with an entity's name, components and visibility, and the other keys that it came
 // with.
-json_t *eb_entity_write(eb_reader *reader, const eb_entity *entity);
+json_t *eb_entity_write(eb_reading *reading, const eb_entity *entity);
 
 // load.c, save.c and scene.c have only public functions.
 

@@ -7,17 +7,17 @@ static json_t *unless_null(json_t *json) {
     return json_is_null(json) ? NULL : json;
 }
 
-eb_spot eb_spot_top(eb_reader *reader, json_t *json) {
-    return (eb_spot){.reader = reader, .json = unless_null(json)};
+eb_spot eb_spot_top(eb_reading *reading, json_t *json) {
+    return (eb_spot){.reading = reading, .json = unless_null(json)};
 }
 
 eb_spot eb_spot_member(const eb_spot *object, const char *key) {
-    return (eb_spot){object->reader, unless_null(json_object_get(object->json, key)), object, key,
+    return (eb_spot){object->reading, unless_null(json_object_get(object->json, key)), object, key,
                      0};
 }
 
 eb_spot eb_spot_item(const eb_spot *array, size_t index) {
-    return (eb_spot){array->reader, unless_null(json_array_get(array->json, index)), array, NULL,
+    return (eb_spot){array->reading, unless_null(json_array_get(array->json, index)), array, NULL,
                      index};
 }
 
@@ -83,7 +83,7 @@ static void check_key(const eb_spot *object, const char *key, const char *const 
 }
 
 void eb_spot_check_keys(const eb_spot *object, const char *const *known, bool open) {
-    for (void *at = json_object_iter(object->json); at != NULL && !object->reader->quiet;
+    for (void *at = json_object_iter(object->json); at != NULL && !object->reading->quiet;
          at = json_object_iter_next(object->json, at)) {
         check_key(object, json_object_iter_key(at), known, open);
     }

@@ -21,11 +21,11 @@ static size_t instance_size(size_t count) {
     return sizeof(eb_instance) + count * sizeof(eb_part);
 }
 
-eb_instance *eb_instance_create(eb_reader *reader, json_t *entry, size_t count) {
+eb_instance *eb_instance_create(eb_reading *reading, json_t *entry, size_t count) {
     eb_instance *instance =
-        eb_allocate(eb_wires_bus(reader->wires), instance_size(count), _Alignof(eb_instance));
+        eb_allocate(eb_wires_bus(reading->wires), instance_size(count), _Alignof(eb_instance));
     if (instance == NULL) {
-        eb_reader_need(reader, false);
+        eb_reading_need(reading, false);
         return NULL;
     }
     instance->entry = json_incref(entry);

@@ -69,7 +69,7 @@ void eb_print_quoted(eb_printer *out, const char *text) {
 
 void eb_print_digits(eb_printer *out, uint64_t number, int width) {
     char text[EB_NUMBER_SIZE];
-    eb_print_bytes(out, text, eb_write_digits(text, number, width));
+    eb_print_bytes(out, text, eb_format_digits(text, number, width));
 }
 
 static void quote_if(eb_printer *out, bool needed) {
@@ -103,7 +103,7 @@ void eb_print_real(eb_printer *out, double number, bool is_float) {
     const bool is_word = !(number >= -DBL_MAX && number <= DBL_MAX);
     char text[EB_NUMBER_SIZE];
     quote_if(out, is_word);
-    eb_print_bytes(out, text, eb_write_real(text, number, is_float));
+    eb_print_bytes(out, text, eb_format_real(text, number, is_float));
     quote_if(out, is_word);
 }
 

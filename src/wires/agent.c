@@ -38,7 +38,7 @@ static bool are_equal(eb_value a, eb_value b) {
 
 static bool to_number(eb_value value, double *number) {
     *number = eb_number_or(value, 0);
-    return value.kind == EB_VALUE_STRING ? eb_read_number(value.string, number)
+    return value.kind == EB_VALUE_STRING ? eb_parse_number(value.string, number)
                                          : is_number(value) || value.kind == EB_VALUE_BOOL;
 }
 

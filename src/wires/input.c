@@ -121,8 +121,8 @@ static eb_value convert(binder *self, const eb_param *param, eb_value given, cha
     double number = 0;
     switch (param->type) {
     case EB_PARAM_NUMBER:
-        return eb_read_number(text, &number) ? eb_number(number)
-                                             : misfit(self, param, "a number", text);
+        return eb_parse_number(text, &number) ? eb_number(number)
+                                              : misfit(self, param, "a number", text);
     case EB_PARAM_BOOL:
         if (strcmp(text, "true") == 0 || strcmp(text, "1") == 0) {
             return eb_bool(true);
@@ -136,7 +136,7 @@ static eb_value convert(binder *self, const eb_param *param, eb_value given, cha
         if (param->takes_json && eb_looks_like_json(text)) {
             return (eb_value){EB_VALUE_JSON, .string = text};
         }
-        return given.kind == EB_VALUE_STRING ? eb_read_value(text) : given;
+        return given.kind == EB_VALUE_STRING ? eb_parse_value(text) : given;
     default:
         return eb_string(text);
     }

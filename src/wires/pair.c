@@ -63,7 +63,7 @@ bool eb_is_truthy(eb_value value) {
 static void write_parts(eb_value_room *room, const char *names, const float parts[3]) {
     char text[3][EB_NUMBER_SIZE];
     for (size_t i = 0; i < 3; i++) {
-        eb_write_real(text[i], parts[i], true);
+        eb_format_real(text[i], parts[i], true);
     }
     snprintf(room->text, sizeof room->text, "{\"%c\":%.24s,\"%c\":%.24s,\"%c\":%.24s}", names[0],
              text[0], names[1], text[1], names[2], text[2]);
@@ -77,13 +77,13 @@ const char *eb_value_text(eb_value value, eb_value_room *room) {
     case EB_VALUE_BOOL:
         return value.boolean ? "true" : "false";
     case EB_VALUE_INT:
-        eb_write_integer(room->text, value.integer);
+        eb_format_integer(room->text, value.integer);
         break;
     case EB_VALUE_UINT:
-        eb_write_digits(room->text, value.natural, 1);
+        eb_format_digits(room->text, value.natural, 1);
         break;
     case EB_VALUE_NUMBER:
-        eb_write_real(room->text, value.number, false);
+        eb_format_real(room->text, value.number, false);
         break;
     case EB_KIND_VEC3:
         write_parts(room, "xyz", (const float[]){value.vec3.x, value.vec3.y, value.vec3.z});

@@ -93,7 +93,7 @@ static bool read_json_number(const char *text, eb_value *value) {
     const char *rest = whole + length;
     double number = 0;
     if ((length == 0 && *rest != '.') || (length > 1 && *whole == '0') ||
-        (*rest == '.' && strspn(rest + 1, digits) == 0) || !eb_read_number(text, &number)) {
+        (*rest == '.' && strspn(rest + 1, digits) == 0) || !eb_parse_number(text, &number)) {
         return false;
     }
     errno = 0;
@@ -102,7 +102,7 @@ static bool read_json_number(const char *text, eb_value *value) {
     return true;
 }
 
-eb_value eb_read_value(char *text) {
+eb_value eb_parse_value(char *text) {
     if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0) {
         return eb_bool(*text == 't');
     }

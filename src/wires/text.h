@@ -11,7 +11,7 @@ char *eb_trim(char *text);
 
 // Reads trimmed text as a JSON number, bool or string, or else as itself. A string is decoded in
 // place.
-eb_value eb_read_value(char *text);
+eb_value eb_parse_value(char *text);
 
 // Whether trimmed text starts and ends as a JSON object or array does. "[Locked]" does not.
 bool eb_looks_like_json(const char *text);
