@@ -20,8 +20,14 @@ typedef struct eb_observer_options {
     /// Gets `user` once, when the observer is removed and its last call has returned. It does not
     /// run if the registration fails.
     void (*destroy)(void *user);
-    int priority;   ///< Higher runs first. Equals run in the order of registration.
-    bool once;      ///< The observer is removed just before its first call.
+    int priority; ///< Higher runs first. Equals run in the order of registration.
+    bool once;    ///< The observer is removed just before its first call.
+    /// Before the call returns, the observer hears what eb_retain() has kept at its address. At
+    /// EB_ANY it hears every copy of the type, oldest first.
+    bool catch_up;
+    /// Calls a typed callback in place of the type's `invoke`. eb_observe() sets it for a `const`
+    /// event.
+    eb_invoker invoke;
     void *reserved; ///< Leave it zero. Later versions grow into it.
 } eb_observer_options;
 
@@ -30,7 +36,7 @@ typedef void (*eb_raw_callback)(void *event, eb_context *ctx);
 
 /// `eb_observe(bus, address, Type, callback, options...)` has `void callback(Type *, eb_context *)`
 /// called for each such event at `address`, and gives an eb_observer. The event is borrowed for
-/// the call.
+/// the call. A callback that only reads it may take a `const Type *`.
 #define eb_observe(bus, address, Type, ...)                                                        \
     EB_DETAIL_OBSERVE(eb_observe_typed, bus, address, Type, __VA_ARGS__, )
 
@@ -41,10 +47,14 @@ EB_API bool eb_unobserve(eb_bus *bus, eb_observer observer);
 /// order, and a `.once` observer is not spent meanwhile. A stale one gives EB_ERR_NOT_FOUND.
 EB_API eb_status eb_mute(eb_bus *bus, eb_observer observer, bool muted);
 
+/// The observer that was given this context, also if it has been removed since it was called.
+EB_API eb_observer eb_current_observer(eb_context *ctx);
+
 /// Whether the observer is still registered.
 EB_API bool eb_is_observing(const eb_bus *bus, eb_observer observer);
 
-/// Whether anything would hear a `Type` at `address`, observers of EB_ANY included.
+/// Whether anything would hear a `Type` at `address`. Observers of EB_ANY, muted observers and
+/// readers count.
 #define eb_has_observers(bus, address, Type) eb_has_observers_raw(bus, address, eb_type_of(Type))
 
 /// Removes every registration of `callback` at this type and address, and gives their number.

@@ -176,6 +176,7 @@ eb_stats eb_bus_stats(eb_bus *bus) {
     stats.in_flight = bus->pinned + eb_trips_running(bus);
     for (const eb_channel *channel = NULL; (channel = eb_channel_next(bus, channel)) != NULL;) {
         stats.observers += channel->observers[0] + channel->observers[1];
+        stats.observers -= channel->taps[0] + channel->taps[1];
     }
     for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {
         const eb_fate fate = eb_queue_fate(bus, &at);

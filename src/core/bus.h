@@ -42,6 +42,8 @@ struct eb_bus {
     eb_map fibers;              // By id, those that are running or busy, other than fiber 0.
     EB_ARRAY(eb_address) paths; // The ancestors that bubbles have found so far.
     eb_layers layers;
+    // Tells a new observer that asks for it of the retained events, once there are any.
+    void (*catch_up)(eb_bus *bus, uint32_t record);
     eb_bus_desc desc;
     size_t subscriptions; // They keep this struct allocated after the bus is destroyed.
     eb_memory memory;

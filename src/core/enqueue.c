@@ -58,6 +58,10 @@ static eb_waiting peek_parcel(eb_bus *bus, uint64_t handle) {
 
 static const eb_source parcels = {peek_parcel, take_parcel};
 
+void eb_enqueue_parcel(eb_bus *bus, eb_address address, eb_parcel *parcel) {
+    eb_queue_refer(bus, parcel->channel, address, (eb_reference){&parcels, (uintptr_t)parcel});
+}
+
 static eb_status enqueue_hooked(eb_bus *bus, eb_channel *channel, eb_address address,
                                 const eb_type *type, const void *event, eb_transfer transfer) {
     // Room is made first so that a failure leaves the event unmoved, and again after the hook.
@@ -72,7 +76,7 @@ static eb_status enqueue_hooked(eb_bus *bus, eb_channel *channel, eb_address add
         eb_parcel_undo(bus, parcel);
         return eb_parcel_refuse(bus, type->name, address, EB_ERR_MEMORY);
     }
-    eb_queue_refer(bus, parcel->channel, address, (eb_reference){&parcels, (uintptr_t)parcel});
+    eb_enqueue_parcel(bus, address, parcel);
     return EB_OK;
 }
 

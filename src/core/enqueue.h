@@ -11,6 +11,9 @@
 eb_status eb_store_parcel(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
                           const void *event, eb_transfer transfer, eb_parcel **parcel);
 
+// Hands a parcel to the queue, after eb_queue_make_room_to_refer().
+void eb_enqueue_parcel(eb_bus *bus, eb_address address, eb_parcel *parcel);
+
 // eb_enqueue_raw(), for any transfer.
 eb_status eb_enqueue_as(eb_bus *bus, eb_address address, const eb_type *type, const void *event,
                         eb_transfer transfer);

@@ -25,6 +25,7 @@ sources += files(
   'observers/options.c',
   'observers/pin.c',
   'observers/seats.c',
+  'observers/tap.c',
   'queue/queue.c',
   'recovery.c',
   'storage.c',

@@ -31,7 +31,11 @@ EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, const char *n
         eb_log_no_memory(bus, name, address, "an observer");
         return (eb_observer){0};
     }
-    return (eb_observer){eb_slots_handle(&bus->records, number)};
+    const eb_observer observer = {eb_slots_handle(&bus->records, number)};
+    if (EB_UNLIKELY(options->catch_up) && bus->catch_up != NULL) {
+        bus->catch_up(bus, number);
+    }
+    return observer;
 }
 
 eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *type,
@@ -47,8 +51,11 @@ eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *typ
         eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
         return (eb_observer){0};
     }
-    const eb_callee callee = {
-        .callback = callback, .tag = eb_type_tag(type), .invoke = type->invoke};
+    // No sender has tag zero, so none calls such a callback directly.
+    const bool usual = options->invoke == NULL;
+    const eb_callee callee = {.callback = callback,
+                              .tag = usual ? eb_type_tag(type) : 0,
+                              .invoke = usual ? type->invoke : options->invoke};
     return add(bus, channel, type->name, address, callee, false, options);
 }
 
@@ -93,14 +100,20 @@ eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
 
 bool eb_has_observers_raw(eb_bus *bus, eb_address address, const eb_type *type) {
     eb_channel *channel = NULL;
-    return eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) == EB_OK &&
-           channel != NULL && (channel->any != 0 || eb_head_of(bus, channel, address) != 0);
+    if (eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) != EB_OK || channel == NULL) {
+        return false;
+    }
+    return (channel->any != 0 && channel->lane.any->live != channel->taps[true]) ||
+           (address != EB_ANY && eb_head_of(bus, channel, address) != 0);
 }
 
 // The record of a live observer, or zero.
 EB_DETAIL_INLINE uint32_t resolve(const eb_bus *bus, eb_observer observer) {
     const uint32_t number = bus != NULL ? eb_slots_resolve(&bus->records, observer.id) : 0;
-    return number != 0 && !eb_is_list(eb_record_at(bus, number)) ? number : 0;
+    return number != 0 && !eb_is_list(eb_record_at(bus, number)) &&
+                   !eb_record_at(bus, number)->is_tap
+               ? number
+               : 0;
 }
 
 bool eb_is_observing(const eb_bus *bus, eb_observer observer) {

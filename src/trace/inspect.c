@@ -46,7 +46,9 @@ static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
             item.id = options->id;
             item.owner = item_of(options->tenure, EB_WORLD).owner;
         }
-        visitor.visit(visitor.context, &item);
+        if (!record->is_tap) {
+            visitor.visit(visitor.context, &item);
+        }
     }
     eb_snapshot_release(bus, &members);
 }

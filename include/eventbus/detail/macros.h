@@ -170,12 +170,15 @@
 // Any other type is an error rather than a warning.
 #define EB_DETAIL_CALLBACK(T, callback)                                                            \
     ((void)sizeof(struct {                                                                         \
-         _Static_assert(_Generic((callback), void (*)(T *, eb_context *): 1, default: 0),          \
-                        "an observer of " #T " is void f(" #T " *event, eb_context *ctx), "        \
-                        "with no const");                                                          \
+         _Static_assert(_Generic((callback), void (*)(T *, eb_context *): 1,                       \
+                                 void (*)(const T *, eb_context *): 1, default: 0),                \
+                        "an observer of " #T " is void f(" #T " *event, eb_context *ctx)");        \
          char eb_filler;                                                                           \
      }),                                                                                           \
      (eb_callback)(callback))
+#define EB_DETAIL_INVOKER(T, callback)                                                             \
+    _Generic((callback), void (*)(const T *, eb_context *): eb_invoke_const_##T,                   \
+             default: (eb_invoker)0)
 #define EB_DETAIL_INSTANCE(T, ...) _Generic((__VA_ARGS__), T *: (__VA_ARGS__))
 #define EB_DETAIL_VALUE(T, ...) _Generic((__VA_ARGS__), T *: (__VA_ARGS__), const T *: (__VA_ARGS__))
 
@@ -232,6 +235,10 @@
     static eb_type_cache eb_cache_##T;                                                             \
     static inline void eb_invoke_##T(eb_callback eb_fn, void *eb_event, eb_context *eb_ctx) {      \
         ((void (*)(T *, eb_context *))eb_fn)((T *)eb_event, eb_ctx);                               \
+    }                                                                                              \
+    EB_DETAIL_SENDER void eb_invoke_const_##T(eb_callback eb_fn, void *eb_event,                   \
+                                              eb_context *eb_ctx) {                                \
+        ((void (*)(const T *, eb_context *))eb_fn)((T *)eb_event, eb_ctx);                         \
     }                                                                                              \
     static const eb_type eb_type_##T = {                                                           \
         .name = EB_DETAIL_FIRST(__VA_ARGS__, ~), .size = sizeof(T), .alignment = _Alignof(T),      \
@@ -322,10 +329,10 @@
 #define EB_DETAIL_MAKE(T, ...) EB_DETAIL_QUIET(T, eb_make_##T(EB_DETAIL_ARGS(T, __VA_ARGS__)))
 #define EB_DETAIL_SEND(verb, bus, address, T, ...)                                                 \
     EB_DETAIL_QUIET(eb_status, verb##T(bus, address, EB_DETAIL_ARGS(T, __VA_ARGS__)))
-// Options are empty or end in a comma, and `reserved` keeps the braces from being empty.
+// Options are empty or end in a comma, and one of ours keeps the braces from being empty.
 #define EB_DETAIL_OBSERVE(function, bus, address, T, callback, ...)                                \
     function(bus, address, &eb_type_##T, EB_DETAIL_CALLBACK(T, callback),                          \
-             &(const eb_observer_options){__VA_ARGS__.reserved = 0})
+             &(const eb_observer_options){__VA_ARGS__.invoke = EB_DETAIL_INVOKER(T, callback)})
 
 #define EB_DETAIL_PREDICATE(predicate) _Generic((predicate), bool (*)(void *): (predicate))
 #define EB_DETAIL_WATCH(bus, predicate, callback, ...)                                             \

@@ -1,5 +1,6 @@
 // What an observer can do to the delivery that is calling it.
 #include "core/delivery/delivery.h"
+#include "core/observers/seats.h"
 #include "core/types/copy.h"
 
 #include <eventbus/emit.h>
@@ -53,6 +54,19 @@ void eb_stop_bubbling(eb_context *ctx) {
 bool eb_is_stopped(eb_context *ctx) {
     const eb_delivery *self = delivery_of(ctx);
     return self != NULL && self->stop == EB_STOP_NOW;
+}
+
+eb_observer eb_current_observer(eb_context *ctx) {
+    const eb_delivery *self = delivery_of(ctx);
+    if (self == NULL || eb_is_pinned(self)) {
+        return self != NULL ? self->calling : (eb_observer){0};
+    }
+    // No observer has come or gone since the delivery began, or it would be pinned.
+    const eb_trip *trip = &self->trip;
+    const eb_bus *bus = trip->ctx.bus;
+    const uint32_t number =
+        trip->running != 0 ? trip->running : eb_head_of(bus, eb_channel_of(self), trip->address);
+    return (eb_observer){eb_slots_handle(&bus->records, number)};
 }
 
 const eb_type *eb_peek_event_type(eb_context *ctx) {

@@ -103,8 +103,8 @@ static void call_pinned(eb_bus *bus, eb_delivery *self, uint32_t number, void *e
     self->trip.ctx.address = self->trip.address;
     self->trip.ctx.target = self->target;
     self->tenure = eb_tenure_enter(eb_tenure_of(bus, record));
-    self->calling.id = eb_slots_handle(&bus->records, number);
-    if (EB_UNLIKELY(self->begun)) {
+    self->calling.id = record->is_tap ? 0 : eb_slots_handle(&bus->records, number);
+    if (EB_UNLIKELY(self->begun) && !record->is_tap) {
         const eb_options *options = eb_options_of(bus, record);
         trace(bus, self, EB_TRACE_OBSERVER_BEGIN, event, options != NULL ? options->id : NULL);
     }
@@ -246,15 +246,19 @@ static bool visit_route(eb_bus *bus, eb_delivery *self, void *event) {
     return eb_detail_call_above(bus, trip, &last, end, INT64_MIN, event, EB_RAW_CALLER);
 }
 
+static void pin_at_start(eb_bus *bus, eb_delivery *self, const void *event) {
+    self->trip.running = EB_NOT_STARTED;
+    eb_pin_running(bus);
+    if (bus->front.traced) {
+        self->begun = true;
+        trace(bus, self, EB_TRACE_DELIVERY_BEGIN, event, NULL);
+    }
+}
+
 static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool leased) {
     eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, leased);
     if (EB_UNLIKELY(self->pin_first)) {
-        trip->running = EB_NOT_STARTED;
-        eb_pin_running(bus);
-        if (bus->front.traced) {
-            self->begun = true;
-            trace(bus, self, EB_TRACE_DELIVERY_BEGIN, event, NULL);
-        }
+        pin_at_start(bus, self, event);
         return eb_detail_finish(trip, event);
     }
     if (!visit_route(bus, self, event)) {
@@ -288,4 +292,14 @@ eb_status eb_delivery_run_copy(eb_bus *bus, eb_delivery *self, const void *event
 eb_status eb_delivery_run_parcel(eb_bus *bus, eb_delivery *self, eb_parcel *parcel) {
     self->parcel = parcel;
     return run(bus, self, eb_parcel_event(parcel), false);
+}
+
+void eb_delivery_run_for(eb_bus *bus, eb_delivery *self, eb_parcel *parcel, uint32_t record) {
+    self->parcel = parcel;
+    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, false);
+    pin_at_start(bus, self, eb_parcel_event(parcel));
+    eb_snapshot_release(bus, &self->own);
+    eb_snapshot_release(bus, &self->any);
+    self->own = eb_snapshot_take(bus, record);
+    eb_detail_finish(trip, eb_parcel_event(parcel));
 }

@@ -54,6 +54,9 @@ eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event);
 eb_status eb_delivery_run_copy(eb_bus *bus, eb_delivery *self, const void *event);
 eb_status eb_delivery_run_parcel(eb_bus *bus, eb_delivery *self, eb_parcel *parcel);
 
+// As the last, but only the observer that has this record hears the event.
+void eb_delivery_run_for(eb_bus *bus, eb_delivery *self, eb_parcel *parcel, uint32_t record);
+
 // Ends the loans of a delivery. With an `event`, their fields get their old values back.
 void eb_loans_end(eb_bus *bus, eb_delivery *delivery, void *event);
 

@@ -32,6 +32,9 @@ void eb_remove(eb_bus *bus, uint32_t number) {
     if (record->is_member) {
         const uint32_t head = record->slot.next;
         const bool once = record->once;
+        if (EB_UNLIKELY(record->is_tap)) {
+            channel->taps[record->by_name]--;
+        }
         release(bus, channel, number);
         eb_list_leave(bus, head, once);
     } else {
@@ -52,9 +55,34 @@ EB_APART static void release_list(eb_bus *bus, eb_channel *channel, uint32_t hea
     eb_slots_give(&bus->records, head);
 }
 
+// Removes those of a head's observers that rely on the layout, or else those that are no taps.
+static void remove_some(eb_bus *bus, uint32_t head, bool typed) {
+    eb_snapshot observers = eb_snapshot_take(bus, head);
+    for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &observers)) != 0; observers.at++) {
+        const eb_record *record = eb_record_at(bus, number);
+        if (typed ? !record->by_name : !record->is_tap) {
+            eb_remove(bus, number);
+        }
+    }
+    eb_snapshot_release(bus, &observers);
+}
+
+EB_APART static void remove_at_any(eb_bus *bus, uint32_t first) {
+    const uint32_t last = eb_record_at(bus, first)->before;
+    for (uint32_t head = 0, next = first; head != last;) {
+        head = next;
+        next = eb_record_at(bus, head)->after;
+        remove_some(bus, head, false);
+    }
+}
+
 void eb_remove_address(eb_bus *bus, eb_address address) {
     const uint32_t first = eb_first_head(bus, address);
     if (first == 0) {
+        return;
+    }
+    if (EB_UNLIKELY(address == EB_ANY)) {
+        remove_at_any(bus, first);
         return;
     }
     eb_pin_deliveries(bus);
@@ -75,13 +103,7 @@ void eb_remove_address(eb_bus *bus, eb_address address) {
 }
 
 static void remove_typed_at(eb_bus *bus, uint32_t head) {
-    eb_snapshot observers = eb_snapshot_take(bus, head);
-    for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &observers)) != 0; observers.at++) {
-        if (!eb_record_at(bus, number)->by_name) {
-            eb_remove(bus, number);
-        }
-    }
-    eb_snapshot_release(bus, &observers);
+    remove_some(bus, head, true);
 }
 
 void eb_remove_typed(eb_bus *bus, eb_channel *channel) {
@@ -102,7 +124,8 @@ void eb_remove_typed(eb_bus *bus, eb_channel *channel) {
 void eb_remove_all(eb_bus *bus, bool entities_only) {
     for (uint32_t number = 1; number < bus->records.end; number++) {
         const eb_record *record = eb_slots_live(&bus->records, number);
-        if (record != NULL && (!entities_only || eb_is_entity(record->slot.key))) {
+        if (record != NULL && !eb_is_list(record) && !record->is_tap &&
+            (!entities_only || eb_is_entity(record->slot.key))) {
             eb_remove_address(bus, record->slot.key);
         }
     }

@@ -10,7 +10,7 @@
 // One observer, by its record.
 void eb_remove(eb_bus *bus, uint32_t number);
 
-// Those of every type at an address.
+// Those of every type at an address, but for taps.
 void eb_remove_address(eb_bus *bus, eb_address address);
 
 // Those of a channel that rely on its layout. The channel must have a type.

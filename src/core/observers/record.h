@@ -8,7 +8,7 @@
 
 enum { EB_CHANNEL_BITS = 26, EB_MAX_CHANNELS = 1 << EB_CHANNEL_BITS };
 
-// The priority of the library's own observers at EB_ANY. They hear an event when all others have,
+// The priority of taps, the library's own observers. They hear an event when all others have,
 // also on the rest of a bubble's path, unless eb_stop() has ended its delivery.
 #define EB_PRIORITY_LAST ((int64_t)INT_MIN - 1)
 
@@ -23,6 +23,7 @@ typedef struct eb_record {
     unsigned by_name : 1;
     unsigned once : 1;
     unsigned muted : 1;
+    unsigned is_tap : 1;
     uint32_t options;
     uint32_t address_next; // The chain of the bus's index by address.
     uint32_t before;       // The heads of other types at this address.

@@ -34,6 +34,7 @@ typedef struct eb_channel {
     bool declared; // Its own hooks store its events, not those of each sender.
     bool queued;   // The queue has held its events since it got its layout.
     bool ever_muted;
+    uint32_t taps[2]; // Those of `observers` that are the library's own.
     eb_map callees;
     struct eb_type_copy *hooked; // Its copies of descriptors that have hooks.
     char name[];
