@@ -62,10 +62,10 @@ EB_API eb_status eb_load(eb_bus *bus, const void *bytes, size_t size, const eb_l
 /// The hooks must not change the bus.
 typedef struct eb_codec {
     /// Writes all that `read` needs.
-    void (*write)(void *user, const void *event, eb_writer *writer);
+    void (*write)(void *user, const void *event, eb_saver *saver);
     /// Builds an event in `event`, which holds the bytes of the type's defaults. After EB_OK the
     /// bus owns it, and will call the type's `drop`. After an error it must own nothing.
-    eb_status (*read)(void *user, void *event, eb_reader *reader);
+    eb_status (*read)(void *user, void *event, eb_loader *loader);
     void *user;       ///< Passed to both hooks.
     uint32_t version; ///< Of what `write` writes. `read` gets it from eb_read_version().
 } eb_codec;
