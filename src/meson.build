@@ -20,6 +20,7 @@ sources = []
 subdir('base')
 subdir('core')
 subdir('frame')
+subdir('systems')
 subdir('wires')
 subdir('tables')
 subdir('trace')

@@ -2,6 +2,7 @@ subdir('support')
 
 subdir('core')
 subdir('frame')
+subdir('systems')
 subdir('wires')
 subdir('tables')
 subdir('trace')

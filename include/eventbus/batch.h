@@ -20,6 +20,16 @@ EB_BEGIN_C
     EB_DETAIL_QUIET(eb_status, eb_emit_each_raw(bus, addresses, count,                             \
                                                 EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, )))
 
+/// `eb_enqueue_many(bus, targets, count, Type, events)` is one eb_enqueue_value() for each of an
+/// array of events, in order. With NULL for `targets`, all go to EB_WORLD. After an error, none is
+/// queued. Dead targets are left out, and it gives EB_DEAD if there were no others.
+#define eb_enqueue_many(bus, targets, count, Type, ...)                                            \
+    eb_enqueue_many_raw(bus, targets, count, eb_type_of(Type), EB_DETAIL_VALUE(Type, __VA_ARGS__))
+
+/// eb_enqueue_many() by descriptor.
+EB_API eb_status eb_enqueue_many_raw(eb_bus *bus, const eb_address *targets, size_t count,
+                                     const eb_type *type, const void *events);
+
 /// eb_enqueue_latest() by descriptor.
 EB_API eb_status eb_enqueue_latest_raw(eb_bus *bus, eb_address address, const eb_type *type,
                                        const void *event);

@@ -69,8 +69,21 @@
 // Hit a crowd in one call, or keep only the newest of a burst.
 //
 //     eb_emit_each(bus, victims, count, Damaged, .amount = 40);
+//     eb_enqueue_many(bus, victims, count, Damaged, hits);
 //     eb_enqueue_latest(bus, panel, Resized, .width = width);
 #include <eventbus/batch.h>
+
+// Let a system loop over a type's events, and take no call for each.
+//
+//     eb_reader *reader = eb_reader_create(bus, Damaged);
+//     const Damaged *hits = eb_read(reader, Damaged, &count, &targets);
+#include <eventbus/reader.h>
+
+// Emit an event and keep it, for observers that come late.
+//
+//     eb_retain(bus, player, Gold, .amount = 215);
+//     eb_observe(bus, player, Gold, show, .catch_up = true);
+#include <eventbus/retained.h>
 
 // For engines and tools: a type's storage, fibers and longjmp, types made at run time, and
 // layers of your own.

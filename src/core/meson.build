@@ -26,6 +26,7 @@ sources += files(
   'observers/pin.c',
   'observers/seats.c',
   'observers/tap.c',
+  'queue/bulk.c',
   'queue/queue.c',
   'recovery.c',
   'storage.c',

@@ -1,0 +1,401 @@
+// A reader is a tap and two batches: one that fills, and one that its user is reading.
+#include "core/attach.h"
+#include "core/bind.h"
+#include "core/observers/tap.h"
+#include "systems/crate.h"
+#include "systems/scratch.h"
+
+#include <eventbus/reader.h>
+
+enum { FIRST_TEXT_BYTES = 1024 };
+
+// A block of strings, which follow it.
+typedef struct text_block {
+    struct text_block *older;
+    size_t used; // With this header.
+    size_t bytes;
+} text_block;
+
+typedef struct read_batch {
+    size_t count;
+    size_t room; // The count up to which an event needs neither memory nor a look at the limit.
+    EB_ARRAY(unsigned char) items; // Events, or pointers to parcels if the type has hooks.
+    EB_ARRAY(eb_address) targets;
+    text_block *text;
+    size_t dropped;
+} read_batch;
+
+struct eb_reader {
+    read_batch filling;
+    size_t stride; // Of the items.
+    read_batch shown;
+    eb_crate *crate; // What is shown of a type that has hooks.
+    eb_bus *bus;
+    uint64_t tap; // Zero once the type is forgotten or the bus is closed.
+    eb_channel *channel;
+    eb_type type; // The channel's, with the hooks to use. Only its hooks and sizes outlast the tap.
+    uint64_t key;
+    size_t limit;
+    eb_reader *older;
+    eb_reader **link; // What points to this one in the layer's list, or NULL once it is closed.
+};
+
+typedef struct reader_list {
+    eb_bus *bus;
+    eb_reader *newest;
+} reader_list;
+
+static eb_parcel **parcels_of(const read_batch *batch) {
+    return (eb_parcel **)(void *)batch->items.items;
+}
+
+static void free_text(eb_memory *memory, read_batch *batch) {
+    while (batch->text != NULL) {
+        text_block *block = batch->text;
+        batch->text = block->older;
+        eb_block_give(memory, block, block->bytes);
+    }
+}
+
+static void free_batch(eb_memory *memory, read_batch *batch) {
+    free_text(memory, batch);
+    eb_array_free(memory, &batch->items);
+    eb_array_free(memory, &batch->targets);
+    batch->count = 0;
+    batch->room = 0;
+}
+
+// A copy of a string that lasts as long as the batch's events, or NULL.
+static const char *keep_text(eb_memory *memory, read_batch *batch, const char *text) {
+    const size_t size = strlen(text) + 1;
+    text_block *block = batch->text;
+    if (block == NULL || size > block->bytes - block->used) {
+        const size_t wanted = block != NULL ? block->bytes * 2 : FIRST_TEXT_BYTES;
+        const size_t bytes = sizeof *block + size > wanted ? sizeof *block + size : wanted;
+        block = eb_block_take(memory, bytes);
+        if (block == NULL) {
+            return NULL;
+        }
+        *block = (text_block){batch->text, sizeof *block, bytes};
+        batch->text = block;
+    }
+    block->used += size;
+    return memcpy((char *)block + block->used - size, text, size);
+}
+
+// The log hook may destroy the reader, so this is the last thing that a tap does.
+EB_COLD static void drop_event(eb_reader *self, eb_address target) {
+    if (self->filling.dropped++ != 0) {
+        return;
+    }
+    if (self->filling.count < self->limit) {
+        eb_log_no_memory(self->bus, self->type.name, target, "a reader's event");
+    } else {
+        eb_log(self->bus, EB_ERR_FULL, self->type.name, target,
+               "a reader has %zu unread events, and drops the rest until it is read",
+               self->filling.count);
+    }
+}
+
+EB_APART static bool grow_batch(eb_reader *self) {
+    read_batch *batch = &self->filling;
+    eb_memory *memory = &self->bus->memory;
+    if (batch->count >= self->limit || batch->count >= SIZE_MAX / 2 / self->stride ||
+        !eb_array_reserve(memory, &batch->items, (batch->count + 1) * self->stride) ||
+        !eb_array_reserve(memory, &batch->targets, batch->count + 1)) {
+        return false;
+    }
+    size_t room = batch->items.capacity / self->stride;
+    room = room < batch->targets.capacity ? room : batch->targets.capacity;
+    batch->room = room < self->limit ? room : self->limit;
+    return true;
+}
+
+// Adds an item and gives its place, or NULL if there is no room for it.
+EB_DETAIL_INLINE void *add_item(eb_reader *self, eb_address target, const void *item) {
+    read_batch *batch = &self->filling;
+    if (EB_UNLIKELY(batch->count >= batch->room) && !grow_batch(self)) {
+        return NULL;
+    }
+    const size_t index = batch->count++;
+    const size_t stride = self->stride;
+    unsigned char *place = batch->items.items + index * stride;
+    batch->targets.items[index] = target;
+    eb_copy_event(place, item, stride);
+    return place;
+}
+
+static void collect_bytes(void *event, eb_context *ctx) {
+    if (EB_UNLIKELY(add_item(ctx->user, ctx->target, event) == NULL)) {
+        drop_event(ctx->user, ctx->target);
+    }
+}
+
+static void collect_strings(void *event, eb_context *ctx) {
+    eb_reader *self = ctx->user;
+    void *kept = add_item(self, ctx->target, event);
+    for (size_t i = 0; kept != NULL && i < self->type.field_count; i++) {
+        const eb_field *field = &self->type.fields[i];
+        const char *text =
+            field->kind == EB_KIND_STRING ? eb_string_at(event, field->offset) : NULL;
+        const char *copy =
+            text != NULL ? keep_text(&self->bus->memory, &self->filling, text) : NULL;
+        if (copy != NULL) {
+            eb_set_string_at(kept, field->offset, copy);
+        } else if (text != NULL) {
+            self->filling.count--;
+            kept = NULL;
+        }
+    }
+    if (kept == NULL) {
+        drop_event(self, ctx->target);
+    }
+}
+
+static void collect_parcel(void *event, eb_context *ctx) {
+    eb_reader *self = ctx->user;
+    eb_bus *bus = self->bus;
+    const uint64_t tap = self->tap;
+    const eb_type type = self->type; // The copy hook may destroy the reader.
+    eb_parcel *parcel = NULL;
+    if (self->filling.count < self->limit) {
+        eb_parcel_make(bus, self->channel, &type, event, EB_COPY, &parcel);
+    }
+    const bool live = eb_tap_is_live(bus, tap);
+    if (live && parcel != NULL && add_item(self, ctx->target, (const void *)&parcel) != NULL) {
+        return;
+    }
+    eb_parcel_release(bus, parcel);
+    if (live) {
+        drop_event(self, ctx->target);
+    }
+    eb_run_cleanups(bus);
+}
+
+static eb_status connect_reader(eb_reader *self, const eb_type *type) {
+    eb_bus *bus = self->bus;
+    eb_channel *channel = NULL;
+    eb_status status = eb_require_copies(bus, EB_WORLD, type);
+    if (status != EB_OK ||
+        (status = eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, &channel)) != EB_OK) {
+        return status;
+    }
+    const uint64_t key = channel->lane.keys[EB_TO_OPEN];
+    eb_raw_callback collect = eb_is_only_bytes(key) ? collect_bytes : collect_strings;
+    self->tap =
+        eb_tap_add(bus, channel, false, eb_has_hooks(type) ? collect_parcel : collect, self);
+    if (self->tap == 0) {
+        return eb_log_no_memory(bus, type->name, EB_WORLD, "a reader");
+    }
+    self->channel = channel;
+    self->key = key;
+    self->type = *channel->type;
+    if (!channel->declared) {
+        self->type.copy = type->copy;
+        self->type.move = type->move;
+        self->type.drop = type->drop;
+    }
+    self->stride = eb_has_hooks(type) ? sizeof(eb_parcel *) : type->size;
+    self->shown.room = 0;
+    return EB_OK;
+}
+
+// This and the next may leave cleanups.
+static void drop_unread(eb_reader *self) {
+    for (size_t i = 0; eb_has_hooks(&self->type) && i < self->filling.count; i++) {
+        eb_parcel_release(self->bus, parcels_of(&self->filling)[i]);
+    }
+    free_batch(&self->bus->memory, &self->filling);
+    self->filling.dropped = 0;
+}
+
+static void disconnect_reader(eb_reader *self) {
+    eb_tap_remove(self->bus, self->tap);
+    self->tap = 0;
+    drop_unread(self);
+    eb_crate_release(self->bus, self->crate);
+    self->crate = NULL;
+}
+
+static void close_reader(eb_reader *self) {
+    disconnect_reader(self);
+    free_batch(&self->bus->memory, &self->shown);
+    *self->link = self->older;
+    if (self->older != NULL) {
+        self->older->link = self->link;
+    }
+    self->link = NULL;
+}
+
+static void forget_readers(void *state, const char *name) {
+    const reader_list *list = state;
+    for (eb_reader *each = list->newest; each != NULL; each = each->older) {
+        if (each->tap != 0 && strcmp(each->type.name, name) == 0) {
+            disconnect_reader(each);
+        }
+    }
+}
+
+static void trim_readers(void *state) {
+    const reader_list *list = state;
+    for (eb_reader *each = list->newest; each != NULL; each = each->older) {
+        if (each->filling.count == 0) {
+            free_batch(&list->bus->memory, &each->filling);
+        }
+        if (each->shown.count == 0) {
+            free_batch(&list->bus->memory, &each->shown);
+        }
+    }
+}
+
+static void close_readers(void *state) {
+    reader_list *list = state;
+    while (list->newest != NULL) {
+        close_reader(list->newest);
+    }
+    eb_block_give(&list->bus->memory, list, sizeof *list);
+}
+
+static const eb_layer reader_layer = {
+    .forget = forget_readers, .trim = trim_readers, .close = close_readers};
+
+static void init_readers(eb_bus *bus, void *state) {
+    ((reader_list *)state)->bus = bus;
+}
+
+eb_reader *eb_reader_create_raw(eb_bus *bus, const eb_type *type) {
+    if (!eb_require_bus(bus) || eb_admit(bus, eb_type_name(type), EB_WORLD, EB_WORLD) != EB_OK) {
+        return NULL;
+    }
+    reader_list *list = eb_layer_state(bus, &reader_layer, sizeof *list, init_readers);
+    eb_reader *self = list != NULL ? eb_new(&bus->memory, eb_reader) : NULL;
+    if (self == NULL) {
+        eb_log_no_memory(bus, eb_type_name(type), EB_WORLD, "a reader");
+        return NULL;
+    }
+    self->bus = bus;
+    self->limit = EB_DEFAULT_READER_LIMIT;
+    if (connect_reader(self, type) != EB_OK) {
+        eb_delete(&bus->memory, eb_reader, self);
+        return NULL;
+    }
+    self->older = list->newest;
+    self->link = &list->newest;
+    if (self->older != NULL) {
+        self->older->link = &self->older;
+    }
+    list->newest = self;
+    bus->subscriptions++;
+    return self;
+}
+
+void eb_reader_destroy(eb_reader *reader) {
+    if (reader == NULL) {
+        return;
+    }
+    eb_bus *bus = reader->bus;
+    const bool open = reader->link != NULL;
+    if (open) {
+        close_reader(reader);
+    }
+    eb_delete(&bus->memory, eb_reader, reader);
+    bus->subscriptions--;
+    if (open) {
+        eb_run_cleanups(bus);
+    } else {
+        eb_bus_release(bus);
+    }
+}
+
+// Shows what has been collected, and collects in the memory of what was shown.
+static void swap_batches(eb_reader *self) {
+    read_batch emptied = self->shown;
+    free_text(&self->bus->memory, &emptied);
+    emptied.count = 0;
+    emptied.dropped = 0;
+    self->shown = self->filling;
+    self->filling = emptied;
+}
+
+// The crate to show, or NULL. Any hook here may read again, or destroy the reader.
+static const eb_crate *read_parcels(eb_reader *self) {
+    eb_bus *bus = self->bus;
+    const uint64_t tap = self->tap;
+    const read_batch *batch = &self->filling;
+    eb_crate *crate = NULL;
+    if (batch->count != 0) {
+        crate =
+            eb_crate_make(bus, &self->type, parcels_of(batch), batch->targets.items, batch->count);
+        if (crate == NULL) {
+            eb_log_no_memory(bus, self->type.name, EB_WORLD, "a read, so its events must wait");
+            return NULL;
+        }
+    }
+    swap_batches(self);
+    self->shown.count = 0;
+    if (crate != NULL) {
+        eb_crate_fill(bus, crate);
+    }
+    if (eb_tap_is_live(bus, tap)) {
+        eb_crate_release(bus, self->crate);
+        self->crate = crate;
+    } else {
+        eb_crate_release(bus, crate);
+    }
+    eb_run_cleanups(bus);
+    return eb_tap_is_live(bus, tap) ? self->crate : NULL;
+}
+
+// Whether there is anything to read as this type. A forgotten type may have a new layout.
+static bool can_read(eb_reader *self, const eb_type *type) {
+    const uint64_t key = eb_type_key(type);
+    if (self->link == NULL) {
+        return false;
+    }
+    if (self->tap != 0 ? key != self->key : (uint32_t)key != (uint32_t)self->key) {
+        eb_log(self->bus, EB_ERR_LAYOUT, eb_type_name(type), EB_WORLD,
+               "the reader was made for another type or layout");
+        return false;
+    }
+    return self->tap != 0 || connect_reader(self, type) == EB_OK;
+}
+
+const void *eb_read_raw(eb_reader *reader, const eb_type *type, size_t *count,
+                        const eb_address **targets) {
+    const eb_address *unwanted = NULL;
+    targets = targets != NULL ? targets : &unwanted;
+    *targets = NULL;
+    if (count != NULL) {
+        *count = 0;
+    }
+    if (reader == NULL || count == NULL) {
+        eb_log(reader != NULL && reader->link != NULL ? reader->bus : NULL, EB_ERR_ARGUMENT,
+               eb_type_name(type), EB_WORLD, "reading needs a reader and a place for the count");
+        return NULL;
+    }
+    if (!can_read(reader, type)) {
+        return NULL;
+    }
+    if (eb_has_hooks(type)) {
+        const eb_crate *crate = read_parcels(reader);
+        *count = crate != NULL ? crate->count : 0;
+        *targets = crate != NULL ? crate->targets : NULL;
+        return crate != NULL ? crate->events : NULL;
+    }
+    swap_batches(reader);
+    *count = reader->shown.count;
+    *targets = *count != 0 ? reader->shown.targets.items : NULL;
+    return *count != 0 ? reader->shown.items.items : NULL;
+}
+
+size_t eb_reader_dropped(const eb_reader *reader) {
+    return reader != NULL ? reader->shown.dropped : 0;
+}
+
+void eb_reader_set_limit(eb_reader *reader, size_t events) {
+    if (reader != NULL) {
+        reader->limit = events;
+        reader->filling.room = 0;
+        reader->shown.room = 0;
+    }
+}

@@ -1,0 +1,289 @@
+// Each retained event is the parcel of a tenure that is bound to its address, so it goes with that
+// entity as a timer does.
+#include "systems/retained.h"
+
+#include "core/attach.h"
+#include "core/emit.h"
+#include "core/enqueue.h"
+#include "core/observers/seats.h"
+#include "systems/scratch.h"
+
+typedef struct kept_event {
+    eb_slot slot; // The key hashes the channel and the address.
+    eb_address address;
+    eb_tenure *tenure;
+    uint32_t older;
+    uint32_t newer;
+} kept_event;
+
+// The events in the order in which they were sent, which catching up and saves follow.
+typedef struct kept_events {
+    eb_map map;
+    uint32_t oldest;
+    uint32_t newest;
+} kept_events;
+
+typedef struct retainer {
+    eb_bus *bus;
+    kept_events kept;
+} retainer;
+
+static retainer *retainer_of(const eb_bus *bus);
+
+static kept_event *kept_at(const kept_events *kept, uint32_t number) {
+    return eb_slots_at(&kept->map.slots, number);
+}
+
+static eb_channel *channel_of_kept(const kept_event *event) {
+    return event->tenure->parcel->channel;
+}
+
+// The number of an event, or zero.
+static uint32_t find_kept(const kept_events *kept, const eb_channel *channel, eb_address address) {
+    const eb_chain chain = eb_map_chain(&kept->map);
+    const uint64_t key = eb_hash_number(channel->number, address);
+    uint32_t number = eb_index_find(&kept->map.index, chain, key);
+    while (number != 0 && (kept_at(kept, number)->address != address ||
+                           channel_of_kept(kept_at(kept, number)) != channel)) {
+        number = eb_chain_find(chain, kept_at(kept, number)->slot.next, key);
+    }
+    return number;
+}
+
+static void link_kept(kept_events *kept, uint32_t number) {
+    kept_at(kept, number)->older = kept->newest;
+    kept_at(kept, number)->newer = 0;
+    *(kept->newest != 0 ? &kept_at(kept, kept->newest)->newer : &kept->oldest) = number;
+    kept->newest = number;
+}
+
+static void unlink_kept(kept_events *kept, uint32_t number) {
+    const kept_event *event = kept_at(kept, number);
+    *(event->older != 0 ? &kept_at(kept, event->older)->newer : &kept->oldest) = event->newer;
+    *(event->newer != 0 ? &kept_at(kept, event->newer)->older : &kept->newest) = event->older;
+}
+
+// This may leave a cleanup.
+static void remove_kept(eb_bus *bus, kept_events *kept, uint32_t number) {
+    eb_tenure_end(bus, kept_at(kept, number)->tenure);
+    unlink_kept(kept, number);
+    eb_map_remove(&kept->map, kept_at(kept, number));
+}
+
+static void remove_with_entity(eb_bus *bus, uint32_t number) {
+    remove_kept(bus, &retainer_of(bus)->kept, number);
+}
+
+// Takes the parcel over, in place of its like. False if there is no memory.
+static bool keep(eb_bus *bus, kept_events *kept, eb_address address, eb_parcel *parcel) {
+    const uint32_t old = find_kept(kept, parcel->channel, address);
+    kept_event *event =
+        eb_map_add(&bus->memory, &kept->map, eb_hash_number(parcel->channel->number, address));
+    if (event == NULL) {
+        return false;
+    }
+    const uint32_t number = eb_map_number(&kept->map, event);
+    event->address = address;
+    event->tenure =
+        eb_tenure_begin(bus, EB_WORLD, address, (eb_holder){remove_with_entity, number});
+    if (event->tenure == NULL) {
+        eb_map_remove(&kept->map, event);
+        return false;
+    }
+    eb_tenure_fill(event->tenure, NULL, NULL, parcel);
+    link_kept(kept, number);
+    if (old != 0) {
+        remove_kept(bus, kept, old);
+    }
+    return true;
+}
+
+// Removes the events of a channel, or all for NULL.
+static void remove_all_kept(eb_bus *bus, kept_events *kept, const eb_channel *channel) {
+    for (uint32_t number = kept->oldest, next = 0; number != 0; number = next) {
+        next = kept_at(kept, number)->newer;
+        if (channel == NULL || channel_of_kept(kept_at(kept, number)) == channel) {
+            remove_kept(bus, kept, number);
+        }
+    }
+}
+
+static void clear_retained(void *state, bool entities_only) {
+    retainer *self = state;
+    if (!entities_only) {
+        remove_all_kept(self->bus, &self->kept, NULL);
+    }
+}
+
+static void forget_retained(void *state, const char *name) {
+    retainer *self = state;
+    const eb_channel *channel = eb_channel_named(self->bus, name);
+    if (channel != NULL && channel->parcels != 0) {
+        remove_all_kept(self->bus, &self->kept, channel);
+    }
+}
+
+static void trim_retained(void *state) {
+    retainer *self = state;
+    eb_map_trim(&self->bus->memory, &self->kept.map);
+}
+
+static void close_retained(void *state) {
+    retainer *self = state;
+    self->bus->catch_up = NULL;
+    eb_map_free(&self->bus->memory, &self->kept.map);
+    eb_block_give(&self->bus->memory, self, sizeof *self);
+}
+
+static const eb_layer retained_layer = {.clear = clear_retained,
+                                        .forget = forget_retained,
+                                        .trim = trim_retained,
+                                        .close = close_retained};
+
+static retainer *retainer_of(const eb_bus *bus) {
+    return eb_attached(bus, &retained_layer);
+}
+
+// Has one observer hear what is kept at an address, unless it is gone or has heard something newer.
+static void tell(eb_bus *bus, const kept_events *kept, uint64_t observer, uint64_t handle) {
+    const uint32_t number = eb_slots_resolve(&kept->map.slots, handle);
+    if (number == 0) {
+        return;
+    }
+    const kept_event *event = kept_at(kept, number);
+    const eb_route route = {.channel = channel_of_kept(event), .target = event->address};
+    eb_parcel *parcel = eb_parcel_repeat(bus, event->tenure);
+    if (parcel == NULL) {
+        eb_log_no_memory(bus, route.channel->name, route.target, "an observer to catch up");
+        return;
+    }
+    const uint32_t record = eb_slots_resolve(&bus->records, observer);
+    eb_delivery *delivery = NULL;
+    if (record != 0 && eb_slots_resolve(&kept->map.slots, handle) != 0) {
+        eb_parcel_guard(bus, parcel);
+        eb_delivery_prepare(bus, &route, &delivery);
+        eb_flight_end(bus, &parcel->flight);
+    }
+    if (delivery != NULL) {
+        eb_delivery_run_for(bus, delivery, parcel, record);
+    } else {
+        eb_parcel_release(bus, parcel);
+    }
+}
+
+static void tell_all(eb_bus *bus, const kept_events *kept, uint64_t observer,
+                     const eb_channel *channel) {
+    eb_scratch *handles = eb_scratch_begin(bus, channel->parcels);
+    if (handles == NULL) {
+        eb_log_no_memory(bus, channel->name, EB_ANY, "an observer to catch up");
+        return;
+    }
+    size_t count = 0;
+    for (uint32_t number = kept->oldest; number != 0; number = kept_at(kept, number)->newer) {
+        if (channel_of_kept(kept_at(kept, number)) == channel) {
+            handles->items[count++].number = eb_slots_handle(&kept->map.slots, number);
+        }
+    }
+    for (size_t i = 0; i < count && eb_slots_resolve(&bus->records, observer) != 0; i++) {
+        tell(bus, kept, observer, handles->items[i].number);
+    }
+    eb_scratch_end(bus, handles);
+}
+
+static void catch_up_observer(eb_bus *bus, uint32_t record) {
+    const kept_events *kept = &retainer_of(bus)->kept;
+    const uint64_t observer = eb_slots_handle(&bus->records, record);
+    const eb_channel *channel = eb_channel_at(bus, eb_record_at(bus, record)->channel);
+    const eb_address address = eb_record_at(bus, record)->slot.key;
+    const uint32_t number = find_kept(kept, channel, address);
+    if (number != 0) {
+        tell(bus, kept, observer, eb_slots_handle(&kept->map.slots, number));
+    } else if (address == EB_ANY && channel->parcels != 0) {
+        tell_all(bus, kept, observer, channel);
+    }
+    eb_run_cleanups(bus);
+}
+
+static void init_retained(eb_bus *bus, void *state) {
+    retainer *self = state;
+    self->bus = bus;
+    eb_map_init(&self->kept.map, sizeof(kept_event));
+    bus->catch_up = catch_up_observer;
+}
+
+bool eb_retained_attach(eb_bus *bus) {
+    return eb_layer_state(bus, &retained_layer, sizeof(retainer), init_retained) != NULL;
+}
+
+// Keeps the first parcel and delivers the second, or does neither. It takes those that it uses.
+static eb_status keep_and_send(eb_bus *bus, eb_address address, eb_scratch *parcels) {
+    eb_parcel *sent = parcels->items[1].parcel;
+    const eb_route route = {.channel = sent->channel, .target = address};
+    eb_delivery *delivery = NULL;
+    eb_status status = eb_admit(bus, route.channel->name, address, EB_WORLD);
+    if (status != EB_OK || (status = eb_delivery_prepare(bus, &route, &delivery)) != EB_OK) {
+        return status;
+    }
+    if (!keep(bus, &retainer_of(bus)->kept, address, parcels->items[0].parcel)) {
+        return eb_log_no_memory(bus, route.channel->name, address, "a retained event");
+    }
+    parcels->items[0].parcel = NULL;
+    if (delivery == NULL) {
+        return EB_OK;
+    }
+    parcels->items[1].parcel = NULL;
+    return eb_delivery_run_parcel(bus, delivery, sent);
+}
+
+eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
+    if (!eb_require_bus(bus)) {
+        return EB_ERR_ARGUMENT;
+    }
+    eb_status status = eb_require_copies(bus, address, type);
+    if (status != EB_OK) {
+        return status;
+    }
+    // Attaching pins deliveries, which must not happen once one has been prepared.
+    eb_scratch *parcels = bus->closing || eb_retained_attach(bus) ? eb_scratch_begin(bus, 2) : NULL;
+    if (parcels == NULL) {
+        return eb_log_no_memory(bus, eb_type_name(type), address, "a retained event");
+    }
+    // The observers get a copy of their own, since `event` may point into the one that is replaced.
+    for (size_t i = 0; i < 2 && status == EB_OK; i++) {
+        eb_parcel *parcel = NULL;
+        status = eb_store_parcel(bus, address, EB_WORLD, type, event, EB_COPY, &parcel);
+        parcels->items[i].parcel = parcel;
+    }
+    if (status == EB_OK) {
+        status = keep_and_send(bus, address, parcels);
+    }
+    eb_scratch_end(bus, parcels);
+    eb_run_cleanups(bus);
+    return status;
+}
+
+// The number of what is kept of a type at an address, or zero.
+static uint32_t look_up(eb_bus *bus, const retainer *self, eb_address address,
+                        const eb_type *type) {
+    eb_channel *channel = NULL;
+    return eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) == EB_OK &&
+                   channel != NULL && self != NULL
+               ? find_kept(&self->kept, channel, address)
+               : 0;
+}
+
+const void *eb_retained_raw(eb_bus *bus, eb_address address, const eb_type *type) {
+    const retainer *self = retainer_of(bus);
+    const uint32_t number = look_up(bus, self, address, type);
+    return number != 0 ? eb_parcel_event(kept_at(&self->kept, number)->tenure->parcel) : NULL;
+}
+
+bool eb_drop_retained_raw(eb_bus *bus, eb_address address, const eb_type *type) {
+    retainer *self = retainer_of(bus);
+    const uint32_t number = look_up(bus, self, address, type);
+    if (number != 0) {
+        remove_kept(bus, &self->kept, number);
+        eb_run_cleanups(bus);
+    }
+    return number != 0;
+}
