@@ -4,17 +4,24 @@
 
 static void refresh(eb_bus *bus) {
     bool traced = false;
-    bus->despawns_followed = false;
+    bus->despawns_followed = bus->monitor != NULL;
     for (size_t i = 0; i < bus->layers.count; i++) {
         const eb_layer *layer = bus->layers.items[i].layer;
         traced |= layer->trace != NULL;
         bus->despawns_followed |=
             layer->despawn != NULL || layer->despawned != NULL || layer->trace != NULL;
     }
+    bus->front.watched = traced || bus->monitor != NULL;
     if (traced != bus->front.traced) {
         bus->front.traced = traced;
         eb_channels_refresh(bus);
     }
+}
+
+void eb_set_monitor(eb_bus *bus, const eb_monitor *monitor) {
+    bus->monitor = monitor;
+    refresh(bus);
+    eb_channels_refresh(bus);
 }
 
 static bool attach(eb_bus *bus, const eb_layer *layer, void *state) {

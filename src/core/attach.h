@@ -9,6 +9,9 @@
 void *eb_layer_state(eb_bus *bus, const eb_layer *layer, size_t size,
                      void (*init)(eb_bus *bus, void *state));
 
+// Gives the bus a monitor, or none. Call it again when the monitor's input types change.
+void eb_set_monitor(eb_bus *bus, const eb_monitor *monitor);
+
 // Detaches and closes them all.
 void eb_layers_close(eb_bus *bus);
 

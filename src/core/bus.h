@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "core/host/layers.h"
 #include "core/host/log.h"
+#include "core/host/monitor.h"
 #include "core/lifetime/flight.h"
 #include "core/lifetime/tenure.h"
 #include "core/observers/record.h"
@@ -20,6 +21,7 @@ struct eb_bus {
     eb_front front;
     eb_trip *first;  // The trips from this one up to `front.next` are running, and are not pinned.
     eb_fiber *fiber; // The one that runs now.
+    const eb_monitor *monitor; // Or NULL.
     eb_slots records;
     eb_slots channels;
     eb_index addresses; // One head for each address that has any.
@@ -79,6 +81,12 @@ EB_DETAIL_INLINE bool eb_is_alive(eb_bus *bus, eb_address address) {
     const bool alive = bus->desc.is_alive(bus->desc.user, address);
     eb_hook_end(bus);
     return alive;
+}
+
+// Shows an event to the monitor, if there is one, and says whether to go on sending it.
+EB_DETAIL_INLINE bool eb_monitor_passes(eb_bus *bus, eb_way way, eb_address address,
+                                        const eb_type *type, const void *event) {
+    return EB_LIKELY(bus->monitor == NULL) || bus->monitor->send(bus, way, address, type, event);
 }
 
 EB_DETAIL_INLINE eb_channel *eb_channel_at(const eb_bus *bus, uint32_t number) {

@@ -59,6 +59,8 @@ EB_APART static bool run_plain(eb_bus *bus, pass *self) {
         }
         at += entry->size;
         bus->queue.head = at;
+        eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)entry->lane)->type,
+                          eb_entry_payload(entry));
         if (EB_LIKELY(step == EB_STEP_GO)) {
             eb_deliver_to_seat(bus, entry->lane, address, seat, eb_entry_payload(entry), 0);
         }
@@ -95,6 +97,13 @@ static eb_status run_one(eb_bus *bus, pass *self, const eb_queue_cursor *oldest)
     eb_delivery *delivery = NULL;
     const eb_status status = eb_delivery_prepare(bus, &route, &delivery);
     if (status == EB_OK) {
+        if (EB_UNLIKELY(bus->monitor != NULL)) {
+            bus->monitor->send(
+                bus, EB_BY_BUS, route.target, route.channel->type,
+                reference != NULL
+                    ? eb_parcel_event(reference->source->peek(bus, reference->handle).parcel)
+                    : eb_entry_payload(entry));
+        }
         bus->queue.head += entry->size;
         self->budget--;
         eb_parcel *last =

@@ -26,6 +26,23 @@ EB_APART static eb_status send_checked(eb_bus *bus, eb_address address, const eb
     return send_along(bus, &(eb_route){.target = address}, type, event, copied);
 }
 
+// No lane takes sends while the bus has a monitor, so this goes by the key that opens the lane.
+EB_APART static eb_status send_monitored(eb_bus *bus, eb_address address, const eb_type *type,
+                                         const void *event, bool copied) {
+    if (!bus->monitor->send(bus, copied ? EB_BY_EMIT : EB_BY_DELIVER, address, type, event)) {
+        return EB_OK;
+    }
+    eb_lane *lane = NULL;
+    eb_seat seat = {0};
+    const eb_step step = type != NULL && type->cache != NULL && event != NULL && !bus->front.traced
+                             ? eb_detail_route(bus, address, type, EB_TO_OPEN, &lane, &seat)
+                             : EB_STEP_LIBRARY;
+    if (step == EB_STEP_GO && (!copied || eb_fits_a_trip((eb_channel *)lane))) {
+        return eb_deliver_to_seat(bus, lane, address, seat, event, copied ? type->size : 0);
+    }
+    return step == EB_STEP_UNHEARD ? EB_OK : send_checked(bus, address, type, event, copied);
+}
+
 EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *type,
                                 const void *event, bool copied) {
     eb_lane *lane = NULL;
@@ -37,7 +54,11 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
     if (EB_LIKELY(step == EB_STEP_GO)) {
         return eb_deliver_to_seat(bus, lane, address, seat, event, copied ? type->size : 0);
     }
-    return step == EB_STEP_UNHEARD ? EB_OK : send_checked(bus, address, type, event, copied);
+    if (step == EB_STEP_UNHEARD) {
+        return EB_OK;
+    }
+    return bus != NULL && bus->monitor != NULL ? send_monitored(bus, address, type, event, copied)
+                                               : send_checked(bus, address, type, event, copied);
 }
 
 eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
@@ -51,6 +72,7 @@ eb_status eb_deliver_raw(eb_bus *bus, eb_address address, const eb_type *type, v
 eb_status eb_announce(eb_bus *bus, eb_address entity, const eb_type *type, const void *event) {
     static const eb_address world = EB_WORLD;
     eb_route route = {.target = entity, .path = &world, .length = 1, .unstoppable = true};
+    eb_monitor_passes(bus, EB_BY_BUS, entity, type, event);
     return send_along(bus, &route, type, event, true);
 }
 
@@ -88,6 +110,9 @@ static eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool
 }
 
 eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, void *event) {
+    if (bus != NULL && !eb_monitor_passes(bus, EB_BY_BUBBLE, target, type, event)) {
+        return EB_OK;
+    }
     eb_route route = {.target = target};
     eb_status status = eb_channel_send(bus, target, type, event, EB_IF_OBSERVED, &route.channel);
     if (status != EB_OK) {

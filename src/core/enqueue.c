@@ -46,6 +46,15 @@ eb_status eb_store_parcel(eb_bus *bus, eb_address address, eb_address owner, con
                            : status;
 }
 
+bool eb_held_back(eb_bus *bus, eb_way way, eb_address address, eb_parcel *parcel) {
+    if (eb_monitor_passes(bus, way, address, parcel->channel->type, eb_parcel_event(parcel))) {
+        return false;
+    }
+    eb_parcel_release(bus, parcel);
+    eb_run_cleanups(bus);
+    return true;
+}
+
 // An event that has hooks waits in a parcel, and its handle is the parcel's address.
 static eb_parcel *take_parcel(eb_bus *bus, uint64_t handle) {
     (void)bus;
@@ -68,7 +77,7 @@ static eb_status enqueue_hooked(eb_bus *bus, eb_channel *channel, eb_address add
     eb_parcel *parcel = NULL;
     if (eb_queue_make_room_to_refer(bus)) {
         const eb_status status = make_parcel(bus, channel, address, type, event, transfer, &parcel);
-        if (parcel == NULL) {
+        if (parcel == NULL || eb_held_back(bus, EB_BY_ENQUEUE, address, parcel)) {
             return status;
         }
     }
@@ -89,6 +98,9 @@ eb_status eb_enqueue_as(eb_bus *bus, eb_address address, const eb_type *type, co
     }
     if (eb_has_hooks(type)) {
         return enqueue_hooked(bus, channel, address, type, event, transfer);
+    }
+    if (!eb_monitor_passes(bus, EB_BY_ENQUEUE, address, type, event)) {
+        return EB_OK;
     }
     status = eb_queue_store(bus, channel, address, event);
     return status == EB_OK ? EB_OK : eb_parcel_refuse(bus, type->name, address, status);

@@ -18,4 +18,7 @@ void eb_enqueue_parcel(eb_bus *bus, eb_address address, eb_parcel *parcel);
 eb_status eb_enqueue_as(eb_bus *bus, eb_address address, const eb_type *type, const void *event,
                         eb_transfer transfer);
 
+// Shows a parcel's event to the monitor. If that holds it back, the parcel is released.
+bool eb_held_back(eb_bus *bus, eb_way way, eb_address address, eb_parcel *parcel);
+
 #endif

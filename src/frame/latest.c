@@ -89,7 +89,7 @@ eb_status eb_enqueue_latest_raw(eb_bus *bus, eb_address address, const eb_type *
                                 const void *event) {
     eb_parcel *parcel = NULL;
     const eb_status status = eb_store_parcel(bus, address, EB_WORLD, type, event, EB_COPY, &parcel);
-    if (parcel == NULL) {
+    if (parcel == NULL || eb_held_back(bus, EB_BY_LATEST, address, parcel)) {
         return status;
     }
     latest *self = eb_layer_state(bus, &layer, sizeof *self, init);

@@ -7,11 +7,17 @@ eb_status eb_update_some(eb_bus *bus, double seconds, size_t budget) {
     if (status != EB_OK) {
         return status;
     }
+    const eb_monitor *monitor = bus->monitor;
+    const bool framed = monitor != NULL && monitor->begin(bus, &seconds, &budget);
     status = eb_first_error(status, eb_drain_inboxes(bus));
     status = eb_first_error(status, eb_advance_timers(bus, seconds));
     status = eb_first_error(status, eb_poll_watchers(bus));
     status = eb_first_error(status, eb_layers_update(bus, seconds));
-    return eb_first_error(status, eb_dispatch_some(bus, budget));
+    if (framed) {
+        monitor->dispatch(bus);
+    }
+    status = eb_first_error(status, eb_dispatch_some(bus, budget));
+    return framed ? eb_first_error(status, monitor->end(bus)) : status;
 }
 
 eb_status eb_update(eb_bus *bus, double seconds) {

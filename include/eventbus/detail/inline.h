@@ -57,7 +57,7 @@ EB_DETAIL_INLINE eb_step eb_detail_lane(eb_bus *bus, const eb_type *type, eb_pur
             return EB_STEP_LIBRARY;
         }
     }
-    return EB_DETAIL_LIKELY(key != 0 && !front->traced) ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
+    return EB_DETAIL_LIKELY(key != 0 && !front->watched) ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
 }
 
 // The address in the lane's own order of bits: the low ones pick its seat, and the seat keeps the

@@ -113,6 +113,7 @@ typedef struct eb_front {
     eb_lane **lanes;
     size_t lane_mask;
     bool traced;
+    bool watched;        // Traced or monitored: the library sees every send.
     bool knows_deaths;   // The host has `is_alive` or `free_entity`.
     unsigned char *tail; // The free part of the queue's last page.
     unsigned char *limit;

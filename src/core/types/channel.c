@@ -98,9 +98,10 @@ void eb_channel_refresh(const eb_bus *bus, eb_channel *channel) {
     const uint64_t key = type != NULL && !bus->front.traced ? keys[EB_TO_OPEN] : name_only;
     const bool only_bytes = type != NULL && type->alignment <= EB_QUEUED_ALIGNMENT &&
                             eb_is_only_bytes(key) && !bus->closing && bus->desc.is_alive == NULL;
-    keys[EB_TO_DELIVER] = key;
-    keys[EB_TO_EMIT] = type != NULL && eb_fits_a_trip(channel) ? key : name_only;
-    keys[EB_TO_ENQUEUE] = only_bytes && channel->queued ? key : name_only;
+    const bool input = bus->monitor != NULL && bus->monitor->is_input(bus, channel->name);
+    keys[EB_TO_DELIVER] = bus->monitor == NULL ? key : name_only;
+    keys[EB_TO_EMIT] = type != NULL && eb_fits_a_trip(channel) ? keys[EB_TO_DELIVER] : name_only;
+    keys[EB_TO_ENQUEUE] = only_bytes && channel->queued && !input ? key : name_only;
 }
 
 void eb_channels_refresh(const eb_bus *bus) {
