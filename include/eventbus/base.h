@@ -28,7 +28,7 @@ typedef enum eb_status {
     EB_OK = 0,              ///< Done.
     EB_STOPPED = 1,         ///< An observer ended the delivery early.
     EB_DEFERRED = 2,        ///< Accepted. A call that is already in flight will finish it.
-    EB_DEAD = 3,            ///< The host says that the entity is gone, so nothing was done.
+    EB_DEAD = 3,            ///< The entity has ended, so nothing was done.
     EB_ERR_ARGUMENT = -1,   ///< An argument is missing or makes no sense.
     EB_ERR_MEMORY = -2,     ///< An allocator had nothing to give.
     EB_ERR_LAYOUT = -3,     ///< The name is in use with other fields.
@@ -50,7 +50,7 @@ EB_API const char *eb_status_name(eb_status status);
 /// The strictest alignment that an event may have, and that an allocator is ever asked for.
 #define EB_MAX_ALIGNMENT 64
 
-/// A source of memory. Its hooks must not call the bus.
+/// A source of memory. From its hooks, the bus refuses every change but a post to an inbox.
 typedef struct eb_allocator {
     /// Returns `size` bytes at a multiple of `alignment`, or NULL.
     void *(*allocate)(void *context, size_t size, size_t alignment);

@@ -15,7 +15,7 @@ EB_BEGIN_C
 
 /// `eb_emit_each(bus, addresses, count, Type, fields...)` is one eb_emit() per address, in order,
 /// each with a fresh event. Gives the first error, else EB_STOPPED if any delivery was stopped.
-/// Neither keeps the later addresses from hearing it.
+/// Neither keeps the later addresses from hearing it, and dead entities are skipped.
 #define eb_emit_each(bus, addresses, count, ...)                                                   \
     EB_DETAIL_QUIET(eb_status, eb_emit_each_raw(bus, addresses, count,                             \
                                                 EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, )))

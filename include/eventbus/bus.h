@@ -10,6 +10,9 @@ EB_BEGIN_C
 /// How deep deliveries may nest, unless the bus is given another cap.
 #define EB_DEFAULT_MAX_DEPTH 1024
 
+/// How much stack nested deliveries may take, unless the bus is given a cap of either kind.
+#define EB_DEFAULT_MAX_STACK ((size_t)384 * 1024)
+
 /// One diagnostic. Its strings live until the log hook returns.
 typedef struct eb_log_entry {
     eb_status status;    ///< The error, or EB_OK for a warning.
@@ -29,20 +32,32 @@ typedef struct eb_bus_desc {
     void *user; ///< Passed to the four hooks that describe the host's entities.
     /// An entity's parent, or 0 for a root. eb_bubble() follows it.
     eb_address (*parent_of)(void *user, eb_address entity);
-    /// With this hook, despawning or enqueueing to a dead entity gives EB_DEAD and does nothing.
+    /// With this hook, every call about a dead entity gives EB_DEAD. See eb_set_permanent() for
+    /// addresses that are no entities.
     bool (*is_alive)(void *user, eb_address entity);
     /// Looks a component up for eb_despawn_get(). The host decides what `component` means.
     void *(*get_component)(void *user, eb_address entity, uint64_t component);
-    /// The last step of a despawn: the bus is done with the entity, and its slot may be reused.
+    /// The last step of a despawn: the bus is done with the entity, and the host may delete it, now
+    /// or later. This waits for the rest of a cascade, and for the deliveries to the entity.
     void (*free_entity)(void *user, eb_address entity);
     eb_allocator allocator; ///< The source of all the bus's memory. Default: the C library.
     eb_logger log;          ///< Default: stderr, with repeats folded.
     uint32_t max_depth;     ///< The cap on nested deliveries. Default: EB_DEFAULT_MAX_DEPTH.
-    void *reserved[8];      ///< Leave it zero. Later versions grow into it.
+    /// The cap on the bytes of stack that they take. Default: EB_DEFAULT_MAX_STACK, or none if
+    /// `max_depth` is set.
+    size_t max_stack;
+    void *reserved[8]; ///< Leave it zero. Later versions grow into it.
 } eb_bus_desc;
 
 /// Makes a bus, or returns NULL. `desc` is copied, and may be NULL.
 EB_API eb_bus *eb_bus_create(const eb_bus_desc *desc);
+
+/// The same, and the bus knows which module is the host, whose hooks outlast any plugin's. A call
+/// of eb_bus_create() in C or C++ comes here.
+EB_API eb_bus *eb_bus_create_in(const eb_bus_desc *desc, const void *module);
+/// @cond
+#define eb_bus_create(...) eb_bus_create_in(__VA_ARGS__, &eb_detail_module)
+/// @endcond
 
 /// Clears the bus and frees it. NULL is ignored.
 ///
@@ -79,7 +94,7 @@ typedef struct eb_stats {
     size_t queued;    ///< Events that wait for a dispatch.
     size_t in_flight; ///< Deliveries that are running or suspended.
     size_t bytes;     ///< Memory held from the allocator.
-    uint64_t dropped; ///< Queued events dropped so far, by a despawn, a clear or a forgotten type.
+    uint64_t dropped; ///< Events dropped so far: for a dead entity, by a clear or with their type.
     uint64_t reserved[5]; ///< Zero. Later versions grow into it.
 } eb_stats;
 

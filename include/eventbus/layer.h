@@ -46,8 +46,8 @@ typedef struct eb_layer {
     eb_status (*update)(void *state, double seconds);
     /// The bus has been cleared and is about to be freed. The layer is already detached.
     void (*close)(void *state);
-    /// Sees each step of the bus's work, and must not change the bus. While no layer has this
-    /// hook, tracing costs nothing.
+    /// Sees each step of the bus's work, and the bus refuses changes from it. While no layer has
+    /// this hook, tracing costs nothing.
     void (*trace)(void *state, const eb_trace *trace);
     /// An entity has been removed, and the hooks of what it had have run. The host is told next.
     void (*despawned)(void *state, eb_address entity);

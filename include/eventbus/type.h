@@ -97,13 +97,18 @@ typedef struct eb_type {
     eb_type_cache *cache; ///< Optional. Without it, every call checks and hashes the descriptor.
     /// The name of the first field that is a pointer and no string, or NULL. It cannot be saved.
     const char *pointer_field;
+    /// Tells types apart whose fields do not show all of their layout, as a C++ class's do not. Two
+    /// descriptors match only if this is the same text, or NULL in both.
+    const char *signature;
+    const void *module;   ///< Where the hooks are. The macros set it; otherwise leave it NULL.
     const void *reserved; ///< Leave it zero. Later versions grow into it.
 } eb_type;
 
 /// Makes a type known by name, for scripts and data. C code needs no declaration to use a type.
 ///
 /// Returns the bus's own copy, which lives as long as the bus, or NULL on an error. From now on
-/// the bus stores this type through these hooks, whichever module sends the event.
+/// the bus stores this type through one module's hooks, whichever sends the event: the host's if it
+/// has seen them, and else the first that were declared.
 EB_API const eb_type *eb_declare(eb_bus *bus, const eb_type *type);
 
 /// The bus's copy of the type that has this name now, or NULL. It lives as long as the bus.

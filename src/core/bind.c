@@ -3,6 +3,7 @@
 
 #include "core/observers/change.h"
 #include "core/types/copy.h"
+#include "core/types/hooks.h"
 
 #include <stdio.h>
 
@@ -34,7 +35,7 @@ static void log_mismatch(eb_bus *bus, eb_address address, const eb_type *old, co
         i++;
     }
     const eb_type *longer = i < type->field_count ? type : old;
-    char difference[160] = "its size, alignment or hooks";
+    char difference[160] = "its size, alignment, hooks or C++ type";
     if (i < longer->field_count) {
         snprintf(difference, sizeof difference, "field \"%.128s\"", longer->fields[i].name);
     }
@@ -72,11 +73,18 @@ eb_status eb_channel_bind(eb_bus *bus, eb_address address, const eb_type *type, 
         *channel = NULL;
         return EB_OK;
     }
+    if (eb_check_bus(bus) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
     if (named != NULL) {
         eb_queue_purge(bus, named); // Entries that were withdrawn still name the old layout.
+        eb_channel_set_type(bus, named, NULL);
+        eb_hooks_forget(bus, named);
     }
     named = eb_channel_create(bus, type->name);
-    const eb_type *copy = named != NULL ? eb_type_copy_of(bus, named, type) : NULL;
+    const eb_type *copy = named != NULL && eb_hooks_meet(bus, named, type, false)
+                              ? eb_type_copy_of(bus, named, type)
+                              : NULL;
     if (copy == NULL) {
         eb_log_no_memory(bus, type->name, address, "a type");
         return EB_ERR_MEMORY;
@@ -88,10 +96,13 @@ eb_status eb_channel_bind(eb_bus *bus, eb_address address, const eb_type *type, 
 
 const eb_type *eb_declare(eb_bus *bus, const eb_type *type) {
     eb_channel *channel = NULL;
-    if (eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, &channel) != EB_OK) {
+    if (eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, &channel) != EB_OK ||
+        eb_check_bus(bus) != EB_OK) {
         return NULL;
     }
-    const eb_type *copy = eb_type_copy_keep(eb_type_copy_of(bus, channel, type));
+    const eb_type *copy = eb_hooks_meet(bus, channel, type, true)
+                              ? eb_type_copy_keep(eb_type_copy_of(bus, channel, type))
+                              : NULL;
     if (copy == NULL) {
         eb_log_no_memory(bus, type->name, EB_WORLD, "a type");
         return NULL;
@@ -117,6 +128,9 @@ eb_status eb_forget_type(eb_bus *bus, const char *name) {
     if (bus == NULL || name == NULL) {
         return eb_log(bus, EB_ERR_ARGUMENT, name, EB_WORLD, "forgetting needs a bus and a name");
     }
+    if (eb_check_bus(bus) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
     eb_layers_forget(bus, name);
     eb_pin_deliveries(bus);
     eb_channel *channel = eb_channel_named(bus, name);
@@ -124,9 +138,29 @@ eb_status eb_forget_type(eb_bus *bus, const char *name) {
     if (channel != NULL && channel->type != NULL) {
         eb_remove_typed(bus, channel);
         eb_queue_purge(bus, channel);
-        eb_type_copies_disarm(channel);
+        eb_hooks_forget(bus, channel);
         eb_channel_set_type(bus, channel, NULL);
     }
     eb_run_cleanups(bus);
     return delivering ? EB_DEFERRED : EB_OK;
+}
+
+eb_status eb_unload_module(eb_bus *bus, eb_address owner, const void *module) {
+    eb_status status = eb_check_bus(bus);
+    if (status != EB_OK) {
+        return status;
+    }
+    eb_layers_drop_owned(bus, owner);
+    eb_tenures_drop(bus, EB_OWNER, owner);
+    // Forgetting runs hooks, which may free any channel, so this walks by number.
+    for (uint32_t number = 1; number < bus->channels.end && module != bus->module; number++) {
+        eb_channel *channel =
+            eb_slots_live(&bus->channels, number) ? eb_channel_at(bus, number) : NULL;
+        if (channel != NULL && eb_hooks_forget_module(bus, channel, module) &&
+            channel->type != NULL && eb_forget_type(bus, channel->type->name) == EB_DEFERRED) {
+            status = EB_DEFERRED;
+        }
+    }
+    eb_run_cleanups(bus);
+    return status;
 }

@@ -46,6 +46,10 @@ EB_DETAIL_INLINE eb_status eb_channel_send(eb_bus *bus, eb_address address, cons
                event == NULL ? "the event is NULL" : "EB_ANY can be observed, but not sent to");
         return EB_ERR_ARGUMENT;
     }
+    if (EB_UNLIKELY(bus != NULL && bus->sealed != 0)) {
+        eb_refuse_bus(bus);
+        return EB_ERR_BUSY;
+    }
     return eb_channel_open(bus, address, type, need, channel);
 }
 

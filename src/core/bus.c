@@ -11,11 +11,16 @@
 enum { BUS_ALIGNMENT = 64, FIRST_DEPTH = 4 };
 
 static void init(eb_bus *bus, const eb_bus_desc *desc) {
-    *bus = (eb_bus){.desc = *desc,
-                    .options = EB_SLOTS(eb_options),
-                    .memory = {.allocator = desc->allocator, .bytes = sizeof *bus}};
+    *bus =
+        (eb_bus){.desc = *desc, .options = EB_SLOTS(eb_options), .memory = {.bytes = sizeof *bus}};
     if (desc->log.write == NULL) {
         bus->desc.log = eb_stderr_logger(&bus->log);
+    }
+    bus->memory.allocator = eb_sealed_allocator(bus);
+    bus->front.knows_deaths = desc->is_alive != NULL || desc->free_entity != NULL;
+    bus->restricted = bus->front.knows_deaths;
+    if (desc->max_stack == 0) {
+        bus->desc.max_stack = desc->max_depth == 0 ? EB_DEFAULT_MAX_STACK : SIZE_MAX;
     }
     if (desc->max_depth == 0) {
         bus->desc.max_depth = EB_DEFAULT_MAX_DEPTH;
@@ -27,12 +32,15 @@ static void init(eb_bus *bus, const eb_bus_desc *desc) {
     eb_channels_init(bus);
     eb_type_copies_init(bus);
     eb_tenures_init(bus);
-    eb_despawns_init(bus);
     eb_fibers_init(bus);
     eb_cutoffs_init(&bus->queue.cutoffs);
 }
 
-eb_bus *eb_bus_create(const eb_bus_desc *desc) {
+eb_bus *(eb_bus_create)(const eb_bus_desc *desc) {
+    return eb_bus_create_in(desc, NULL);
+}
+
+eb_bus *eb_bus_create_in(const eb_bus_desc *desc, const void *module) {
     eb_bus_desc filled = desc != NULL ? *desc : (eb_bus_desc){0};
     if ((filled.allocator.allocate == NULL) != (filled.allocator.release == NULL)) {
         eb_log_to(filled.log, EB_ERR_ARGUMENT, "an allocator needs both of its hooks");
@@ -44,10 +52,12 @@ eb_bus *eb_bus_create(const eb_bus_desc *desc) {
     eb_bus *bus = allocator.allocate(allocator.context, sizeof *bus, BUS_ALIGNMENT);
     if (bus != NULL) {
         init(bus, &filled);
-        if (eb_deliveries_reserve(bus, FIRST_DEPTH)) {
+        bus->module = module;
+        if (eb_despawns_init(bus) && eb_deliveries_reserve(bus, FIRST_DEPTH)) {
             return bus;
         }
         eb_trips_free(bus);
+        eb_map_free(&bus->memory, &bus->deaths.map);
         eb_blocks_trim(&bus->memory);
         allocator.release(allocator.context, bus, sizeof *bus, BUS_ALIGNMENT);
     }
@@ -56,11 +66,11 @@ eb_bus *eb_bus_create(const eb_bus_desc *desc) {
 }
 
 static void clear(eb_bus *bus, bool entities_only) {
-    if (!eb_require_bus(bus)) {
+    if (eb_check_bus(bus) != EB_OK) {
         return;
     }
     eb_layers_clear(bus, entities_only);
-    eb_tenures_drop_all(bus);
+    eb_tenures_drop_all(bus, entities_only);
     eb_remove_all(bus, entities_only);
     eb_queue_clear(bus, entities_only);
     eb_run_cleanups(bus);
@@ -75,7 +85,7 @@ void eb_clear_entities(eb_bus *bus) {
 }
 
 void eb_drop_owned(eb_bus *bus, eb_address owner) {
-    if (eb_require_bus(bus) && owner != EB_WORLD) {
+    if (eb_check_bus(bus) == EB_OK && owner != EB_WORLD) {
         eb_layers_drop_owned(bus, owner);
         eb_tenures_drop(bus, EB_OWNER, owner);
         eb_run_cleanups(bus);
@@ -83,13 +93,13 @@ void eb_drop_owned(eb_bus *bus, eb_address owner) {
 }
 
 void eb_bus_trim(eb_bus *bus) {
-    if (!eb_require_bus(bus)) {
+    if (eb_check_bus(bus) != EB_OK) {
         return;
     }
     eb_layers_trim(bus);
     eb_channels_trim(bus);
     eb_observers_trim(bus);
-    eb_map *maps[] = {&bus->rings[EB_OWNER], &bus->rings[EB_TARGET], &bus->despawns, &bus->copies,
+    eb_map *maps[] = {&bus->rings[EB_OWNER], &bus->rings[EB_TARGET], &bus->copies,
                       &bus->queue.cutoffs.map};
     for (size_t i = 0; i < sizeof maps / sizeof maps[0]; i++) {
         eb_map_trim(&bus->memory, maps[i]);
@@ -98,6 +108,7 @@ void eb_bus_trim(eb_bus *bus) {
         eb_array_free(&bus->memory, &bus->paths);
     }
     eb_trips_trim(bus, bus->pinned + FIRST_DEPTH + 1);
+    eb_deaths_trim(bus);
     eb_blocks_trim(&bus->memory);
 }
 
@@ -114,7 +125,8 @@ static void free_parts(eb_bus *bus) {
     eb_index_free(&bus->memory, &bus->ids);
     eb_map_free(&bus->memory, &bus->rings[EB_OWNER]);
     eb_map_free(&bus->memory, &bus->rings[EB_TARGET]);
-    eb_map_free(&bus->memory, &bus->despawns);
+    eb_map_free(&bus->memory, &bus->deaths.map);
+    eb_map_free(&bus->memory, &bus->deaths.permanent);
     eb_array_free(&bus->memory, &bus->layers);
     eb_blocks_trim(&bus->memory);
 }
@@ -123,7 +135,7 @@ eb_status eb_bus_destroy(eb_bus *bus) {
     if (bus == NULL) {
         return EB_OK;
     }
-    if (eb_fibers_busy(bus)) {
+    if (bus->sealed != 0 || eb_fibers_busy(bus)) {
         return eb_log(bus, EB_ERR_BUSY, NULL, EB_WORLD,
                       "a bus cannot be destroyed while a callback is running or suspended; if it "
                       "will never return, call eb_bus_recover() first");
@@ -158,10 +170,13 @@ eb_status eb_bus_reserve(eb_bus *bus, const eb_reserve_desc *desc) {
         desc->despawns >= EB_MAX_SLOTS / 2 || desc->depth >= EB_MAX_SLOTS / 2) {
         return eb_log(bus, EB_ERR_LIMIT, NULL, EB_WORLD, "a reserve is limited to 2^29 of a thing");
     }
+    if (eb_check_bus(bus) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
     const bool reserved = eb_observers_reserve(bus, desc->observers, desc->addresses) &&
                           eb_map_reserve(&bus->memory, &bus->rings[EB_OWNER], desc->addresses) &&
                           eb_map_reserve(&bus->memory, &bus->rings[EB_TARGET], desc->addresses) &&
-                          eb_map_reserve(&bus->memory, &bus->despawns, desc->despawns) &&
+                          eb_deaths_reserve(bus, desc->despawns + desc->depth) &&
                           eb_map_reserve(&bus->memory, &bus->queue.cutoffs.map, desc->despawns) &&
                           eb_deliveries_reserve(bus, desc->depth) &&
                           eb_blocks_reserve(&bus->memory, desc->bytes);

@@ -9,6 +9,7 @@
 #include "core/host/layers.h"
 #include "core/host/log.h"
 #include "core/host/monitor.h"
+#include "core/host/seal.h"
 #include "core/lifetime/flight.h"
 #include "core/lifetime/tenure.h"
 #include "core/observers/record.h"
@@ -16,6 +17,7 @@
 #include "core/types/channel.h"
 
 #include <eventbus/bus.h>
+#include <eventbus/entity.h>
 
 struct eb_bus {
     eb_front front;
@@ -26,14 +28,15 @@ struct eb_bus {
     eb_slots channels;
     eb_index addresses; // One head for each address that has any.
     eb_cleanups cleanups;
-    uint32_t restricted;    // Reasons to check a new registration: see eb_admit().
+    uint32_t restricted; // Reasons to check a new registration: see eb_admit().
+    uint32_t sealed;
     bool despawns_followed; // A layer has a despawn hook or a trace hook.
     bool closing;
     bool destroyed;
     eb_queue queue;
     eb_map rings[EB_ROLES]; // By address, the oldest tenure that is bound to it.
-    eb_map despawns;        // By address, those that are under way.
-    uint64_t serial;        // Numbers flights and layers in the order in which they began.
+    eb_deaths deaths;
+    uint64_t serial; // Numbers flights, layers and hooks in the order in which they began.
     size_t channels_until_sweep;
     size_t pinned; // Deliveries.
     eb_trip *spare_trips;
@@ -47,6 +50,7 @@ struct eb_bus {
     // Tells a new observer that asks for it of the retained events, once there are any.
     void (*catch_up)(eb_bus *bus, uint32_t record);
     eb_bus_desc desc;
+    const void *module;   // The one that made it, or NULL.
     size_t subscriptions; // They keep this struct allocated after the bus is destroyed.
     eb_memory memory;
     eb_fiber main_fiber;
@@ -72,15 +76,13 @@ EB_DETAIL_INLINE void eb_run_cleanups(eb_bus *bus) {
     }
 }
 
-// Whether the host, if it has a say, holds the address to be alive.
-EB_DETAIL_INLINE bool eb_is_alive(eb_bus *bus, eb_address address) {
-    if (bus->desc.is_alive == NULL || address == EB_WORLD) {
-        return true;
+// Every call that changes the bus begins with this. A refusal is logged.
+EB_DETAIL_INLINE eb_status eb_check_bus(eb_bus *bus) {
+    if (EB_LIKELY(bus != NULL && bus->sealed == 0)) {
+        return EB_OK;
     }
-    eb_hook_begin(bus);
-    const bool alive = bus->desc.is_alive(bus->desc.user, address);
-    eb_hook_end(bus);
-    return alive;
+    eb_refuse_bus(bus);
+    return bus == NULL ? EB_ERR_ARGUMENT : EB_ERR_BUSY;
 }
 
 // Shows an event to the monitor, if there is one, and says whether to go on sending it.

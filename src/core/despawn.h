@@ -1,8 +1,13 @@
+// The end of an entity, for the library's own use.
 #ifndef EB_CORE_DESPAWN_H
 #define EB_CORE_DESPAWN_H
 
 #include "core/bus.h"
 
-void eb_despawns_init(eb_bus *bus);
+// False if there is no memory.
+bool eb_despawns_init(eb_bus *bus);
+
+// Asks the host again about the entities that it was to delete later. Each update does this.
+void eb_check_freed(eb_bus *bus, bool is_update);
 
 #endif

@@ -39,7 +39,7 @@ static const unsigned char *stop_of(const eb_bus *bus, const pass *self) {
 }
 
 // Delivers the entries of the pinned page for as long as they need no preparing, and nothing else
-// moves the queue's head. Says whether it took any.
+// moves the queue's head. Says whether it took any. The first is known not to be for a dead entity.
 EB_APART static bool run_plain(eb_bus *bus, pass *self) {
     const unsigned char *stop = stop_of(bus, self);
     unsigned char *at = bus->queue.head;
@@ -47,6 +47,10 @@ EB_APART static bool run_plain(eb_bus *bus, pass *self) {
     do {
         eb_queued *entry = (eb_queued *)(void *)at;
         const eb_address address = entry->address;
+        if (address != EB_WORLD && bus->desc.is_alive != NULL && budget != self->budget &&
+            (eb_is_dead(bus, address) || bus->queue.head != at)) {
+            break;
+        }
         if (EB_UNLIKELY(entry->state != EB_ENTRY_PLAIN || bus->front.traced) ||
             (address != EB_WORLD &&
              eb_cutoffs_cover(&bus->queue.cutoffs, address, eb_position(self->page, entry)))) {
@@ -81,6 +85,14 @@ static eb_status run_one(eb_bus *bus, pass *self, const eb_queue_cursor *oldest)
     eb_tenure *repeats =
         reference != NULL ? reference->source->peek(bus, reference->handle).repeats : NULL;
     eb_parcel *parcel = NULL;
+    if (route.channel->despawns) {
+        bus->queue.head += entry->size;
+        self->budget--;
+        eb_parcel_release(bus, reference != NULL ? reference->source->take(bus, reference->handle)
+                                                 : NULL);
+        eb_despawn(bus, route.target);
+        return EB_OK;
+    }
     if (repeats != NULL &&
         (route.channel->any != 0 || eb_head_of(bus, route.channel, route.target) != 0)) {
         parcel = eb_parcel_repeat(bus, repeats);
@@ -128,9 +140,19 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
             break;
         }
         hold_page(bus, self, oldest.page);
-        if (eb_queue_fate(bus, &oldest) != EB_FATE_WAITING) {
+        const eb_address address = oldest.entry->address;
+        const bool dead = bus->desc.is_alive != NULL &&
+                          eb_queue_fate(bus, &oldest) == EB_FATE_WAITING &&
+                          eb_is_dead(bus, address);
+        if (bus->queue.head != (unsigned char *)oldest.entry) {
+            continue; // The host's hook has dispatched it.
+        }
+        if (dead || eb_queue_fate(bus, &oldest) != EB_FATE_WAITING) {
             eb_queue_drop(bus, &oldest);
             bus->queue.head += oldest.entry->size;
+            if (dead) {
+                eb_despawn(bus, address); // The host deleted it unannounced. Its timers go too.
+            }
         } else {
             status = eb_check_depth(bus, ((eb_channel *)oldest.entry->lane)->type,
                                     oldest.entry->address);
@@ -145,11 +167,9 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
 }
 
 eb_status eb_dispatch_some(eb_bus *bus, size_t budget) {
-    if (!eb_require_bus(bus)) {
-        return EB_ERR_ARGUMENT;
-    }
-    if (bus->queue.head == bus->front.tail) {
-        return EB_OK;
+    const eb_status usable = eb_check_bus(bus);
+    if (usable != EB_OK || bus->queue.head == bus->front.tail) {
+        return usable;
     }
     pass *self = eb_block_take(&bus->memory, sizeof *self);
     if (self == NULL) {

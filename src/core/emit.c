@@ -1,6 +1,8 @@
 // The calls that deliver an event now.
 #include "core/emit.h"
 
+#include "core/observers/seats.h"
+
 #include <eventbus/emit.h>
 
 // Delivers along a route whose channel is still to be found.
@@ -21,9 +23,26 @@ static eb_status send_along(eb_bus *bus, eb_route *route, const eb_type *type, c
                   : eb_delivery_run(bus, delivery, (void *)event);
 }
 
+// A send to a dead entity is usual, and is not logged. But an address that the host's `is_alive`
+// does not know looks the same, so the first that would have been heard gets a hint.
+EB_COLD static eb_status refuse_dead(eb_bus *bus, eb_address address, const eb_type *type) {
+    const eb_channel *channel =
+        eb_type_name(type) != NULL ? eb_channel_named(bus, type->name) : NULL;
+    if (!bus->deaths.hinted && channel != NULL && eb_death_of(bus, address) == 0 &&
+        (channel->any != 0 || eb_head_of(bus, channel, address) != 0)) {
+        bus->deaths.hinted = true;
+        eb_log(bus, EB_OK, type->name, address,
+               "is_alive says that the address is dead, so nothing hears the event; if it is no "
+               "entity, say so with eb_set_permanent() (this is logged once)");
+    }
+    return EB_DEAD;
+}
+
 EB_APART static eb_status send_checked(eb_bus *bus, eb_address address, const eb_type *type,
                                        const void *event, bool copied) {
-    return send_along(bus, &(eb_route){.target = address}, type, event, copied);
+    return eb_is_dead(bus, address)
+               ? refuse_dead(bus, address, type)
+               : send_along(bus, &(eb_route){.target = address}, type, event, copied);
 }
 
 // No lane takes sends while the bus has a monitor, so this goes by the key that opens the lane.
@@ -92,12 +111,14 @@ EB_COLD static eb_status refuse_path(eb_bus *bus, const eb_type *type, eb_addres
 static eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool observed) {
     eb_address at = target;
     eb_address landmark = target;
+    eb_address (*parent_of)(void *user, eb_address entity) =
+        eb_is_mortal(bus, target) ? bus->desc.parent_of : NULL;
     for (uint32_t steps = 0, lap = 64; at != EB_WORLD; steps++) {
         if (EB_UNLIKELY(steps == lap)) {
             landmark = at;
             lap *= 2;
         }
-        at = bus->desc.parent_of != NULL ? bus->desc.parent_of(bus->desc.user, at) : EB_WORLD;
+        at = parent_of != NULL ? parent_of(bus->desc.user, at) : EB_WORLD;
         if (EB_UNLIKELY(at == landmark || at == EB_ANY || steps == EB_MAX_ANCESTORS) &&
             at != EB_WORLD) {
             return refuse_path(bus, type, target, at, landmark);
@@ -110,6 +131,9 @@ static eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool
 }
 
 eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, void *event) {
+    if (bus != NULL && bus->front.knows_deaths && eb_is_dead(bus, target)) {
+        return refuse_dead(bus, target, type);
+    }
     if (bus != NULL && !eb_monitor_passes(bus, EB_BY_BUBBLE, target, type, event)) {
         return EB_OK;
     }

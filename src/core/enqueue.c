@@ -10,24 +10,25 @@ EB_DETAIL_INLINE eb_status admit(eb_bus *bus, eb_address address, const eb_type 
         eb_admit(bus, eb_type_name(type), address, EB_WORLD);
         return EB_ERR_CLOSED;
     }
-    if (bus != NULL && address != EB_ANY && !eb_is_alive(bus, address)) {
+    if (bus != NULL && bus->front.knows_deaths && eb_is_dead(bus, address)) {
+        eb_count_dropped(bus, 1);
         return EB_DEAD;
     }
     return eb_channel_send(bus, address, type, event, EB_ALWAYS, channel);
 }
 
-static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address address,
+static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address address, eb_address owner,
                              const eb_type *type, const void *event, eb_transfer transfer,
                              eb_parcel **parcel) {
-    eb_status status = eb_parcel_make(bus, channel, channel->declared ? channel->type : type, event,
-                                      transfer, parcel);
+    eb_status status = eb_parcel_make(bus, channel, type, event, transfer, parcel);
     if (status != EB_OK) {
         return eb_parcel_refuse(bus, type->name, address, status);
     }
     // The hook may have ended the entity, or forgotten the type.
     if (!(*parcel)->taken_over) {
         eb_parcel_guard(bus, *parcel);
-        status = admit(bus, address, type, event, &channel);
+        status = owner != EB_WORLD ? eb_admit(bus, type->name, address, owner) : EB_OK;
+        status = status == EB_OK ? admit(bus, address, type, event, &channel) : status;
         eb_flight_end(bus, &(*parcel)->flight);
     }
     if (status != EB_OK) {
@@ -39,11 +40,11 @@ static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address addres
 
 eb_status eb_store_parcel(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
                           const void *event, eb_transfer transfer, eb_parcel **parcel) {
-    (void)owner;
     eb_channel *channel = NULL;
     const eb_status status = admit(bus, address, type, event, &channel);
-    return status == EB_OK ? make_parcel(bus, channel, address, type, event, transfer, parcel)
-                           : status;
+    return status == EB_OK
+               ? make_parcel(bus, channel, address, owner, type, event, transfer, parcel)
+               : status;
 }
 
 bool eb_held_back(eb_bus *bus, eb_way way, eb_address address, eb_parcel *parcel) {
@@ -76,7 +77,8 @@ static eb_status enqueue_hooked(eb_bus *bus, eb_channel *channel, eb_address add
     // Room is made first so that a failure leaves the event unmoved, and again after the hook.
     eb_parcel *parcel = NULL;
     if (eb_queue_make_room_to_refer(bus)) {
-        const eb_status status = make_parcel(bus, channel, address, type, event, transfer, &parcel);
+        const eb_status status =
+            make_parcel(bus, channel, address, EB_WORLD, type, event, transfer, &parcel);
         if (parcel == NULL || eb_held_back(bus, EB_BY_ENQUEUE, address, parcel)) {
             return status;
         }

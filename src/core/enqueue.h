@@ -4,7 +4,8 @@
 
 #include "core/bind.h"
 
-// Checks an event, and stores it in a parcel. A refusal is logged, but for EB_DEAD.
+// Checks an event, and stores it in a parcel. A refusal is logged, but for a dead address, whose
+// event is counted as dropped.
 //
 // This may run a copy hook, which may call the bus, so call it before changing anything. If the
 // call fails later, pass the parcel to eb_parcel_undo().

@@ -68,7 +68,7 @@ size_t eb_count_calls(eb_bus *bus, eb_observer observer) {
 
 void eb_fiber_collect(eb_bus *bus, eb_fiber *fiber) {
     if (fiber != bus->fiber && fiber->id != 0 && fiber->newest == NULL && fiber->hooks == 0 &&
-        fiber->catcher == NULL && fiber->despawning.stage == EB_IDLE) {
+        fiber->catcher == NULL && !fiber->cascade.running) {
         eb_map_remove(&bus->fibers, eb_map_find(&bus->fibers, fiber->id));
         eb_block_give(&bus->memory, fiber, sizeof *fiber);
     }
@@ -86,8 +86,9 @@ static void switch_to(eb_bus *bus, eb_fiber *fiber) {
 }
 
 eb_status eb_set_fiber(eb_bus *bus, uint64_t fiber) {
-    if (!eb_require_bus(bus)) {
-        return EB_ERR_ARGUMENT;
+    const eb_status status = eb_check_bus(bus);
+    if (status != EB_OK) {
+        return status;
     }
     eb_fiber *known = eb_fiber_find(bus, fiber);
     // An idle fiber is freed before the next is made, so that switching reuses its memory.

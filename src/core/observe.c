@@ -1,6 +1,7 @@
 // The calls that add, mute and remove observers.
 #include "core/emit.h"
 #include "core/observers/change.h"
+#include "core/types/hooks.h"
 
 static const eb_observer_options no_options;
 
@@ -13,8 +14,27 @@ EB_COLD static eb_observer refuse(eb_bus *bus, const char *event, eb_address add
 // Checks what needs no channel. The host's hooks may run, so this comes before opening one.
 EB_DETAIL_INLINE bool admit(eb_bus *bus, const eb_type *type, const char *name, eb_address address,
                             const eb_observer_options *options) {
-    return bus == NULL || EB_LIKELY(options->owner == EB_WORLD && bus->restricted == 0) ||
-           eb_admit(bus, type != NULL ? type->name : name, address, options->owner) == EB_OK;
+    if (bus == NULL || EB_LIKELY(options->owner == EB_WORLD && bus->restricted == 0)) {
+        return true;
+    }
+    name = type != NULL ? type->name : name;
+    return eb_admit(bus, name, address, options->owner) == EB_OK &&
+           (!eb_is_entity(address) || eb_admit(bus, name, address, address) == EB_OK);
+}
+
+// Opens an observer's channel. The bus learns the type's hooks from its observers too.
+EB_DETAIL_INLINE eb_channel *open_type(eb_bus *bus, eb_address address, const eb_type *type,
+                                       const eb_observer_options *options) {
+    eb_channel *channel = NULL;
+    if (!admit(bus, type, NULL, address, options) ||
+        eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
+        return NULL;
+    }
+    if (EB_UNLIKELY(channel->hooks != NULL) && !eb_hooks_meet(bus, channel, type, false)) {
+        eb_log_no_memory(bus, type->name, address, "a type");
+        return NULL;
+    }
+    return channel;
 }
 
 EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, const char *name,
@@ -46,9 +66,8 @@ eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *typ
                                        : "the descriptor has no invoker: use eb_observe_raw()");
     }
     options = options != NULL ? options : &no_options;
-    eb_channel *channel = NULL;
-    if (!admit(bus, type, NULL, address, options) ||
-        eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
+    eb_channel *channel = open_type(bus, address, type, options);
+    if (channel == NULL) {
         return (eb_observer){0};
     }
     // No sender has tag zero, so none calls such a callback directly.
@@ -73,9 +92,8 @@ eb_observer eb_observe_raw(eb_bus *bus, eb_address address, const eb_type *type,
         return refuse(bus, eb_type_name(type), address, "the callback is NULL");
     }
     options = options != NULL ? options : &no_options;
-    eb_channel *channel = NULL;
-    if (!admit(bus, type, NULL, address, options) ||
-        eb_channel_open(bus, address, type, EB_ALWAYS, &channel) != EB_OK) {
+    eb_channel *channel = open_type(bus, address, type, options);
+    if (channel == NULL) {
         return (eb_observer){0};
     }
     return add_raw(bus, channel, type->name, address, callback, false, options);
@@ -100,7 +118,8 @@ eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
 
 bool eb_has_observers_raw(eb_bus *bus, eb_address address, const eb_type *type) {
     eb_channel *channel = NULL;
-    if (eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) != EB_OK || channel == NULL) {
+    if (eb_is_dead(bus, address) ||
+        eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) != EB_OK || channel == NULL) {
         return false;
     }
     return (channel->any != 0 && channel->lane.any->live != channel->taps[true]) ||
@@ -122,11 +141,12 @@ bool eb_is_observing(const eb_bus *bus, eb_observer observer) {
 
 // Both phases, for one observer. Zero removes nothing.
 EB_DETAIL_INLINE bool remove_now(eb_bus *bus, uint32_t number) {
-    if (number != 0) {
-        eb_remove(bus, number);
-        eb_run_cleanups(bus);
+    if (number == 0 || eb_check_bus(bus) != EB_OK) {
+        return false;
     }
-    return number != 0;
+    eb_remove(bus, number);
+    eb_run_cleanups(bus);
+    return true;
 }
 
 bool eb_unobserve(eb_bus *bus, eb_observer observer) {
@@ -134,8 +154,9 @@ bool eb_unobserve(eb_bus *bus, eb_observer observer) {
 }
 
 eb_status eb_mute(eb_bus *bus, eb_observer observer, bool muted) {
-    if (!eb_require_bus(bus)) {
-        return EB_ERR_ARGUMENT;
+    const eb_status status = eb_check_bus(bus);
+    if (status != EB_OK) {
+        return status;
     }
     const uint32_t number = resolve(bus, observer);
     if (number == 0) {
@@ -161,7 +182,7 @@ static eb_channel *channel_of(eb_bus *bus, eb_address address, const eb_type *ty
 size_t eb_stop_observing_raw(eb_bus *bus, eb_address address, const eb_type *type,
                              eb_callback callback) {
     const eb_channel *channel = channel_of(bus, address, type, callback != NULL);
-    if (channel == NULL) {
+    if (channel == NULL || eb_check_bus(bus) != EB_OK) {
         return 0;
     }
     size_t removed = 0;
@@ -184,7 +205,7 @@ size_t eb_stop_observing_id_raw(eb_bus *bus, eb_address address, const eb_type *
 }
 
 void eb_clear_observers(eb_bus *bus, eb_address address) {
-    if (eb_require_bus(bus)) {
+    if (eb_check_bus(bus) == EB_OK) {
         eb_remove_address(bus, address);
         eb_run_cleanups(bus);
     }

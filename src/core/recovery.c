@@ -14,6 +14,9 @@ static void abandon_since(eb_bus *bus, eb_fiber *fiber, eb_mark mark) {
     bus->paths.count = mark.hooks == 0 && fiber == bus->fiber ? 0 : bus->paths.count;
     fiber->hooks = mark.hooks;
     bus->log.writing = false;
+    while (bus->sealed != 0) {
+        eb_unseal(bus); // A trace hook jumped out.
+    }
     bus->front.next->catcher = running;
     fiber->catcher = NULL;
     eb_fiber_collect(bus, fiber);

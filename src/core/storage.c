@@ -4,9 +4,14 @@
 
 #include <eventbus/storage.h>
 
+static eb_status open_type(eb_bus *bus, const eb_type *type, eb_channel **channel) {
+    const eb_status status = eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, channel);
+    return status == EB_OK ? eb_check_bus(bus) : status;
+}
+
 // Opens the channel of a type whose storage is to be replaced.
 static eb_status open_idle(eb_bus *bus, const eb_type *type, eb_channel **channel) {
-    const eb_status status = eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, channel);
+    const eb_status status = open_type(bus, type, channel);
     if (status != EB_OK) {
         return status;
     }
@@ -73,7 +78,7 @@ eb_status eb_use_allocator(eb_bus *bus, const eb_type *type, const eb_allocator 
 
 eb_status eb_reserve_type(eb_bus *bus, const eb_type *type, size_t addresses) {
     eb_channel *channel = NULL;
-    const eb_status status = eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, &channel);
+    const eb_status status = open_type(bus, type, &channel);
     if (status != EB_OK) {
         return status;
     }

@@ -33,7 +33,7 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
             EB_LIKELY(step == EB_STEP_GO)
                 ? eb_deliver_to_seat(bus, lane, addresses[i], seat, event, type->size)
                 : eb_emit_raw(bus, addresses[i], type, event);
-        result = EB_LIKELY(status == EB_OK) || result < 0 ? result : status;
+        result = EB_LIKELY(status == EB_OK || status == EB_DEAD) || result < 0 ? result : status;
     }
     return result;
 }

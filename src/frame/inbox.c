@@ -2,6 +2,7 @@
 #include "core/attach.h"
 #include "core/enqueue.h"
 #include "core/types/copy.h"
+#include "core/types/hooks.h"
 #include "frame/ring.h"
 
 enum { SMALLEST_RING = 64 };
@@ -10,6 +11,7 @@ enum { SMALLEST_RING = 64 };
 typedef struct reader {
     eb_flight flight;
     struct inboxes *inboxes; // NULL while it is not in flight.
+    eb_post_header *moving;  // The post that it is queueing.
 } reader;
 
 typedef struct inboxes {
@@ -20,9 +22,19 @@ typedef struct inboxes {
     reader own; // So that the usual, single reader needs no memory.
 } inboxes;
 
+// Puts back a post that was taken out of the inbox to be queued.
+static void stop_moving(reader *self) {
+    if (self->moving != NULL) {
+        atomic_fetch_and_explicit(&self->moving->word, ~(uint32_t)EB_POST_SKIP,
+                                  memory_order_relaxed);
+        self->moving = NULL;
+    }
+}
+
 static void end_reading(eb_bus *bus, eb_flight *flight) {
     reader *ended = EB_CONTAINER(flight, reader, flight);
     inboxes *self = ended->inboxes;
+    stop_moving(ended);
     self->readers--;
     ended->inboxes = NULL;
     eb_flight_end(bus, flight);
@@ -37,6 +49,7 @@ static eb_flight *begin_reading(inboxes *self) {
         return NULL;
     }
     begun->inboxes = self;
+    begun->moving = NULL;
     self->readers++;
     eb_flight_begin(self->bus, &begun->flight, end_reading, NULL);
     return &begun->flight;
@@ -74,7 +87,7 @@ static void use_own_descriptor(eb_bus *bus, eb_post_header *post, const void *ar
     const eb_status status = eb_channel_open(bus, post->address, post->type, EB_ALWAYS, &channel);
     if (status != EB_OK && is_waiting(word_of(post))) {
         drop(bus, post);
-    } else if (status == EB_OK && (channel->declared || !eb_has_hooks(post->type))) {
+    } else if (status == EB_OK && eb_hooks_meet(bus, channel, post->type, false)) {
         post->type = eb_type_copy_keep(channel->type);
     }
 }
@@ -125,6 +138,13 @@ static void drop_in_range(eb_bus *bus, eb_post_header *post, const void *argumen
     }
 }
 
+static void drop_at_entities(eb_bus *bus, eb_post_header *post, const void *argument) {
+    (void)argument;
+    if (eb_is_mortal(bus, post->address)) {
+        drop(bus, post);
+    }
+}
+
 static void drop_by_name(eb_bus *bus, eb_post_header *post, const void *name) {
     if (strcmp(post->type->name, name) == 0) {
         drop(bus, post);
@@ -151,8 +171,8 @@ static void drop_owned(void *state, eb_address owner) {
 }
 
 static void clear(void *state, bool entities_only) {
-    each_post(state, drop_in_range,
-              (const eb_address[]){entities_only ? EB_WORLD + 1 : EB_WORLD, EB_ANY});
+    each_post(state, entities_only ? drop_at_entities : drop_in_range,
+              (const eb_address[]){EB_WORLD, EB_ANY});
 }
 
 // A drop hook may post the type again. That ends, since dropped posts fill the inbox.
@@ -229,22 +249,25 @@ void eb_inbox_set_wake(eb_inbox *inbox, void (*wake)(void *user), void *user) {
 }
 
 // Moves a post to the queue, or drops it if it never can be. After EB_ERR_MEMORY it still waits.
-static eb_status forward(eb_bus *bus, eb_post_header *post) {
-    void *payload =
-        post->type->cache != NULL ? eb_detail_claim(bus, post->address, post->type) : NULL;
+static eb_status forward(eb_bus *bus, reader *reading, eb_post_header *post) {
+    void *payload = post->type->cache != NULL && !bus->front.knows_deaths
+                        ? eb_detail_claim(bus, post->address, post->type)
+                        : NULL;
     if (EB_LIKELY(payload != NULL)) {
         eb_copy_event(payload, eb_post_event(post), post->type->size);
         finish(post, false);
         return EB_OK;
     }
     // It is out of the inbox while hooks run, so that none of them can drop it as well.
-    const uint32_t word = word_of(post);
+    reading->moving = post;
     finish(post, false);
     const eb_status status =
         eb_enqueue_as(bus, post->address, post->type, eb_post_event(post), EB_RELOCATE);
-    atomic_store_explicit(&post->word, word, memory_order_relaxed);
+    stop_moving(reading);
     if (status == EB_OK) {
         finish(post, post->type->move != NULL);
+    } else if (status == EB_DEAD) {
+        finish(post, true); // It has been counted.
     } else if (status != EB_ERR_MEMORY) {
         drop(bus, post);
     }
@@ -264,7 +287,7 @@ static void free_read(eb_inbox *inbox) {
     eb_cutoffs_pass(&inbox->cutoffs, inbox->read);
 }
 
-static eb_status move_posts(eb_bus *bus, eb_inbox *inbox) {
+static eb_status move_posts(eb_bus *bus, reader *reading, eb_inbox *inbox) {
     eb_status first = EB_OK;
     for (const uint64_t end = claimed(inbox); inbox->read != end;) {
         eb_post_header *post = eb_post_at(inbox, inbox->read);
@@ -275,7 +298,7 @@ static eb_status move_posts(eb_bus *bus, eb_inbox *inbox) {
         if (is_waiting(word) && eb_cutoffs_cover(&inbox->cutoffs, post->address, inbox->read)) {
             drop(bus, post);
         } else if (is_waiting(word)) {
-            const eb_status status = forward(bus, post);
+            const eb_status status = forward(bus, reading, post);
             first = eb_first_error(first, status);
             if (status == EB_ERR_MEMORY) {
                 break;
@@ -326,7 +349,8 @@ static eb_status drain(inboxes *self, bool all) {
             if (inbox->wake != NULL) {
                 atomic_exchange(&inbox->woken, false);
             }
-            status = eb_first_error(status, move_posts(self->bus, inbox));
+            status = eb_first_error(
+                status, move_posts(self->bus, EB_CONTAINER(reading, reader, flight), inbox));
             if (self->readers == 1) {
                 free_read(inbox);
                 self->drains++;

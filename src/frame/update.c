@@ -1,3 +1,4 @@
+#include "core/despawn.h"
 #include "frame/timers.h"
 
 #include <eventbus/eventbus.h>
@@ -9,6 +10,7 @@ eb_status eb_update_some(eb_bus *bus, double seconds, size_t budget) {
     }
     const eb_monitor *monitor = bus->monitor;
     const bool framed = monitor != NULL && monitor->begin(bus, &seconds, &budget);
+    eb_check_freed(bus, true);
     status = eb_first_error(status, eb_drain_inboxes(bus));
     status = eb_first_error(status, eb_advance_timers(bus, seconds));
     status = eb_first_error(status, eb_poll_watchers(bus));

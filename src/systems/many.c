@@ -20,7 +20,7 @@ static eb_status stage_events(eb_bus *bus, const eb_bulk *bulk, eb_scratch *stag
         if (eb_has_hooks(type)) {
             status = eb_store_parcel(bus, target, EB_WORLD, type, bulk->events + i * type->size,
                                      EB_COPY, &parcel);
-        } else if (target != EB_ANY && !eb_is_alive(bus, target)) {
+        } else if (target != EB_ANY && eb_is_dead(bus, target)) {
             status = EB_DEAD;
         }
         if (status < 0) {

@@ -30,7 +30,7 @@ static void the_default_cap_is_1024(eb_bus *bus) {
     (void)bus;
     fixture plain;
     int calls = 0;
-    fixture_open(&plain, NULL);
+    fixture_open(&plain, &(eb_bus_desc){.max_stack = SIZE_MAX});
     eb_observe(plain.bus, 1, Hit, recurse, .user = &calls);
     hit(plain.bus, 1, 0);
     assert_int_equal(calls, 1024);

@@ -144,7 +144,7 @@ static void despawns_asked_for_meanwhile_follow_in_order_once_each(eb_bus *bus) 
     eb_observe(bus, 1, eb_on_despawn, take_others, .user = "a");
     eb_observe(bus, EB_WORLD, eb_on_despawn, mourn, .user = "w");
     assert_ok(eb_despawn(bus, 1));
-    assert_journal("a1@1 w1@0 free1 w2@0 free2 w3@0 free3");
+    assert_journal("a1@1 w1@0 w2@0 w3@0 free1 free2 free3");
     assert_ok(eb_despawn(bus, 2));
     assert_journal("w2@0 free2");
 }
@@ -191,10 +191,10 @@ static void die(Hit *event, eb_context *ctx) {
     hear(event, ctx);
 }
 
-static void an_ordinary_observer_despawns_at_once(eb_bus *bus) {
+static void an_ordinary_observer_despawns_at_once_and_the_host_frees_after_it(eb_bus *bus) {
     eb_observe(bus, 1, Hit, die, .user = "a", .destroy = gone);
     hit(bus, 1, 0);
-    assert_journal("free1 a ~a");
+    assert_journal("a ~a free1");
 }
 
 static void defer_and_clear(eb_on_despawn *event, eb_context *ctx) {
@@ -322,13 +322,18 @@ static void revive_first(eb_on_despawn *event, eb_context *ctx) {
 
 static void an_address_that_is_reused_within_a_cascade_can_despawn_again(eb_bus *bus) {
     static char *const signs[] = {"spawn", "observer", "owner"};
+    fixture host; // With `free_entity`, nothing is freed, and so reused, before the cascade ends.
+    fixture_open(&host, NULL);
+    bus = host.bus;
+    eb_observe(bus, EB_WORLD, eb_on_despawn, mourn, .user = "w");
     for (size_t i = 0; i < 3; i++) {
         eb_observe(bus, 1, eb_on_despawn, take_partner);
         eb_observe(bus, 2, eb_on_despawn, revive_first, .user = signs[i]);
         eb_despawn(bus, 1);
-        assert_journal("free1 free2 free1");
-        assert_int_equal(eb_bus_stats(bus).observers, 0);
+        assert_journal("w1@0 w2@0 w1@0");
+        assert_int_equal(eb_bus_stats(bus).observers, 1);
     }
+    fixture_close(&host);
 }
 
 static const stage_case tests[] = {
@@ -345,7 +350,7 @@ static const stage_case tests[] = {
     stage_test(two_entities_that_take_each_other_go_once_each),
     stage_test(a_destroy_hook_of_a_despawn_defers_too),
     stage_test(a_long_cascade_does_not_recurse),
-    stage_test(an_ordinary_observer_despawns_at_once),
+    stage_test(an_ordinary_observer_despawns_at_once_and_the_host_frees_after_it),
     stage_test(a_clear_does_not_lose_deferred_despawns),
     stage_test(the_world_and_any_are_not_entities),
     stage_test(nothing_is_done_for_a_dead_entity),

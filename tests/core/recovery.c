@@ -102,7 +102,7 @@ static void recovery_finishes_interrupted_despawns(eb_bus *bus) {
     queue_hit(bus, 1, 0);
     expect_jump(eb_despawn(bus, 1));
     eb_bus_recover(bus);
-    assert_journal("~a free1 b:eb.on_despawn free2");
+    assert_journal("~a b:eb.on_despawn free1 free2");
     assert_false(eb_has_queued(bus));
     assert_ok(eb_despawn(bus, 3));
     assert_journal("free3");

@@ -140,6 +140,8 @@ static void hurt_again(Hurt *event, eb_context *ctx) {
 }
 
 static void c_and_lua_nest_up_to_the_cap(void **state) {
+    fixture_close(*state);
+    fixture_open(*state, &(eb_bus_desc){.max_depth = EB_DEFAULT_MAX_DEPTH});
     eb_bus *bus = bus_of(state);
     lua_State *L = new_state_on(bus);
     eb_observe(bus, 8, Hurt, hurt_again);

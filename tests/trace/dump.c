@@ -210,6 +210,8 @@ static void echo_back(Echo *event, eb_context *ctx) {
 }
 
 static void a_runaway_shows_its_way_in_and_its_loop(void **state) {
+    fixture_close(*state);
+    fixture_open(*state, &(eb_bus_desc){.max_depth = EB_DEFAULT_MAX_DEPTH});
     eb_bus *bus = ((fixture *)*state)->bus;
     eb_observe(bus, EB_ANY, Hit, pass_on, .id = "thorns");
     eb_observe(bus, EB_ANY, Echo, echo_back);

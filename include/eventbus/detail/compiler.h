@@ -56,6 +56,20 @@
 #define EB_DETAIL_IS_POINTER(value) _Generic((value), void *: 1, const void *: 1, default: 0)
 #endif
 
+// Each program and each shared library has one of these, so its address names the module.
+// NOLINTBEGIN(misc-definitions-in-headers)
+EB_BEGIN_C
+#if defined(_WIN32)
+__declspec(selectany) char eb_detail_module = 0;
+#elif defined(__GNUC__)
+extern __attribute__((weak, visibility("hidden"))) char eb_detail_module;
+char eb_detail_module = 0;
+#else
+static char eb_detail_module;
+#endif
+EB_END_C
+// NOLINTEND(misc-definitions-in-headers)
+
 #if defined(__MINGW32__) && !defined(__clang__)
 #define EB_DETAIL_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
 #elif defined(__GNUC__)

@@ -19,13 +19,14 @@ EB_API eb_seat eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address addre
 // Finishes a delivery that was pinned while an observer ran, or that ends before a later one.
 EB_API eb_status eb_detail_finish(eb_trip *trip, void *event);
 
-// These three are documented with their concepts.
+// These four are documented with their concepts.
 // NOLINTBEGIN(readability-redundant-declaration)
 EB_API eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type,
                              const void *event);
 EB_API eb_status eb_deliver_raw(eb_bus *bus, eb_address address, const eb_type *type, void *event);
 EB_API eb_status eb_enqueue_raw(eb_bus *bus, eb_address address, const eb_type *type,
                                 const void *event);
+EB_API bool eb_is_dead(eb_bus *bus, eb_address address);
 // NOLINTEND(readability-redundant-declaration)
 
 EB_DETAIL_INLINE eb_front *eb_detail_front(eb_bus *bus) {
@@ -104,9 +105,18 @@ EB_DETAIL_INLINE eb_step eb_detail_seat(eb_bus *bus, const eb_lane *lane, eb_add
                : EB_STEP_LIBRARY;
 }
 
+// This may call the host, so it comes before any lookup.
+EB_DETAIL_INLINE bool eb_detail_is_dead(eb_bus *bus, eb_address address) {
+    return address != EB_WORLD && bus != NULL &&
+           EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths) && eb_is_dead(bus, address);
+}
+
 // Both lookups of a send.
 EB_DETAIL_INLINE eb_step eb_detail_route(eb_bus *bus, eb_address address, const eb_type *type,
                                          eb_purpose purpose, eb_lane **lane, eb_seat *seat) {
+    if (eb_detail_is_dead(bus, address)) {
+        return EB_STEP_LIBRARY;
+    }
     const eb_step step = eb_detail_lane(bus, type, purpose, lane);
     if (EB_DETAIL_LIKELY(step == EB_STEP_GO)) {
         return eb_detail_seat(bus, *lane, address, seat);
@@ -268,7 +278,8 @@ EB_DETAIL_INLINE void *eb_detail_claim(eb_bus *bus, eb_address address, const eb
     const size_t size = (EB_QUEUED_HEADER + type->size + EB_QUEUED_ALIGNMENT - 1) &
                         ~(size_t)(EB_QUEUED_ALIGNMENT - 1);
     eb_lane *lane = NULL;
-    if (EB_DETAIL_UNLIKELY(eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_STEP_GO ||
+    if (EB_DETAIL_UNLIKELY(eb_detail_is_dead(bus, address) ||
+                           eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_STEP_GO ||
                            address == EB_ANY || eb_detail_room(bus) < size)) {
         return NULL;
     }

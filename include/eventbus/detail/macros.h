@@ -245,6 +245,7 @@
         .fields = eb_fields_##T, .field_count = EB_DETAIL_COUNT(__VA_ARGS__),                      \
         .defaults = &eb_defaults_##T.eb_value, .copy = copy_hook, .drop = drop_hook,               \
         .spelling = #T, .invoke = eb_invoke_##T, .cache = &eb_cache_##T,                    \
+        .module = &eb_detail_module,                                                               \
         .pointer_field = EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) NULL};
 
 #define EB_DETAIL_ARGUMENTS(T, ...)                                                                \

@@ -154,7 +154,8 @@ void invoke(eb_callback callback, void *event, eb_context *ctx) {
         EB_DETAIL_FIRST(__VA_ARGS__, ~), sizeof(T), alignof(T), eb_fields_##T,                     \
         EB_DETAIL_COUNT(__VA_ARGS__), &eb_defaults_##T, copy_hook, nullptr, drop_hook, #T,         \
         ::eb::detail::invoke<T>, &eb_cache_##T,                                                    \
-        EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) nullptr, nullptr};                    \
+        EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) nullptr, nullptr,                     \
+        &eb_detail_module, nullptr};                    \
     struct eb_name_##T;                                                                            \
     [[maybe_unused]] static inline const eb_type *                                                 \
     eb_detail_describe(::eb_detail_tag<T>, eb_name_##T * = nullptr) noexcept {                     \

@@ -85,6 +85,7 @@ constexpr eb_type make_type(const char *name, const char *spelling, const eb_fie
                             const Defaults<T> *defaults, eb_type_cache *cache) noexcept {
     static_assert(alignof(T) <= EB_MAX_ALIGNMENT, "an event is aligned to at most 64 bytes");
     eb_type type{};
+    type.module = &eb_detail_module;
     type.name = name;
     type.size = sizeof(T);
     type.alignment = alignof(T);

@@ -72,6 +72,9 @@ static void close_pinned(eb_bus *bus, eb_delivery *self, void *event) {
     }
     eb_unpin(bus, self);
     reset(bus, self);
+    if (self->hold != 0) {
+        eb_death_release_target(bus, self->hold);
+    }
     bus->front.next->catcher = self->trip.catcher;
     self->trip.catcher = NULL;
     eb_trip_give(bus, &self->trip);
@@ -114,6 +117,15 @@ static void call_pinned(eb_bus *bus, eb_delivery *self, uint32_t number, void *e
     invoke(self->flight.callback, event, &self->trip.ctx);
 }
 
+// Whether the host has deleted the target along with an entity that the bus had it free.
+static bool lost_its_target(eb_bus *bus, eb_delivery *self) {
+    if (EB_LIKELY(self->frees == bus->deaths.frees) || self->hold == 0) {
+        return false;
+    }
+    self->frees = bus->deaths.frees;
+    return !eb_host_says_alive(bus, self->target);
+}
+
 eb_status eb_detail_finish(eb_trip *trip, void *event) {
     eb_delivery *self = (eb_delivery *)trip;
     eb_bus *bus = trip->ctx.bus;
@@ -125,7 +137,9 @@ eb_status eb_detail_finish(eb_trip *trip, void *event) {
     for (;;) {
         end_call(bus, self);
         eb_run_cleanups(bus);
-        const uint32_t number = self->stop != EB_STOP_NOW ? eb_next_observer(bus, self) : 0;
+        const uint32_t number = self->stop != EB_STOP_NOW && !lost_its_target(bus, self)
+                                    ? eb_next_observer(bus, self)
+                                    : 0;
         if (number == 0) {
             break;
         }

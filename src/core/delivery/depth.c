@@ -2,9 +2,14 @@
 
 enum { LONGEST_CHAIN = 16, MOST_SUSPECTS = 32, TRIP_ALIGNMENT = 64 };
 
+// A step down the stack of more than this for each level is taken for a change of fiber.
+enum { LARGEST_LEVEL = 8192 };
+
 bool eb_trips_reserve(eb_bus *bus, size_t total, void (*abandon)(eb_bus *bus, eb_flight *flight)) {
     for (; bus->trips < total; bus->trips++) {
-        eb_delivery *made = eb_allocate_zeroed(&bus->memory, sizeof *made, TRIP_ALIGNMENT);
+        eb_delivery *made = eb_deaths_reserve(bus, 1)
+                                ? eb_allocate_zeroed(&bus->memory, sizeof *made, TRIP_ALIGNMENT)
+                                : NULL;
         if (made == NULL) {
             return false;
         }
@@ -112,16 +117,16 @@ static bool begin_runaway(eb_bus *bus) {
     return true;
 }
 
-EB_COLD static eb_status refuse(eb_bus *bus, const eb_type *type, eb_address address) {
+EB_COLD static eb_status refuse(eb_bus *bus, const eb_type *type, eb_address address,
+                                const char *limit) {
     if (begin_runaway(bus)) {
         if (type != NULL) {
             eb_trace_event(bus, EB_TRACE_TOO_DEEP, type, address, 0);
         }
-        eb_log(
-            bus, EB_ERR_DEPTH, eb_type_name(type), address,
-            "calls are nested %lu deep, which is the cap; do observers trigger each other, or do "
-            "many fibers wait without eb_set_fiber()?",
-            (unsigned long)bus->fiber->depth);
+        eb_log(bus, EB_ERR_DEPTH, eb_type_name(type), address,
+               "calls are nested %lu deep, which %s; do observers trigger each other, or do "
+               "many fibers wait without eb_set_fiber()?",
+               (unsigned long)bus->fiber->depth, limit);
     }
     return EB_ERR_DEPTH;
 }
@@ -137,10 +142,26 @@ eb_status eb_report_runaway(eb_bus *bus, const char *event, eb_address address) 
     return EB_ERR_DEPTH;
 }
 
+// The bytes of stack that the running fiber's chain has taken, as far as the bus can tell. It looks
+// at least once in each LONGEST_CHAIN levels.
+static size_t stack_used(eb_fiber *fiber, uint32_t depth) {
+    const uintptr_t here = EB_STACK_ADDRESS(&depth);
+    const uintptr_t used = fiber->base_stack - here;
+    if (depth > fiber->base_depth && used / LARGEST_LEVEL < depth - fiber->base_depth) {
+        return used;
+    }
+    fiber->base_depth = depth;
+    fiber->base_stack = here; // NOLINT(clang-analyzer-core.StackAddressEscape): never read through.
+    return 0;
+}
+
 eb_status eb_trips_extend(eb_bus *bus, const eb_type *type, eb_address address) {
     const uint32_t running = eb_trips_running(bus);
     if (bus->fiber->depth + running >= bus->fiber->limit) {
-        return refuse(bus, type, address);
+        return refuse(bus, type, address, "is the cap");
+    }
+    if (stack_used(bus->fiber, bus->fiber->depth + running) > bus->desc.max_stack) {
+        return refuse(bus, type, address, "takes all the stack that max_stack allows");
     }
     if (bus->spare_trips == NULL &&
         !eb_trips_reserve(bus, bus->trips + 1, ((eb_delivery *)bus->first)->flight.abandon)) {

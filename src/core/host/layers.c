@@ -110,7 +110,9 @@ eb_status eb_layers_update(eb_bus *bus, double seconds) {
 void eb_layers_trace(eb_bus *bus, const eb_trace *trace, uint64_t serial) {
     for (walk each = begin(bus); step(bus, &each);) {
         if (each.at.layer->trace != NULL && each.at.serial < serial) {
+            eb_seal(bus);
             each.at.layer->trace(each.at.state, trace);
+            eb_unseal(bus);
         }
     }
 }

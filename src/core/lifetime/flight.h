@@ -4,7 +4,7 @@
 #ifndef EB_CORE_LIFETIME_FLIGHT_H
 #define EB_CORE_LIFETIME_FLIGHT_H
 
-#include "core/lifetime/cleanup.h"
+#include "core/lifetime/deaths.h"
 
 #include <eventbus/layer.h>
 
@@ -19,16 +19,18 @@ typedef struct eb_flight {
 } eb_flight;
 
 // The despawns of one fiber. They need no memory to finish, so the fiber embeds this.
-typedef struct eb_despawning {
+typedef struct eb_cascade {
     eb_flight flight;
     eb_cleanup resumption;
-    eb_address entity;
-    enum { EB_IDLE, EB_ANNOUNCING, EB_REMOVING, EB_FREEING } stage;
-    uint32_t notice;        // The entity's.
-    uint32_t first_waiting; // Notices, as a queue.
-    uint32_t last_waiting;
-    uint32_t listed; // All its notices, as a stack.
-} eb_despawning;
+    eb_death_list waiting; // Work: to be announced and removed.
+    eb_death_list removed; // Work: held until none waits.
+    eb_death_list gone;    // Memory.
+    uint32_t unlinked;     // The first of the removed whose parent is still to be held.
+    uint32_t current;      // The record that is being removed or freed, or zero.
+    bool whole;            // The one being removed was alive when its turn came.
+    bool freeing;
+    bool running;
+} eb_cascade;
 
 typedef struct eb_fiber {
     eb_flight *newest;
@@ -36,9 +38,11 @@ typedef struct eb_fiber {
     uint32_t limit; // The bus's cap, or less while a runaway chain unwinds.
     int32_t hooks;  // Calls to user code that are part of no flight.
     bool runaway;
+    uint32_t base_depth; // A depth that it had, and where its stack was then.
+    uintptr_t base_stack;
     uint64_t id;
     eb_catcher *catcher; // For its next delivery, while another fiber runs.
-    eb_despawning despawning;
+    eb_cascade cascade;
 } eb_fiber;
 
 // Begins a flight on the running fiber. With a `callback`, it counts against the depth cap.

@@ -1,4 +1,5 @@
 #include "core/bus.h"
+#include "core/types/hooks.h"
 
 static void abandon(eb_bus *bus, eb_flight *flight) {
     eb_flight_end(bus, flight);
@@ -10,7 +11,7 @@ void eb_parcel_guard(eb_bus *bus, eb_parcel *parcel) {
 }
 
 static eb_status make(eb_bus *bus, eb_channel *channel, const eb_type *type, const void *event,
-                      eb_transfer transfer, eb_tenure *sender, eb_parcel **parcel) {
+                      eb_transfer transfer, uint64_t hooks, eb_tenure *sender, eb_parcel **parcel) {
     if (!eb_can_transfer(type, transfer)) {
         return EB_ERR_ARGUMENT;
     }
@@ -24,6 +25,7 @@ static eb_status make(eb_bus *bus, eb_channel *channel, const eb_type *type, con
         return EB_ERR_MEMORY;
     }
     made->channel = channel;
+    made->hooks = hooks;
     made->copy = type->copy;
     made->drop = NULL; // Until there is something to drop.
     made->sender = eb_tenure_enter(sender);
@@ -52,7 +54,14 @@ static eb_status make(eb_bus *bus, eb_channel *channel, const eb_type *type, con
 
 eb_status eb_parcel_make(eb_bus *bus, eb_channel *channel, const eb_type *type, const void *event,
                          eb_transfer transfer, eb_parcel **parcel) {
-    return make(bus, channel, type, event, transfer, NULL, parcel);
+    uint64_t hooks = 0;
+    if (eb_has_hooks(type)) {
+        if (!eb_hooks_meet(bus, channel, type, false)) {
+            return EB_ERR_MEMORY;
+        }
+        type = eb_hooks_storing(bus, channel, type, &hooks);
+    }
+    return make(bus, channel, type, event, transfer, hooks, NULL, parcel);
 }
 
 eb_status eb_parcel_refuse(eb_bus *bus, const char *event, eb_address address, eb_status status) {
@@ -64,6 +73,17 @@ eb_status eb_parcel_refuse(eb_bus *bus, const char *event, eb_address address, e
                                          : "the type can be moved, but has no copy hook");
 }
 
+// The module whose hooks stored the event may have been unloaded since.
+static void renew_hooks(const eb_bus *bus, eb_parcel *parcel) {
+    const eb_hooks *hooks =
+        parcel->hooks != 0 ? eb_hooks_replacing(bus, parcel->channel, parcel->hooks) : NULL;
+    if (hooks != NULL) {
+        parcel->hooks = hooks->serial;
+        parcel->copy = hooks->copy;
+        parcel->drop = parcel->drop != NULL ? hooks->drop : NULL;
+    }
+}
+
 eb_parcel *eb_parcel_send(eb_tenure *tenure) {
     eb_parcel *sent = tenure->parcel;
     tenure->parcel = NULL;
@@ -73,12 +93,13 @@ eb_parcel *eb_parcel_send(eb_tenure *tenure) {
 
 eb_parcel *eb_parcel_repeat(eb_bus *bus, eb_tenure *tenure) {
     eb_parcel *kept = tenure->parcel;
+    renew_hooks(bus, kept);
     eb_type type = *kept->channel->type;
     type.copy = kept->copy;
     type.move = NULL;
     type.drop = kept->drop;
     eb_parcel *sent = NULL;
-    make(bus, kept->channel, &type, eb_parcel_event(kept), EB_REPEAT, tenure, &sent);
+    make(bus, kept->channel, &type, eb_parcel_event(kept), EB_REPEAT, kept->hooks, tenure, &sent);
     return sent;
 }
 
@@ -100,6 +121,7 @@ void eb_parcel_release(eb_bus *bus, eb_parcel *parcel) {
         return;
     }
     eb_tenure *sender = parcel->sender;
+    renew_hooks(bus, parcel);
     parcel->channel->parcels--;
     if (parcel->drop != NULL) {
         eb_cleanup_add(bus, &parcel->cleanup, run_drop);

@@ -15,6 +15,7 @@ typedef struct eb_parcel {
     eb_channel *channel;
     bool (*copy)(void *to, const void *from);
     void (*drop)(void *event);
+    uint64_t hooks;    // The serial of the two above.
     eb_tenure *sender; // Counts this parcel as a call.
     uint32_t bytes;
     uint16_t offset; // Of the event.
@@ -25,7 +26,7 @@ static inline void *eb_parcel_event(eb_parcel *parcel) {
     return (char *)parcel + parcel->offset;
 }
 
-// Stores an event through the hooks of `type`, which may call the bus: hold no pointer across this.
+// Stores an event through its type's hooks, which may call the bus: hold no pointer across this.
 // Nothing is logged here. Pass a failure to eb_parcel_refuse() once the bus is in order.
 eb_status eb_parcel_make(eb_bus *bus, eb_channel *channel, const eb_type *type, const void *event,
                          eb_transfer transfer, eb_parcel **parcel);

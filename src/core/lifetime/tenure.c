@@ -13,23 +13,6 @@ void eb_tenures_init(eb_bus *bus) {
     eb_map_init(&bus->rings[EB_TARGET], sizeof(ring));
 }
 
-eb_status eb_admit(eb_bus *bus, const char *event, eb_address address, eb_address owner) {
-    if (owner == EB_ANY) {
-        return eb_log(bus, EB_ERR_ARGUMENT, event, address, "EB_ANY cannot be an owner");
-    }
-    if (bus->closing) {
-        return eb_log(bus, EB_ERR_CLOSED, event, address, "the bus is being destroyed");
-    }
-    // It would outlive the entity, and reach the next one that has this address.
-    const eb_despawning *despawning = &bus->fiber->despawning;
-    if (despawning->stage == EB_REMOVING &&
-        (despawning->entity == address || despawning->entity == owner)) {
-        return eb_log(bus, EB_DEAD, event, despawning->entity,
-                      "nothing can be added to an entity while it is being removed");
-    }
-    return EB_OK;
-}
-
 static bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
     if (address == EB_WORLD) {
         return true;
@@ -124,11 +107,11 @@ void eb_tenures_drop(eb_bus *bus, eb_role role, eb_address address) {
     }
 }
 
-void eb_tenures_drop_all(eb_bus *bus) {
+void eb_tenures_drop_all(eb_bus *bus, bool entities_only) {
     for (eb_role role = EB_OWNER; role < EB_ROLES; role++) {
-        for (uint32_t number = 1; bus->rings[role].index.count != 0; number++) {
+        for (uint32_t number = 1; number < bus->rings[role].slots.end; number++) {
             const ring *bound = eb_slots_live(&bus->rings[role].slots, number);
-            if (bound != NULL) {
+            if (bound != NULL && (!entities_only || eb_is_mortal(bus, bound->slot.key))) {
                 eb_tenures_drop(bus, role, bound->slot.key);
             }
         }

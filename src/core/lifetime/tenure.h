@@ -32,9 +32,6 @@ typedef struct eb_tenure {
     bool ended;
 } eb_tenure;
 
-// Checks that the bus takes a new registration at `address` for `owner`. A refusal is logged.
-eb_status eb_admit(eb_bus *bus, const char *event, eb_address address, eb_address owner);
-
 // A tenure that is bound and otherwise empty, or NULL.
 eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address target, eb_holder holder);
 
@@ -61,8 +58,9 @@ void eb_tenure_leave(eb_bus *bus, eb_tenure *tenure);
 
 void eb_tenures_init(eb_bus *bus);
 
-// Removes the holders that are bound to an address in this role, or all that are bound at all.
+// Removes the holders that are bound to an address in this role, or all that are bound to any
+// address; with `entities_only`, to any that is not permanent.
 void eb_tenures_drop(eb_bus *bus, eb_role role, eb_address address);
-void eb_tenures_drop_all(eb_bus *bus);
+void eb_tenures_drop_all(eb_bus *bus, bool entities_only);
 
 #endif

@@ -125,7 +125,7 @@ void eb_remove_all(eb_bus *bus, bool entities_only) {
     for (uint32_t number = 1; number < bus->records.end; number++) {
         const eb_record *record = eb_slots_live(&bus->records, number);
         if (record != NULL && !eb_is_list(record) && !record->is_tap &&
-            (!entities_only || eb_is_entity(record->slot.key))) {
+            (!entities_only || eb_is_mortal(bus, record->slot.key))) {
             eb_remove_address(bus, record->slot.key);
         }
     }

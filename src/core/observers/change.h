@@ -16,7 +16,7 @@ void eb_remove_address(eb_bus *bus, eb_address address);
 // Those of a channel that rely on its layout. The channel must have a type.
 void eb_remove_typed(eb_bus *bus, eb_channel *channel);
 
-// All, or all that are not at EB_WORLD or EB_ANY.
+// All, or all that are at entities.
 void eb_remove_all(eb_bus *bus, bool entities_only);
 
 void eb_set_muted(eb_bus *bus, uint32_t number, bool muted);

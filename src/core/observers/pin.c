@@ -64,6 +64,10 @@ static void pin(eb_bus *bus, eb_delivery *self) {
         self->tenure = eb_tenure_enter(eb_tenure_of(bus, running));
     }
     eb_flight_begin(bus, &self->flight, self->flight.abandon, callback);
+    self->hold = bus->desc.free_entity != NULL && eb_is_mortal(bus, self->target)
+                     ? eb_death_hold(bus, self->target)
+                     : 0;
+    self->frees = bus->deaths.frees;
     channel->deliveries++;
     channel->leases += self->trip.leased;
     bus->pinned++;

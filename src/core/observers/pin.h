@@ -27,6 +27,8 @@ typedef struct eb_delivery {
     eb_flight flight;
     const eb_type *type; // While it is pinned.
     eb_address target;   // While it is pinned, or has hops.
+    uint32_t hold;       // While it is pinned, on its target, or zero.
+    uint32_t frees;      // The bus's count of freed entities when the target was last known alive.
     eb_seat seat;        // The target's.
     eb_snapshot own;
     eb_snapshot any;
@@ -66,7 +68,7 @@ EB_DETAIL_INLINE void eb_pin_deliveries(eb_bus *bus) {
 // Takes the record of a pinned delivery's next observer, or gives zero at its end.
 uint32_t eb_next_observer(eb_bus *bus, eb_delivery *self);
 
-// Releases what pinning took, and ends the flight.
+// Releases what pinning took, but for the hold, and ends the flight.
 void eb_unpin(eb_bus *bus, eb_delivery *self);
 
 #endif

@@ -68,15 +68,19 @@ static void *append(eb_bus *bus, eb_channel *channel, eb_address address, size_t
         eb_channel_refresh(bus, channel);
     }
     eb_trace_event(bus, EB_TRACE_QUEUED, channel->type, address, eb_queue_end(bus));
-    return eb_detail_append(bus, &channel->lane, address, offset,
-                            eb_align_up(offset + size, EB_QUEUED_ALIGNMENT));
+    eb_queued *entry = (eb_queued *)(void *)bus->front.tail;
+    void *event = eb_detail_append(bus, &channel->lane, address, offset,
+                                   eb_align_up(offset + size, EB_QUEUED_ALIGNMENT));
+    entry->state = channel->despawns ? EB_ENTRY_DESPAWN : EB_ENTRY_PLAIN;
+    return event;
 }
 
 // Builds an event in the queue's last page without measuring it first. False if that will not do.
 EB_DETAIL_INLINE bool store_at_once(eb_bus *bus, eb_channel *channel, eb_address address,
                                     const void *event) {
     const size_t room = eb_detail_room(bus);
-    const size_t size = room > EB_QUEUED_HEADER && channel->queued && !bus->front.traced &&
+    const size_t size = room > EB_QUEUED_HEADER && channel->queued && !channel->despawns &&
+                                !bus->front.traced &&
                                 channel->type->alignment <= EB_QUEUED_ALIGNMENT
                             ? eb_pack_within(channel->type, bus->front.tail + EB_QUEUED_HEADER,
                                              room - EB_QUEUED_HEADER, event)
@@ -193,6 +197,7 @@ typedef struct filter {
     const eb_channel *channel; // NULL for any.
     eb_address lowest;
     eb_address highest;
+    bool entities_only;
 } filter;
 
 // Drops what the filter and the cutoffs cover, after which no cutoff is needed.
@@ -200,7 +205,8 @@ static void sweep(eb_bus *bus, filter dropped) {
     for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {
         const eb_queued *entry = at.entry;
         if (((dropped.channel == NULL || entry->lane == &dropped.channel->lane) &&
-             entry->address >= dropped.lowest && entry->address <= dropped.highest) ||
+             entry->address >= dropped.lowest && entry->address <= dropped.highest &&
+             (!dropped.entities_only || eb_is_mortal(bus, entry->address))) ||
             eb_queue_fate(bus, &at) != EB_FATE_WAITING) {
             eb_queue_drop(bus, &at);
         }
@@ -213,12 +219,12 @@ static void sweep(eb_bus *bus, filter dropped) {
 }
 
 void eb_queue_clear(eb_bus *bus, bool entities_only) {
-    sweep(bus, (filter){NULL, entities_only ? EB_WORLD + 1 : EB_WORLD, EB_ANY});
+    sweep(bus, (filter){NULL, EB_WORLD, EB_ANY, entities_only});
 }
 
 void eb_queue_purge(eb_bus *bus, const eb_channel *channel) {
     if (channel->queued) {
-        sweep(bus, (filter){channel, EB_WORLD, EB_ANY});
+        sweep(bus, (filter){channel, EB_WORLD, EB_ANY, false});
     }
 }
 
@@ -233,7 +239,7 @@ void eb_queue_despawn(eb_bus *bus, eb_address entity) {
     const uint64_t most_events = (end - eb_position(queue->first, queue->head)) / EB_QUEUED_HEADER;
     if (queue->cutoffs.map.index.count > most_events + FEW_CUTOFFS ||
         !eb_cutoffs_set(&bus->memory, &queue->cutoffs, entity, end)) {
-        sweep(bus, (filter){NULL, entity, entity});
+        sweep(bus, (filter){NULL, entity, entity, false});
         eb_run_cleanups(bus);
     }
 }

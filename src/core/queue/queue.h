@@ -8,8 +8,8 @@
 #include "core/lifetime/parcel.h"
 #include "core/queue/cutoffs.h"
 
-// An entry's `state`.
-enum { EB_ENTRY_PLAIN, EB_ENTRY_REFERENCE, EB_ENTRY_DEAD };
+// An entry's `state`. EB_ENTRY_DESPAWN is a plain entry of eb_despawn_later().
+enum { EB_ENTRY_PLAIN, EB_ENTRY_REFERENCE, EB_ENTRY_DEAD, EB_ENTRY_DESPAWN };
 
 // An event that waits outside the queue.
 typedef struct eb_waiting {

@@ -1,6 +1,7 @@
 #include "core/bus.h"
 #include "core/observers/record.h"
 #include "core/types/copy.h"
+#include "core/types/hooks.h"
 #include "core/types/storage.h"
 
 // A type that is not first in its cell costs every emit a branch, so there are many cells.
@@ -52,6 +53,7 @@ static void destroy(eb_bus *bus, eb_channel *channel) {
     }
     *link = channel->lane.next;
     eb_storage_retire(bus, channel);
+    eb_hooks_forget(bus, channel);
     eb_channel_free_seats(bus, channel);
     eb_index_free(&bus->memory, &channel->seating.standing);
     eb_map_free(&bus->memory, &channel->callees);
@@ -97,7 +99,7 @@ void eb_channel_refresh(const eb_bus *bus, eb_channel *channel) {
     const uint64_t name_only = (uint32_t)keys[EB_TO_OPEN];
     const uint64_t key = type != NULL && !bus->front.traced ? keys[EB_TO_OPEN] : name_only;
     const bool only_bytes = type != NULL && type->alignment <= EB_QUEUED_ALIGNMENT &&
-                            eb_is_only_bytes(key) && !bus->closing && bus->desc.is_alive == NULL;
+                            eb_is_only_bytes(key) && !bus->closing && !channel->despawns;
     const bool input = bus->monitor != NULL && bus->monitor->is_input(bus, channel->name);
     keys[EB_TO_DELIVER] = bus->monitor == NULL ? key : name_only;
     keys[EB_TO_EMIT] = type != NULL && eb_fits_a_trip(channel) ? keys[EB_TO_DELIVER] : name_only;
@@ -183,6 +185,7 @@ eb_channel *eb_channel_create(eb_bus *bus, const char *name) {
     ((eb_channel_slot *)eb_slots_at(&bus->channels, number))->channel = channel;
     memcpy(channel->name, name, size - sizeof *channel);
     channel->number = number;
+    channel->despawns = strcmp(name, eb_type_of(eb_despawn_due)->name) == 0;
     channel->lane.keys[EB_TO_OPEN] = eb_name_key(name);
     channel->lane.multiplier = 1;
     eb_channel_free_seats(bus, channel);

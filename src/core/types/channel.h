@@ -33,9 +33,12 @@ typedef struct eb_channel {
     uint32_t parcels;
     bool declared; // Its own hooks store its events, not those of each sender.
     bool queued;   // The queue has held its events since it got its layout.
+    bool despawns; // Its queued events are despawns: see eb_despawn_later().
     bool ever_muted;
     uint32_t taps[2]; // Those of `observers` that are the library's own.
     eb_map callees;
+    struct eb_hooks *hooks;
+    uint64_t hooks_forgotten;    // Hooks up to this serial were for another layout.
     struct eb_type_copy *hooked; // Its copies of descriptors that have hooks.
     char name[];
 } eb_channel;

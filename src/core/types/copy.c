@@ -1,6 +1,7 @@
 #include "core/types/copy.h"
 
 #include "core/bus.h"
+#include "core/types/hooks.h"
 #include "core/types/payload.h"
 
 typedef struct copy_record {
@@ -45,7 +46,8 @@ static eb_type_copy *make_copy(eb_bus *bus, const eb_type *type) {
                  .alignment = type->alignment,
                  .fields = fields,
                  .field_count = type->field_count,
-                 .cache = &copy->cache},
+                 .cache = &copy->cache,
+                 .module = bus},
         .cache = {eb_type_key(type), EB_TAG_UNSPELLED},
         .bytes = (uint32_t)bytes,
     };
@@ -95,9 +97,7 @@ const eb_type *eb_type_copy_of(eb_bus *bus, eb_channel *channel, const eb_type *
         }
         *link = copy;
         copy->kept = true;
-        copy->type.copy = type->copy;
-        copy->type.move = type->move;
-        copy->type.drop = type->drop;
+        eb_hooks_apply(bus, channel);
     }
     return copy != NULL ? &copy->type : NULL;
 }
@@ -107,22 +107,6 @@ void eb_type_copy_release(eb_bus *bus, const eb_channel *channel) {
     copy->kept |= channel->deliveries != 0;
     if (!copy->kept) {
         free_copy(bus, copy);
-    }
-}
-
-static bool refuse_to_copy(void *to, const void *from) {
-    (void)to, (void)from;
-    return false;
-}
-
-void eb_type_copies_disarm(eb_channel *channel) {
-    while (channel->hooked != NULL) {
-        eb_type_copy *copy = channel->hooked;
-        channel->hooked = copy->next_hooked;
-        copy->next_hooked = NULL;
-        copy->type.copy = refuse_to_copy;
-        copy->type.move = NULL;
-        copy->type.drop = NULL;
     }
 }
 

@@ -17,8 +17,8 @@ typedef struct eb_type_copy {
 void eb_type_copies_init(eb_bus *bus);
 void eb_type_copies_free(eb_bus *bus);
 
-// The bus's copy of a sound descriptor, with its hooks, or NULL if there is no memory. An equal one
-// is reused. Make it the channel's type.
+// The bus's copy of a sound descriptor, with the hooks that the channel prefers, or NULL if there
+// is no memory. An equal one is reused. Make it the channel's type.
 const eb_type *eb_type_copy_of(eb_bus *bus, eb_channel *channel, const eb_type *type);
 
 // Returns a copy, or NULL, for a user to hold for as long as the bus lives.
@@ -31,8 +31,5 @@ static inline const eb_type *eb_type_copy_keep(const eb_type *copy) {
 
 // Frees the channel's present copy, unless somebody may still read it.
 void eb_type_copy_release(eb_bus *bus, const eb_channel *channel);
-
-// Takes the hooks out of the channel's copies, since their code may be unloaded.
-void eb_type_copies_disarm(eb_channel *channel);
 
 #endif

@@ -101,6 +101,7 @@ static uint64_t hash_layout(const eb_type *type) {
         (type->copy != NULL) + 2U * (type->move != NULL) + 4U * (type->drop != NULL);
     uint64_t hash = eb_hash_text(type->size, type->name);
     hash = eb_hash_number(eb_hash_number(hash, type->alignment), hooks);
+    hash = type->signature != NULL ? eb_hash_text(hash, type->signature) : hash;
     for (size_t i = 0; i < type->field_count; i++) {
         const eb_field *field = &type->fields[i];
         hash = eb_hash_number(eb_hash_text(hash, field->name), eb_layout_kind(field->kind));

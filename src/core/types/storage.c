@@ -130,8 +130,7 @@ void eb_storage_retire(eb_bus *bus, eb_channel *channel) {
 bool eb_lease_take(eb_bus *bus, eb_channel *channel, eb_lease *lease) {
     storage *self = channel->storage;
     if (self->allocator.allocate != NULL) {
-        void *event =
-            self->allocator.allocate(self->allocator.context, self->size, self->alignment);
+        void *event = eb_sealed_allocate(bus, &self->allocator, self->size, self->alignment);
         *lease = (eb_lease){event, event != NULL ? self : NULL, NULL};
         self->leases += event != NULL;
         return event != NULL;
@@ -155,7 +154,7 @@ void eb_lease_give(eb_bus *bus, const eb_lease *lease) {
     storage *self = lease->storage;
     page *used = lease->page;
     if (used == NULL) {
-        self->allocator.release(self->allocator.context, lease->event, self->size, self->alignment);
+        eb_sealed_release(bus, &self->allocator, lease->event, self->size, self->alignment);
     } else if (--used->leases == 0) {
         used->used = 0;
         if (used != self->open) {

@@ -27,9 +27,22 @@ typedef struct stream {
     int end;
 } stream;
 
+typedef struct entity {
+    eb_address address;
+    bool removed; // It is dead, and waits to be freed.
+    int holds;
+    struct entity *parent; // Held until this one is freed.
+} entity;
+
+typedef struct entities {
+    entity *items[MODEL_STEPS];
+    int head;
+    int end;
+} entities;
+
 typedef struct despawns {
-    eb_address entities[MODEL_STEPS];
-    int count;
+    entities asked;
+    bool running;
 } despawns;
 
 static model_setup setup;
@@ -41,6 +54,9 @@ static despawns fibers[MODEL_FIBERS + 1];
 static despawns *despawning;
 static int deliveries[TYPE_COUNT];
 static int now;
+static entity known[MODEL_STEPS];
+static int known_count;
+static entities unheld;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `each` is the name of a variable.
 #define FOR_LIVE(each)                                                                             \
@@ -51,6 +67,36 @@ static int now;
     for (event *each = (from).events + (from).head; each != (from).events + (from).end; each++)    \
         if (!each->dropped)
 // NOLINTEND(bugprone-macro-parentheses)
+
+static entity *entity_at(eb_address address) {
+    for (int i = 0; i < known_count; i++) {
+        if (known[i].address == address) {
+            return &known[i];
+        }
+    }
+    known[known_count] = (entity){.address = address};
+    return &known[known_count++];
+}
+
+static bool is_dead(eb_address address) {
+    return entity_at(address)->removed;
+}
+
+static void let_go(entity *self) {
+    if (self != NULL && --self->holds == 0 && self->removed) {
+        unheld.items[unheld.end++] = self;
+    }
+}
+
+static void run_despawns(void);
+
+static void end_delivery(eb_address target) {
+    const int before = unheld.end;
+    let_go(entity_at(target));
+    if (unheld.end != before && !despawning->running) {
+        run_despawns();
+    }
+}
 
 static void destroy_if_done(const thing *self) {
     if (!self->live && self->running == 0 && self->made.destroy) {
@@ -151,6 +197,9 @@ static bool remove_one(int serial, model_verb verb, model_verb or_verb) {
 }
 
 static bool add(const model_op *op) {
+    if (is_dead(op->owner) || (op->verb != DO_WATCH && is_dead(op->address))) {
+        return false;
+    }
     FOR_LIVE(each) {
         if (op->verb == DO_OBSERVE && op->id != 0 && each->made.id == op->id &&
             observes(each, op->type, op->address)) {
@@ -182,7 +231,9 @@ static int add_turns(turn *turns, int count, model_type type, eb_address address
     return count;
 }
 
-static eb_status deliver(model_type type, const eb_address *path, int hops, int *value) {
+// It leaves the target held.
+static eb_status call_observers(model_type type, const eb_address *path, int hops, int *value) {
+    entity_at(path[0])->holds++;
     turn turns[MODEL_STEPS];
     int count = add_turns(turns, add_turns(turns, 0, type, path[0], 0), type, EB_ANY, 0);
     for (int hop = 1; hop < hops; hop++) {
@@ -208,6 +259,15 @@ static eb_status deliver(model_type type, const eb_address *path, int hops, int 
     return last_hop != hops ? EB_STOPPED : EB_OK;
 }
 
+static eb_status deliver(model_type type, const eb_address *path, int hops, int *value) {
+    if (is_dead(path[0])) {
+        return EB_DEAD;
+    }
+    const eb_status status = call_observers(type, path, hops, value);
+    end_delivery(path[0]);
+    return status;
+}
+
 static eb_status emit(model_type type, eb_address address, int value) {
     return deliver(type, &address, 1, &value);
 }
@@ -231,24 +291,56 @@ static eb_status emit_each(const model_op *op) {
     return result;
 }
 
-static eb_status announce(model_type type, eb_address entity) {
-    return deliver(type, (eb_address[]){entity, EB_WORLD}, 2, &(int){0});
+static eb_status announce(model_type type, eb_address address) {
+    return deliver(type, (eb_address[]){address, EB_WORLD}, 2, &(int){0});
 }
 
-static eb_status despawn(eb_address entity) {
+// Announces and removes all that were asked for. Each then waits for its children to be freed.
+static void run_cascade(entities *asked) {
+    for (int i = 0; i < asked->end; i++) {
+        announce(TYPE_DESPAWN, asked->items[i]->address);
+        remove_all(&(model_op){DO_DESPAWN, .address = asked->items[i]->address});
+        asked->items[i]->removed = setup.frees;
+    }
+    for (int i = 0; i < asked->end && setup.frees; i++) {
+        const eb_address parent = script_parent(asked->items[i]->address);
+        asked->items[i]->parent = entity_at(parent);
+        entity_at(parent)->holds++;
+    }
+    for (int i = 0; i < asked->end; i++) {
+        let_go(asked->items[i]);
+    }
+    asked->end = 0;
+}
+
+static void run_despawns(void) {
     despawns *own = despawning;
-    own->entities[own->count++] = entity;
-    if (own->count > 1) {
+    own->running = true;
+    while (own->asked.end != 0 || unheld.head != unheld.end) {
+        if (own->asked.end != 0) {
+            run_cascade(&own->asked);
+            continue;
+        }
+        entity *freed = unheld.items[unheld.head++];
+        let_go(freed->parent);
+        freed->removed = false;
+        freed->holds++;
+        script_free(freed->address);
+        let_go(freed);
+    }
+    own->running = false;
+}
+
+static eb_status despawn(eb_address address) {
+    if (is_dead(address)) {
+        return EB_DEAD;
+    }
+    entity_at(address)->holds++;
+    despawning->asked.items[despawning->asked.end++] = entity_at(address);
+    if (despawning->running) {
         return EB_DEFERRED;
     }
-    for (int i = 0; i < own->count; i++) {
-        announce(TYPE_DESPAWN, own->entities[i]);
-        remove_all(&(model_op){DO_DESPAWN, .address = own->entities[i]});
-        if (setup.frees) {
-            script_free(own->entities[i]);
-        }
-    }
-    own->count = 0;
+    run_despawns();
     return EB_OK;
 }
 
@@ -281,16 +373,19 @@ static void dispatch(int budget) {
             next.timer->running++;
             next.timer->live = !next.timer->made.once;
         }
-        emit(next.type, next.address, next.value);
+        call_observers(next.type, &next.address, 1, &(int){next.value});
         if (next.timer != NULL) {
             leave(next.timer);
         }
+        end_delivery(next.address);
     }
 }
 
 static void drain(void) {
     FOR_WAITING(each, inbox) {
-        push(&queue, *each);
+        if (!is_dead(each->address)) {
+            push(&queue, *each);
+        }
     }
     inbox.head = inbox.end;
 }
@@ -385,7 +480,7 @@ static int64_t apply(const model_op *op) {
     case DO_DESPAWN:
         return despawn(op->address);
     case DO_HAS_OBSERVERS:
-        return has_observers(op);
+        return !is_dead(op->address) && has_observers(op);
     case DO_IS_LIVE:
         return find(op->subject) != NULL;
     case DO_COUNT:
@@ -399,6 +494,9 @@ static int64_t apply(const model_op *op) {
     case DO_ENQUEUE:
     case DO_ENQUEUE_LATEST:
     case DO_POST:
+        if (op->verb != DO_POST && is_dead(op->address)) {
+            return EB_DEAD;
+        }
         enqueue(op->verb == DO_POST ? &inbox : &queue, op);
         break;
     case DO_DISPATCH:
@@ -434,6 +532,7 @@ static void set_fiber(int fiber) {
 static void open_reference(model_setup given) {
     setup = given;
     thing_count = queue.head = queue.end = inbox.head = inbox.end = now = 0;
+    known_count = unheld.head = unheld.end = 0;
     set_fiber(0);
 }
 

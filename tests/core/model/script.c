@@ -35,6 +35,7 @@ typedef struct fiber {
     coroutine *coroutine;
     int nesting;
     jmp_buf *escape;
+    bool freed; // Its outermost operation has had an entity freed.
 } fiber;
 
 static struct {
@@ -156,7 +157,13 @@ static void play_op(void) {
     const int64_t result = script.player->apply(&op);
     write_line("gave", op.serial, result, 0, 0);
     script.awaited[op.serial] += registers(op.verb) && op.destroy && result != 0;
-    if (despawns && --script.despawns == 0) {
+    int ended = despawns;
+    if (script.fiber->nesting == 0 && script.fiber->freed) {
+        script.fiber->freed = false;
+        ended++;
+    }
+    script.despawns -= ended;
+    if (ended != 0 && script.despawns == 0) {
         memset(script.despawned, 0, sizeof script.despawned);
     }
 }
@@ -244,6 +251,12 @@ void script_hook(void) {
 
 void script_free(eb_address entity) {
     write_line("freed", (int64_t)entity, 0, 0, 0);
+    // The end of a delivery may free an entity, and so begin a cascade that no despawn call spans.
+    if (!script.riot) {
+        script.despawned[entity / script.style.stride] = true;
+        script.despawns += !script.fiber->freed;
+        script.fiber->freed = true;
+    }
     react();
 }
 

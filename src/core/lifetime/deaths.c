@@ -1,0 +1,156 @@
+#include "core/bus.h"
+
+#include <eventbus/entity.h>
+
+#include <assert.h>
+
+eb_death *eb_death_at(const eb_bus *bus, uint32_t number) {
+    return (eb_death *)bus->deaths.map.slots.records + number;
+}
+
+uint32_t eb_death_of(const eb_bus *bus, eb_address entity) {
+    const eb_map *map = &bus->deaths.map;
+    return map->index.count != 0 ? eb_index_find(&map->index, eb_map_chain(map), entity) : 0;
+}
+
+bool eb_deaths_reserve(eb_bus *bus, size_t more) {
+    eb_map *map = &bus->deaths.map;
+    const size_t total = map->index.count + more + (bus->desc.free_entity != NULL ? bus->trips : 0);
+    return (total < map->slots.capacity && total <= map->index.mask / 2) ||
+           eb_map_reserve(&bus->memory, map, total);
+}
+
+// The smaller map is made first, since the room for the trips must never be missing.
+void eb_deaths_trim(eb_bus *bus) {
+    eb_map fresh;
+    eb_map_init(&fresh, sizeof(eb_death));
+    if (bus->deaths.map.index.count == 0 && eb_map_reserve(&bus->memory, &fresh, bus->trips * 2)) {
+        const eb_map old = bus->deaths.map;
+        bus->deaths.map = fresh;
+        fresh = old;
+    }
+    eb_map_free(&bus->memory, &fresh);
+}
+
+uint32_t eb_death_hold(eb_bus *bus, eb_address entity) {
+    uint32_t number = eb_death_of(bus, entity);
+    if (number == 0) {
+        const eb_death *added = eb_map_add(&bus->memory, &bus->deaths.map, entity);
+        assert(added != NULL);
+        number = (uint32_t)(added - eb_death_at(bus, 0));
+    }
+    eb_death_at(bus, number)->holds++;
+    return number;
+}
+
+void eb_death_collect(eb_bus *bus, uint32_t number) {
+    eb_death *death = eb_death_at(bus, number);
+    if (death->life == EB_LIVING && death->holds == 0 && death->listed == NULL) {
+        eb_map_remove(&bus->deaths.map, death);
+    }
+}
+
+void eb_death_release(eb_bus *bus, uint32_t number) {
+    if (number == 0 || --eb_death_at(bus, number)->holds != 0) {
+        return;
+    }
+    if (eb_death_at(bus, number)->life == EB_REMOVED) {
+        eb_death_push(bus, &bus->deaths.unheld, EB_WORK, number);
+    } else {
+        eb_death_collect(bus, number);
+    }
+}
+
+void eb_death_release_target(eb_bus *bus, uint32_t number) {
+    eb_deaths *self = &bus->deaths;
+    const uint32_t unheld = self->unheld.count;
+    eb_death_release(bus, number);
+    if (self->unheld.count != unheld && !self->freeing_due) {
+        self->freeing_due = true;
+        eb_cleanup_add(bus, &self->freeing, self->freeing.run);
+    }
+}
+
+void eb_death_push(eb_bus *bus, eb_death_list *list, eb_death_link link, uint32_t number) {
+    eb_death *death = eb_death_at(bus, number);
+    death->next[link] = 0;
+    death->listed = link == EB_MEMORY ? list : death->listed;
+    *(list->count++ != 0 ? &eb_death_at(bus, list->last)->next[link] : &list->first) = number;
+    list->last = number;
+}
+
+uint32_t eb_death_pop(eb_bus *bus, eb_death_list *list, eb_death_link link) {
+    const uint32_t number = list->first;
+    eb_death *death = eb_death_at(bus, number);
+    death->listed = link == EB_MEMORY ? NULL : death->listed;
+    list->first = death->next[link];
+    list->count--;
+    return number;
+}
+
+bool eb_is_mortal(const eb_bus *bus, eb_address address) {
+    const eb_map *permanent = &bus->deaths.permanent;
+    return eb_is_entity(address) &&
+           (permanent->index.count == 0 || eb_map_find(permanent, address) == NULL);
+}
+
+bool eb_is_permanent(const eb_bus *bus, eb_address address) {
+    return bus != NULL && !eb_is_mortal(bus, address);
+}
+
+bool eb_host_says_alive(eb_bus *bus, eb_address entity) {
+    if (bus->desc.is_alive == NULL) {
+        return true;
+    }
+    eb_catcher *catcher = eb_detail_swap_catcher(bus, NULL);
+    eb_hook_begin(bus);
+    const bool alive = bus->desc.is_alive(bus->desc.user, entity);
+    eb_hook_end(bus);
+    eb_detail_swap_catcher(bus, catcher);
+    return alive;
+}
+
+bool eb_is_dead(eb_bus *bus, eb_address address) {
+    if (bus == NULL || !bus->front.knows_deaths || !eb_is_mortal(bus, address)) {
+        return false;
+    }
+    const bool alive = eb_host_says_alive(bus, address);
+    const uint32_t number = eb_death_of(bus, address);
+    if (EB_LIKELY(number == 0)) {
+        return !alive;
+    }
+    eb_death *death = eb_death_at(bus, number);
+    if (death->life == EB_FREED && death->listed != NULL && !alive) {
+        death->life = EB_LIVING; // From now on the host's word will do.
+    }
+    return !alive || (death->life >= EB_REMOVING && death->life <= EB_FREED);
+}
+
+static bool is_being_removed(const eb_bus *bus, eb_address address) {
+    const uint32_t number = eb_death_of(bus, address);
+    return number != 0 && eb_death_at(bus, number)->life == EB_REMOVING;
+}
+
+eb_status eb_admit(eb_bus *bus, const char *event, eb_address address, eb_address owner) {
+    const eb_status status = eb_check_bus(bus);
+    if (status != EB_OK) {
+        return status;
+    }
+    if (owner == EB_ANY) {
+        return eb_log(bus, EB_ERR_ARGUMENT, event, address, "EB_ANY cannot be an owner");
+    }
+    if (bus->closing) {
+        return eb_log(bus, EB_ERR_CLOSED, event, address, "the bus is being destroyed");
+    }
+    // It would outlive the entity, and reach the next one that has this address.
+    if (is_being_removed(bus, address) || is_being_removed(bus, owner)) {
+        return eb_log(bus, EB_DEAD, event, is_being_removed(bus, address) ? address : owner,
+                      "nothing can be added to an entity while it is being removed");
+    }
+    if (owner != EB_WORLD && eb_is_dead(bus, owner)) {
+        return eb_log(bus, EB_DEAD, event, owner,
+                      "nothing can be added to a dead entity; if the address is no entity, say so "
+                      "with eb_set_permanent(), and if a new entity has it, call eb_spawn() first");
+    }
+    return EB_OK;
+}
