@@ -95,7 +95,8 @@ typedef struct eb_stats {
     size_t in_flight; ///< Deliveries that are running or suspended.
     size_t bytes;     ///< Memory held from the allocator.
     uint64_t dropped; ///< Events dropped so far: for a dead entity, by a clear or with their type.
-    uint64_t reserved[5]; ///< Zero. Later versions grow into it.
+    uint64_t skipped; ///< Of those, the firings of repeating timers that stalls have skipped.
+    uint64_t reserved[4]; ///< Zero. Later versions grow into it.
 } eb_stats;
 
 /// Counts what the bus holds. This walks the queue. An observer may call it.

@@ -22,9 +22,9 @@ typedef struct eb_dump_desc {
 /// bytes held. While tracing is on, it adds the counts and the chain behind the last depth error.
 /// `desc` may be NULL. The text is UTF-8, and its layout may change between versions.
 ///
-/// An observer may call this, and no delivery notices. The output must not call the bus. Gives
-/// EB_ERR_IO if the output refuses bytes, and EB_ERR_MEMORY, with nothing written, if there is no
-/// room to sort.
+/// An observer may call this, and no delivery notices. The output gets the whole text at once, and
+/// may call the bus. Gives EB_ERR_IO if it refuses the bytes, and EB_ERR_MEMORY, with nothing
+/// written, if there is no room for them.
 EB_API eb_status eb_dump(eb_bus *bus, eb_output output, const eb_dump_desc *desc);
 
 EB_END_C

@@ -62,6 +62,7 @@
 //     eb_watch(bus, walk_finished, show_dialog, .user = hero);
 //     eb_update(bus, seconds);
 #include <eventbus/inbox.h>
+#include <eventbus/pending.h>
 #include <eventbus/timer.h>
 #include <eventbus/update.h>
 #include <eventbus/watcher.h>

@@ -266,7 +266,9 @@ public:
     template <class T>
     eb_timer enqueue_after(double seconds, eb_address address, const T &event,
                            const Schedule &schedule = {}) noexcept {
-        const eb_timer_options options = {nullptr, schedule.owner_, nullptr, schedule.repeat_, 0};
+        eb_timer_options options = {};
+        options.owner = schedule.owner_;
+        options.repeat = schedule.repeat_;
         return eb_enqueue_after_raw(bus_, seconds, address, detail::copied<T>(),
                                     std::addressof(event), &options);
     }

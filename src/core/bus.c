@@ -187,7 +187,8 @@ eb_stats eb_bus_stats(eb_bus *bus) {
     if (!eb_require_bus(bus)) {
         return (eb_stats){0};
     }
-    eb_stats stats = {.bytes = bus->memory.bytes, .dropped = bus->queue.dropped};
+    eb_stats stats = {
+        .bytes = bus->memory.bytes, .dropped = bus->queue.dropped, .skipped = bus->queue.skipped};
     stats.in_flight = bus->pinned + eb_trips_running(bus);
     for (const eb_channel *channel = NULL; (channel = eb_channel_next(bus, channel)) != NULL;) {
         stats.observers += channel->observers[0] + channel->observers[1];

@@ -1,5 +1,7 @@
 // Dispatch passes. They share the queue's head, so one that starts inside another, or beside a
 // suspended one, goes on with the next event.
+#include "core/dispatch.h"
+
 #include "core/emit.h"
 #include "core/observers/seats.h"
 
@@ -10,6 +12,7 @@ typedef struct pass {
     eb_page *page; // Pinned, because the event being delivered lies in it.
     uint64_t end;
     size_t budget;
+    const eb_queued *referring; // The entry that is being delivered, if it is a reference.
 } pass;
 
 static void hold_page(eb_bus *bus, pass *self, eb_page *page) {
@@ -28,6 +31,33 @@ static void end_pass(eb_bus *bus, eb_flight *flight) {
     eb_flight_end(bus, flight);
     eb_block_give(&bus->memory, self, sizeof *self);
     eb_queue_oldest(bus);
+}
+
+// The innermost pass among these flights, or with a ticket, the one that delivers that entry.
+static const eb_reference *find_reference(const eb_flight *flight, uint64_t ticket) {
+    for (; flight != NULL; flight = flight->older) {
+        const pass *self = flight->abandon == end_pass ? EB_CONTAINER(flight, pass, flight) : NULL;
+        const eb_queued *entry = self != NULL ? self->referring : NULL;
+        if (self != NULL &&
+            (ticket == 0 || (entry != NULL && eb_position(self->page, entry) == ticket))) {
+            return entry != NULL ? eb_entry_payload((eb_queued *)entry) : NULL;
+        }
+    }
+    return NULL;
+}
+
+const eb_reference *eb_reference_being_delivered(const eb_bus *bus) {
+    return find_reference(bus->fiber->newest, 0);
+}
+
+const eb_reference *eb_reference_behind(const eb_context *ctx) {
+    const eb_delivery *delivery = ctx != NULL ? ctx->delivery : NULL;
+    if (delivery == NULL || delivery->ticket == 0) {
+        return NULL;
+    }
+    const eb_fiber *fiber =
+        eb_is_pinned(delivery) ? delivery->flight.fiber : delivery->trip.ctx.bus->fiber;
+    return find_reference(fiber->newest, delivery->ticket);
 }
 
 // Where the entries of the pinned page end for this pass.
@@ -80,22 +110,20 @@ static eb_status run_one(eb_bus *bus, pass *self, const eb_queue_cursor *oldest)
     const eb_route route = {.channel = (eb_channel *)entry->lane,
                             .target = entry->address,
                             .ticket = eb_position(oldest->page, entry)};
-    const eb_reference *reference =
-        entry->state == EB_ENTRY_REFERENCE ? eb_entry_payload(entry) : NULL;
-    eb_tenure *repeats =
-        reference != NULL ? reference->source->peek(bus, reference->handle).repeats : NULL;
+    eb_reference *reference = entry->state == EB_ENTRY_REFERENCE ? eb_entry_payload(entry) : NULL;
+    const eb_waiting waiting = reference != NULL ? reference->source->peek(bus, reference)
+                                                 : (eb_waiting){eb_entry_payload(entry), NULL};
     eb_parcel *parcel = NULL;
     if (route.channel->despawns) {
         bus->queue.head += entry->size;
         self->budget--;
-        eb_parcel_release(bus, reference != NULL ? reference->source->take(bus, reference->handle)
-                                                 : NULL);
+        eb_parcel_release(bus, reference != NULL ? reference->source->take(bus, reference) : NULL);
         eb_despawn(bus, route.target);
         return EB_OK;
     }
-    if (repeats != NULL &&
+    if (waiting.repeats != NULL &&
         (route.channel->any != 0 || eb_head_of(bus, route.channel, route.target) != 0)) {
-        parcel = eb_parcel_repeat(bus, repeats);
+        parcel = eb_parcel_repeat(bus, waiting.repeats);
         // The copy hook may have dispatched the event, or dropped it.
         if (bus->queue.head != (unsigned char *)entry ||
             eb_queue_fate(bus, oldest) != EB_FATE_WAITING) {
@@ -109,17 +137,11 @@ static eb_status run_one(eb_bus *bus, pass *self, const eb_queue_cursor *oldest)
     eb_delivery *delivery = NULL;
     const eb_status status = eb_delivery_prepare(bus, &route, &delivery);
     if (status == EB_OK) {
-        if (EB_UNLIKELY(bus->monitor != NULL)) {
-            bus->monitor->send(
-                bus, EB_BY_BUS, route.target, route.channel->type,
-                reference != NULL
-                    ? eb_parcel_event(reference->source->peek(bus, reference->handle).parcel)
-                    : eb_entry_payload(entry));
-        }
+        eb_monitor_passes(bus, EB_BY_BUS, route.target, route.channel->type, waiting.event);
         bus->queue.head += entry->size;
         self->budget--;
-        eb_parcel *last =
-            reference != NULL ? reference->source->take(bus, reference->handle) : NULL;
+        self->referring = reference != NULL ? entry : NULL;
+        eb_parcel *last = reference != NULL ? reference->source->take(bus, reference) : NULL;
         parcel = last != NULL ? last : parcel;
     }
     if (delivery == NULL) {
@@ -127,7 +149,7 @@ static eb_status run_one(eb_bus *bus, pass *self, const eb_queue_cursor *oldest)
     } else if (parcel != NULL) {
         eb_delivery_run_parcel(bus, delivery, parcel);
     } else {
-        eb_delivery_run(bus, delivery, eb_entry_payload(entry));
+        eb_delivery_run(bus, delivery, waiting.event);
     }
     return status;
 }
@@ -162,6 +184,7 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
             }
         }
         eb_run_cleanups(bus);
+        self->referring = NULL;
     }
     return status;
 }

@@ -38,6 +38,12 @@ static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address addres
     return status;
 }
 
+eb_status eb_admit_stored(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
+                          const void *event, eb_channel **channel) {
+    const eb_status status = eb_admit(bus, eb_type_name(type), address, owner);
+    return status == EB_OK ? admit(bus, address, type, event, channel) : status;
+}
+
 eb_status eb_store_parcel(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
                           const void *event, eb_transfer transfer, eb_parcel **parcel) {
     eb_channel *channel = NULL;
@@ -57,13 +63,13 @@ bool eb_held_back(eb_bus *bus, eb_way way, eb_address address, eb_parcel *parcel
 }
 
 // An event that has hooks waits in a parcel, and its handle is the parcel's address.
-static eb_parcel *take_parcel(eb_bus *bus, uint64_t handle) {
+static eb_parcel *take_parcel(eb_bus *bus, eb_reference *reference) {
     (void)bus;
-    return (eb_parcel *)(uintptr_t)handle; // NOLINT(performance-no-int-to-ptr)
+    return (eb_parcel *)(uintptr_t)reference->handle; // NOLINT(performance-no-int-to-ptr)
 }
 
-static eb_waiting peek_parcel(eb_bus *bus, uint64_t handle) {
-    return (eb_waiting){take_parcel(bus, handle), NULL};
+static eb_waiting peek_parcel(eb_bus *bus, eb_reference *reference) {
+    return (eb_waiting){eb_parcel_event(take_parcel(bus, reference)), NULL};
 }
 
 static const eb_source parcels = {peek_parcel, take_parcel};

@@ -4,6 +4,11 @@
 
 #include "core/bind.h"
 
+// Checks an event that a registration is about to store, and opens its channel. A refusal is
+// logged, as below.
+eb_status eb_admit_stored(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
+                          const void *event, eb_channel **channel);
+
 // Checks an event, and stores it in a parcel. A refusal is logged, but for a dead address, whose
 // event is counted as dropped.
 //

@@ -1,28 +1,60 @@
-// Timers by due time, and then by age: a heap from which any entry can be removed.
+// One clock's timers in the order of their ticks, and then of their ages.
+//
+// Most wait unsorted in a wheel, where adding and removing take constant time. As the clock nears a
+// bucket, its timers move to finer ones, and at last to a small heap that gives the exact order.
 #ifndef EB_FRAME_SCHEDULE_H
 #define EB_FRAME_SCHEDULE_H
 
-#include "core/bus.h"
+#include "base/array.h"
+#include "base/slots.h"
 
+// The start of a record that can be scheduled.
 typedef struct eb_due {
+    eb_slot slot; // The key, without its top bit, is the record's age.
     uint64_t tick;
-    uint64_t age;
-    uint32_t timer;
+    uint32_t before; // In its bucket.
+    uint32_t after;
+    uint32_t place; // Its bucket, or EB_BUCKETS plus its place in the heap.
 } eb_due;
 
+static inline uint64_t eb_age_of(uint64_t key) {
+    return key & UINT64_MAX >> 1;
+}
+
+typedef struct eb_turn {
+    uint64_t tick;
+    uint64_t age;
+    uint32_t number;
+} eb_turn;
+
+// The finest bucket spans 2^22 ticks, about a millisecond, and each level's are 64 times as wide.
+enum { EB_GRAIN_BITS = 22, EB_LEVEL_BITS = 6, EB_LEVELS = 7, EB_BUCKETS = EB_LEVELS * 64 };
+
 typedef struct eb_schedule {
-    EB_ARRAY(eb_due) heap;     // The first is the soonest.
-    EB_ARRAY(uint32_t) places; // By timer, where it is in the heap.
+    const eb_slots *records;
+    size_t members;  // The records that may be added. The heap has room for them all.
+    uint64_t cursor; // The heap has the records up to this grain, and the wheel has the rest.
+    EB_ARRAY(eb_turn) heap;
+    uint64_t occupied[EB_LEVELS]; // A bit for each bucket.
+    uint32_t buckets[EB_BUCKETS];
 } eb_schedule;
 
-// Makes room to add timer number `timer`.
-bool eb_schedule_reserve(eb_bus *bus, eb_schedule *self, uint32_t timer);
-void eb_schedule_add(eb_schedule *self, eb_due due);
-void eb_schedule_remove(eb_schedule *self, uint32_t timer);
+// Makes room for this many more members.
+static inline bool eb_schedule_reserve(eb_memory *memory, eb_schedule *self, size_t more) {
+    return eb_array_reserve(memory, &self->heap, self->members + more);
+}
 
-// Gives the soonest timer a later tick.
-void eb_schedule_postpone(eb_schedule *self, uint64_t tick);
+// Counts a new member, for which there must be room. `now` is the clock's tick.
+static inline void eb_schedule_join(eb_schedule *self, uint64_t now) {
+    if (self->members++ == 0) {
+        self->cursor = now >> EB_GRAIN_BITS;
+    }
+}
 
-void eb_schedule_free(eb_bus *bus, eb_schedule *self);
+void eb_schedule_add(eb_schedule *self, uint32_t number, uint64_t tick);
+void eb_schedule_remove(eb_schedule *self, uint32_t number);
+
+// The soonest turn if it is at or before `tick`, or else NULL. It lasts until the next change.
+const eb_turn *eb_schedule_soonest(eb_schedule *self, uint64_t tick);
 
 #endif

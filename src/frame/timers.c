@@ -1,105 +1,13 @@
 #include "frame/timers.h"
 
 #include "core/attach.h"
-#include "core/enqueue.h"
-
-#include <eventbus/timer.h>
+#include "frame/shrink.h"
 
 #include <float.h>
-#include <math.h>
 
-#define SHORTEST_PERIOD 1e-9
-#define LAST_TICK (UINT64_C(1) << 63)
-
-static eb_timer_record *timer_at(const eb_timers *self, uint32_t number) {
-    return (eb_timer_record *)self->records.records + number;
-}
-
-static eb_channel *channel_of(const eb_timer_record *timer) {
-    return timer->tenure->parcel->channel;
-}
-
-// A timer that runs once leaves the schedule when it is queued, and lives on until its delivery.
-static void release(eb_timers *self, uint32_t number, bool scheduled) {
-    if (scheduled) {
-        eb_schedule_remove(&self->schedule, number);
-    }
-    eb_tenure_end(self->bus, timer_at(self, number)->tenure);
-    eb_slots_give(&self->records, number);
-}
-
-static void cancel(eb_timers *self, uint32_t number) {
-    release(self, number, timer_at(self, number)->repeat || timer_at(self, number)->queued == 0);
-}
-
-static void drop(eb_bus *bus, uint32_t number) {
-    eb_timers *self = eb_timers_of(bus);
-    eb_count_dropped(bus, timer_at(self, number)->queued);
-    cancel(self, number);
-}
-
-static eb_waiting peek(eb_bus *bus, uint64_t handle) {
-    const eb_timers *self = eb_timers_of(bus);
-    const uint32_t number = self != NULL ? eb_slots_resolve(&self->records, handle) : 0;
-    if (number == 0) {
-        return (eb_waiting){0};
-    }
-    const eb_timer_record *timer = timer_at(self, number);
-    return (eb_waiting){timer->tenure->parcel, timer->repeat ? timer->tenure : NULL};
-}
-
-static eb_parcel *take(eb_bus *bus, uint64_t handle) {
-    eb_timers *self = eb_timers_of(bus);
-    eb_timer_record *timer = timer_at(self, (uint32_t)handle);
-    timer->queued--;
-    if (timer->repeat) {
-        return NULL;
-    }
-    eb_parcel *parcel = eb_parcel_send(timer->tenure);
-    release(self, (uint32_t)handle, false);
-    return parcel;
-}
-
-static const eb_source source = {peek, take};
-
-// Drops the timers of one type, or of all.
-static void forget(void *state, const char *name) {
-    eb_timers *self = state;
-    const eb_channel *channel = name != NULL ? eb_channel_named(self->bus, name) : NULL;
-    if (name != NULL && (channel == NULL || channel->parcels == 0)) {
-        return;
-    }
-    for (uint32_t number = 1; number < self->records.end; number++) {
-        const eb_timer_record *timer = eb_slots_live(&self->records, number);
-        if (timer != NULL && (name == NULL || channel_of(timer) == channel)) {
-            drop(self->bus, number);
-        }
-    }
-}
-
-// The core removes the timers of entities through their tenures.
-static void clear(void *state, bool entities_only) {
-    if (!entities_only) {
-        forget(state, NULL);
-    }
-}
-
-static void close_timers(void *state) {
-    eb_timers *self = state;
-    eb_schedule_free(self->bus, &self->schedule);
-    eb_slots_free(&self->bus->memory, &self->records);
-    eb_block_give(&self->bus->memory, self, sizeof *self);
-}
-
-static const eb_layer layer = {.clear = clear, .forget = forget, .close = close_timers};
-
-static void init(eb_bus *bus, void *state) {
-    *(eb_timers *)state = (eb_timers){.bus = bus, .records = EB_SLOTS(eb_timer_record)};
-}
-
-eb_timers *eb_timers_of(const eb_bus *bus) {
-    return eb_attached(bus, &layer);
-}
+// Clocks start far from zero, since a timer can be due before it was set.
+#define FIRST_TICK (UINT64_C(1) << 62)
+#define LAST_TICK (FIRST_TICK + (UINT64_C(1) << 63))
 
 // Steps and delays may have been floats, so a span counts as over within their rounding: one part
 // in eight million, and at most a millisecond.
@@ -109,14 +17,280 @@ static double slack(double span) {
 }
 
 // Each round is measured from the start, so a repeating timer does not drift.
+static double span_of(const eb_timer_record *timer) {
+    return timer->first + timer->period * (double)timer->round;
+}
+
+static uint64_t tick_after(uint64_t start, double span) {
+    if (EB_LIKELY(span < 0x1p63)) {
+        return start + (uint64_t)(int64_t)span;
+    }
+    return start + (span < 0x1p64 ? (uint64_t)span : UINT64_MAX);
+}
+
 static uint64_t due_tick(const eb_timer_record *timer) {
-    const double span = timer->delay * (double)timer->round;
-    return timer->start + (span > slack(span) ? (uint64_t)(span - slack(span)) : 0);
+    const double span = span_of(timer);
+    const double least = span < 0 ? span : 0;
+    return tick_after(timer->start, span > slack(span) ? span - slack(span) : least);
+}
+
+double eb_timer_left(const eb_timers *self, const eb_timer_record *timer) {
+    const double left = span_of(timer) - (double)eb_timer_elapsed(self, timer);
+    return left > 0 ? left / EB_TICKS_PER_SECOND : 0;
+}
+
+static eb_schedule *schedule_of(const eb_timers *self, const eb_timer_record *timer) {
+    return self->clocks[timer->clock].schedule;
+}
+
+static bool is_scheduled(const eb_timer_record *timer) {
+    return !timer->paused && !eb_timer_is_spent(timer);
+}
+
+bool eb_timers_reserve(eb_timers *self, unsigned clock, size_t more) {
+    eb_memory *memory = &self->bus->memory;
+    eb_schedule *schedule = self->clocks[clock].schedule;
+    if (EB_UNLIKELY(schedule == NULL)) {
+        schedule = eb_block_take(memory, sizeof *schedule);
+        if (schedule == NULL) {
+            return false;
+        }
+        *schedule = (eb_schedule){.records = &self->records.slots};
+        self->clocks[clock].schedule = schedule;
+    }
+    const size_t total = self->records.index.count + more;
+    return eb_schedule_reserve(memory, schedule, more) &&
+           (total < self->records.slots.capacity ||
+            eb_slots_reserve(memory, &self->records.slots, total)) &&
+           eb_index_reserve(memory, &self->records.index, eb_map_chain(&self->records), total);
+}
+
+static void link_newest(eb_timers *self, uint32_t number) {
+    eb_timer_record *ends = eb_timer_at(self, 0);
+    eb_timer_at(self, number)->older = ends->older;
+    eb_timer_at(self, number)->newer = 0;
+    eb_timer_at(self, ends->older)->newer = number;
+    ends->older = number;
+}
+
+static void unlink_by_age(eb_timers *self, const eb_timer_record *timer) {
+    eb_timer_at(self, timer->older)->newer = timer->newer;
+    eb_timer_at(self, timer->newer)->older = timer->older;
+}
+
+uint32_t eb_timer_add(eb_timers *self, uint64_t id, unsigned clock) {
+    const uint32_t number = eb_slots_take(&self->bus->memory, &self->records.slots);
+    eb_timer_record *timer = eb_timer_at(self, number);
+    timer->due.slot.key = id;
+    timer->queued = 0;
+    timer->epoch = 0;
+    timer->step = 0;
+    timer->fired = 0;
+    timer->clock = (uint8_t)clock;
+    timer->paused = false;
+    eb_index_insert(&self->records.index, eb_map_chain(&self->records), number);
+    link_newest(self, number);
+    eb_schedule_join(self->clocks[clock].schedule, self->clocks[clock].now);
+    return number;
+}
+
+void eb_timer_renew(eb_timers *self, uint32_t number) {
+    unlink_by_age(self, eb_timer_at(self, number));
+    link_newest(self, number);
+}
+
+void eb_timer_start(eb_timers *self, uint32_t number) {
+    const eb_timer_record *timer = eb_timer_at(self, number);
+    if (is_scheduled(timer)) {
+        eb_schedule_add(schedule_of(self, timer), number, due_tick(timer));
+    }
+}
+
+void eb_timer_stop(eb_timers *self, uint32_t number) {
+    eb_timer_record *timer = eb_timer_at(self, number);
+    if (is_scheduled(timer)) {
+        eb_schedule_remove(schedule_of(self, timer), number);
+    }
+    timer->round -= timer->queued;
+    timer->epoch += timer->queued != 0;
+    timer->queued = 0;
+}
+
+void eb_timer_remove(eb_timers *self, uint32_t number) {
+    eb_timer_record *timer = eb_timer_at(self, number);
+    if (is_scheduled(timer)) {
+        eb_schedule_remove(schedule_of(self, timer), number);
+    }
+    schedule_of(self, timer)->members--;
+    if (timer->small) {
+        eb_channel_let_go(timer->channel);
+    }
+    if (timer->tenure != NULL) {
+        eb_tenure_end(self->bus, timer->tenure);
+    }
+    timer->queued = 0;
+    unlink_by_age(self, timer);
+    eb_index_remove(&self->records.index, eb_map_chain(&self->records), number);
+    // Ids tell timers apart, so a record's generations need never run out.
+    timer->due.slot.generation = 1;
+    eb_slots_give(&self->records.slots, number);
+}
+
+void eb_timer_drop(eb_bus *bus, uint32_t number) {
+    eb_timers *self = eb_timers_of(bus);
+    eb_count_dropped(bus, eb_timer_at(self, number)->queued);
+    eb_timer_remove(self, number);
+}
+
+// The first timer among the tenures that are bound to an address, from this one on.
+static uint32_t timer_from(const eb_timers *self, const eb_tenure *tenure) {
+    while (tenure != NULL && tenure->holder.remove != eb_timer_drop) {
+        tenure = eb_tenure_after(self->bus, EB_TARGET, tenure);
+    }
+    return tenure != NULL ? tenure->holder.number : 0;
+}
+
+uint32_t eb_timers_first(const eb_timers *self, eb_address address) {
+    if (self == NULL || self->records.index.count == 0) {
+        return 0;
+    }
+    return eb_is_entity(address) ? timer_from(self, eb_tenures_first(self->bus, EB_TARGET, address))
+                                 : eb_timer_at(self, 0)->newer;
+}
+
+uint32_t eb_timers_next(const eb_timers *self, eb_address address, uint32_t number) {
+    const eb_timer_record *timer = eb_timer_at(self, number);
+    return eb_is_entity(address)
+               ? timer_from(self, eb_tenure_after(self->bus, EB_TARGET, timer->tenure))
+               : timer->newer;
+}
+
+static eb_waiting peek(eb_bus *bus, eb_reference *reference) {
+    eb_queued_firing *firing = (eb_queued_firing *)reference;
+    const eb_timers *self = eb_timers_of(bus);
+    const eb_timer_record *timer = self != NULL && firing->number < self->records.slots.end
+                                       ? eb_timer_at(self, firing->number)
+                                       : NULL;
+    if (timer == NULL || timer->due.slot.key != reference->handle ||
+        timer->epoch != firing->epoch || timer->queued == 0) {
+        return (eb_waiting){0};
+    }
+    if (timer->small) {
+        return (eb_waiting){.event = firing + 1};
+    }
+    const bool last = timer->queued == 1 && eb_timer_is_spent(timer);
+    return (eb_waiting){eb_parcel_event(timer->tenure->parcel), last ? NULL : timer->tenure};
+}
+
+static eb_parcel *take(eb_bus *bus, eb_reference *reference) {
+    eb_queued_firing *firing = (eb_queued_firing *)reference;
+    eb_timers *self = eb_timers_of(bus);
+    eb_timer_record *timer = eb_timer_at(self, firing->number);
+    firing->tick = self->clocks[timer->clock].now - firing->tick;
+    firing->skipped = timer->skipped;
+    firing->step = self->steps;
+    firing->clock = timer->clock;
+    timer->skipped = 0;
+    if (--timer->queued != 0 || !eb_timer_is_spent(timer)) {
+        return NULL;
+    }
+    eb_parcel *parcel = timer->small ? NULL : eb_parcel_send(timer->tenure);
+    eb_timer_remove(self, firing->number);
+    return parcel;
+}
+
+const eb_source eb_timer_source = {peek, take};
+
+bool eb_timer_queue(eb_timers *self, uint32_t number, uint64_t tick) {
+    eb_timer_record *timer = eb_timer_at(self, number);
+    const size_t carried = timer->small ? timer->channel->type->size : 0;
+    eb_queued_firing *firing =
+        eb_queue_add_reference(self->bus, timer->channel, timer->address, sizeof *firing + carried);
+    if (firing == NULL) {
+        return false;
+    }
+    firing->reference = (eb_reference){&eb_timer_source, timer->due.slot.key};
+    firing->number = number;
+    firing->epoch = timer->epoch;
+    firing->tick = tick;
+    eb_copy_event(firing + 1, timer->event.bytes, carried);
+    timer->queued++;
+    return true;
+}
+
+// Drops the timers of one type, or of all.
+static void drop_all(eb_timers *self, const eb_channel *channel) {
+    for (uint32_t next = eb_timers_first(self, EB_ANY); next != 0;) {
+        const uint32_t number = next;
+        next = eb_timer_at(self, number)->newer;
+        if (channel == NULL || eb_timer_at(self, number)->channel == channel) {
+            eb_timer_drop(self->bus, number);
+        }
+    }
+}
+
+static void forget(void *state, const char *name) {
+    eb_timers *self = state;
+    const eb_channel *channel = eb_channel_named(self->bus, name);
+    if (channel != NULL && channel->parcels != 0) {
+        self->forgotten++;
+        drop_all(self, channel);
+    }
+}
+
+// The core removes the timers of entities through their tenures.
+static void clear(void *state, bool entities_only) {
+    if (!entities_only) {
+        drop_all(state, NULL);
+    }
+}
+
+static void trim(void *state) {
+    eb_timers *self = state;
+    eb_memory *memory = &self->bus->memory;
+    for (eb_clock *clock = self->clocks; clock != self->clocks + EB_CLOCKS; clock++) {
+        if (clock->schedule != NULL && clock->schedule->members != 0) {
+            eb_array_shrink(memory, &clock->schedule->heap, clock->schedule->members);
+        } else if (clock->schedule != NULL) {
+            eb_array_free(memory, &clock->schedule->heap);
+            eb_block_give(memory, clock->schedule, sizeof *clock->schedule);
+            clock->schedule = NULL;
+        }
+    }
+    eb_map_trim(memory, &self->records);
+}
+
+static void close_timers(void *state) {
+    eb_timers *self = state;
+    trim(self);
+    eb_map_free(&self->bus->memory, &self->records);
+    eb_block_give(&self->bus->memory, self, sizeof *self);
+}
+
+static const eb_layer layer = {
+    .clear = clear, .forget = forget, .close = close_timers, .trim = trim};
+
+static void init(eb_bus *bus, void *state) {
+    eb_timers *self = state;
+    self->bus = bus;
+    eb_map_init(&self->records, sizeof(eb_timer_record));
+    for (size_t i = 0; i < EB_CLOCKS; i++) {
+        self->clocks[i] = (eb_clock){.now = FIRST_TICK, .scale = 1, .pace = 1};
+    }
+}
+
+eb_timers *eb_timers_of(const eb_bus *bus) {
+    return eb_attached(bus, &layer);
+}
+
+eb_timers *eb_timers_attach(eb_bus *bus) {
+    return eb_layer_state(bus, &layer, sizeof(eb_timers), init);
 }
 
 eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, double seconds) {
-    if (!eb_require_bus(bus)) {
-        return EB_ERR_ARGUMENT;
+    const eb_status usable = eb_check_bus(bus);
+    if (usable != EB_OK) {
+        return usable;
     }
     if (!(seconds >= 0 && seconds <= DBL_MAX)) {
         return eb_log(bus, EB_ERR_ARGUMENT, event, address,
@@ -129,104 +303,79 @@ eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, d
     return EB_OK;
 }
 
-// Sets a timer that has been checked. It is zero if there is no memory.
-static eb_timer add(eb_timers *self, eb_parcel *parcel, eb_timer_record timer,
-                    const eb_timer_options *options) {
-    eb_bus *bus = self->bus;
-    const uint32_t number = eb_slots_take(&bus->memory, &self->records);
-    if (number == 0) {
-        return (eb_timer){0};
+// Moves a timer on to its first round that is not due, and counts those that it passes.
+EB_COLD static void skip(eb_timers *self, eb_timer_record *timer) {
+    const double span = (double)eb_timer_elapsed(self, timer);
+    const double rounds = (span + slack(span) + 1 - timer->first) / timer->period;
+    uint64_t round = (rounds > 0 ? (uint64_t)rounds : 0) + 1;
+    round = timer->count != 0 && round > timer->count ? timer->count : round;
+    if (round > timer->round) {
+        timer->skipped += round - timer->round;
+        eb_count_skipped(self->bus, round - timer->round);
+        timer->round = round;
     }
-    timer.tenure =
-        eb_schedule_reserve(bus, &self->schedule, number)
-            ? eb_tenure_begin(bus, options->owner, timer.slot.key, (eb_holder){drop, number})
-            : NULL;
-    if (timer.tenure == NULL) {
-        eb_slots_give(&self->records, number);
-        return (eb_timer){0};
-    }
-    eb_tenure_fill(timer.tenure, options->destroy, options->user, parcel);
-    timer.slot.generation = timer_at(self, number)->slot.generation;
-    timer.start = self->now;
-    *timer_at(self, number) = timer;
-    eb_schedule_add(&self->schedule, (eb_due){due_tick(&timer), self->created++, number});
-    return (eb_timer){eb_slots_handle(&self->records, number)};
 }
 
-eb_timer eb_enqueue_after_raw(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
-                              const void *event, const eb_timer_options *options) {
-    const eb_timer_options given = options != NULL ? *options : (eb_timer_options){0};
-    const char *name = eb_type_name(type);
-    if (eb_check_seconds(bus, name, address, seconds) != EB_OK) {
-        return (eb_timer){0};
-    }
-    if (given.repeat && seconds < SHORTEST_PERIOD) {
-        eb_log(bus, EB_ERR_ARGUMENT, name, address,
-               "a repeating timer needs a period of at least a nanosecond");
-        return (eb_timer){0};
-    }
-    eb_parcel *parcel = NULL;
-    if (eb_admit(bus, name, address, given.owner) != EB_OK ||
-        eb_store_parcel(bus, address, given.owner, type, event, EB_COPY, &parcel) != EB_OK) {
-        return (eb_timer){0};
-    }
-    const eb_timer_record timer = {.slot.key = address,
-                                   .delay = seconds * EB_TICKS_PER_SECOND,
-                                   .round = 1,
-                                   .repeat = given.repeat};
-    eb_timers *self = eb_layer_state(bus, &layer, sizeof *self, init);
-    const eb_timer handle = self != NULL ? add(self, parcel, timer, &given) : (eb_timer){0};
-    if (handle.id == 0) {
-        eb_parcel_undo(bus, parcel);
-        eb_parcel_refuse(bus, name, address, EB_ERR_MEMORY);
-    }
-    return handle;
-}
-
-bool eb_is_pending(const eb_bus *bus, eb_timer timer) {
-    const eb_timers *self = eb_timers_of(bus);
-    return self != NULL && eb_slots_resolve(&self->records, timer.id) != 0;
-}
-
-bool eb_cancel(eb_bus *bus, eb_timer timer) {
-    if (!eb_is_pending(bus, timer)) {
+// Queues the event of a timer that is due, and moves the timer on. False if there is no memory.
+static bool fire(eb_timers *self, const eb_clock *clock, uint32_t number) {
+    eb_timer_record *timer = eb_timer_at(self, number);
+    const uint64_t exact = tick_after(timer->start, span_of(timer));
+    if (!eb_timer_queue(self, number, exact < clock->now ? exact : clock->now)) {
         return false;
     }
-    cancel(eb_timers_of(bus), (uint32_t)timer.id);
-    eb_run_cleanups(bus);
+    eb_schedule_remove(clock->schedule, number);
+    if (++timer->round == timer->count) {
+        return true;
+    }
+    timer->fired = timer->step == self->steps ? (uint8_t)(timer->fired + 1) : 1;
+    timer->step = self->steps;
+    uint64_t tick = due_tick(timer);
+    if (timer->fired >= EB_MAX_CATCH_UP && tick <= clock->now) {
+        skip(self, timer);
+        tick = due_tick(timer) > clock->now ? due_tick(timer) : clock->now + 1;
+    }
+    if (!eb_timer_is_spent(timer)) {
+        eb_schedule_add(clock->schedule, number, tick);
+    }
     return true;
 }
 
-// Moves a repeating timer that has just fired to its next round, or past a stall.
-static void repeat(eb_timers *self, eb_timer_record *timer) {
-    timer->fired = timer->step == self->steps ? timer->fired + 1 : 1;
-    timer->step = self->steps;
-    timer->round++;
-    uint64_t tick = due_tick(timer);
-    if (timer->fired == EB_MAX_CATCH_UP && tick <= self->now) {
-        const double span = (double)(self->now - timer->start);
-        timer->round = (uint64_t)((span + slack(span) + 1) / timer->delay) + 1;
-        tick = due_tick(timer) > self->now ? due_tick(timer) : self->now + 1;
-    }
-    eb_schedule_postpone(&self->schedule, tick);
+// A clock with a timer that is due.
+typedef struct ringing {
+    const eb_clock *clock;
+    const eb_turn *turn;
+} ringing;
+
+// Clocks are compared by how far back in the step their timers fell due.
+static bool rang_sooner(const ringing *a, const ringing *b) {
+    const double a_since = (double)(a->clock->now - a->turn->tick) / a->clock->scale;
+    const double b_since = (double)(b->clock->now - b->turn->tick) / b->clock->scale;
+    return a_since != b_since ? a_since > b_since : a->turn->age < b->turn->age;
 }
 
 static eb_status queue_due(eb_timers *self) {
-    while (self->schedule.heap.count != 0 && self->schedule.heap.items[0].tick <= self->now) {
-        const uint32_t number = self->schedule.heap.items[0].timer;
-        eb_timer_record *timer = timer_at(self, number);
-        if (!eb_queue_make_room_to_refer(self->bus)) {
-            return eb_log_no_memory(self->bus, channel_of(timer)->name, timer->slot.key,
+    ringing due[EB_CLOCKS];
+    size_t count = 0;
+    for (const eb_clock *clock = self->clocks; clock != self->clocks + EB_CLOCKS; clock++) {
+        if (clock->schedule != NULL && clock->scale != 0) {
+            due[count] = (ringing){clock, eb_schedule_soonest(clock->schedule, clock->now)};
+            count += due[count].turn != NULL;
+        }
+    }
+    while (count != 0) {
+        ringing *first = due;
+        for (size_t i = 1; i < count; i++) {
+            first = rang_sooner(&due[i], first) ? &due[i] : first;
+        }
+        if (!fire(self, first->clock, first->turn->number)) {
+            const eb_timer_record *timer = eb_timer_at(self, first->turn->number);
+            return eb_log_no_memory(self->bus, timer->channel->name, timer->address,
                                     "a timer's event, which stays due");
         }
-        timer->queued++;
-        if (timer->repeat) {
-            repeat(self, timer);
-        } else {
-            eb_schedule_remove(&self->schedule, number);
+        first->turn = eb_schedule_soonest(first->clock->schedule, first->clock->now);
+        if (first->turn == NULL) {
+            *first = due[--count];
         }
-        eb_queue_refer(self->bus, channel_of(timer), timer->slot.key,
-                       (eb_reference){&source, eb_slots_handle(&self->records, number)});
     }
     return EB_OK;
 }
@@ -237,30 +386,24 @@ eb_status eb_advance_timers(eb_bus *bus, double seconds) {
     if (status != EB_OK || self == NULL) {
         return status;
     }
-    if (self->schedule.heap.count == 0) {
-        self->now = 0;
-        self->rest = 0;
-        return EB_OK;
+    const bool idle = self->records.index.count == 0;
+    double ticks[EB_CLOCKS];
+    for (size_t i = 0; i < EB_CLOCKS; i++) {
+        const eb_clock *clock = &self->clocks[i];
+        ticks[i] = idle ? 0 : seconds * clock->scale * EB_TICKS_PER_SECOND + clock->rest;
+        if (ticks[i] >= 0x1p63 || (uint64_t)(int64_t)ticks[i] > LAST_TICK - clock->now) {
+            return eb_log(bus, EB_ERR_LIMIT, NULL, EB_WORLD,
+                          "clock %u cannot run for more than 68 years with timers pending",
+                          (unsigned)i);
+        }
     }
-    const double ticks = seconds * EB_TICKS_PER_SECOND + self->rest;
-    if ((uint64_t)ticks > LAST_TICK - self->now) {
-        return eb_log(bus, EB_ERR_LIMIT, NULL, EB_WORLD,
-                      "the clock cannot run for more than 68 years with timers pending");
+    for (size_t i = 0; i < EB_CLOCKS; i++) {
+        eb_clock *clock = &self->clocks[i];
+        const int64_t whole = (int64_t)ticks[i];
+        clock->now = idle ? FIRST_TICK : clock->now + (uint64_t)whole;
+        clock->rest = ticks[i] - (double)whole;
+        clock->pace = clock->scale;
     }
-    self->now += (uint64_t)ticks;
-    self->rest = ticks - (double)(uint64_t)ticks;
     self->steps++;
     return queue_due(self);
-}
-
-double eb_next_timer(const eb_bus *bus) {
-    const eb_timers *self = eb_timers_of(bus);
-    if (self == NULL || self->schedule.heap.count == 0) {
-        return INFINITY;
-    }
-    // Without the slack, so that a step of this length is sure to reach it.
-    const eb_timer_record *timer = timer_at(self, self->schedule.heap.items[0].timer);
-    const double left = timer->delay * (double)timer->round - (double)(self->now - timer->start);
-    return self->schedule.heap.items[0].tick > self->now && left > 0 ? left / EB_TICKS_PER_SECOND
-                                                                     : 0;
 }

@@ -1,39 +1,141 @@
-// A bus's timers, and the clock that only the host moves.
+// A bus's timers, and the clocks that only the host moves. timers.c keeps the records and turns
+// them into queued events; steering.c has the calls that set and change them.
 #ifndef EB_FRAME_TIMERS_H
 #define EB_FRAME_TIMERS_H
 
+#include "core/bus.h"
 #include "frame/schedule.h"
 
-// The clock counts in whole ticks and carries the rest, so it is as exact after a month as at
-// first.
+#include <eventbus/timer.h>
+
+// A clock counts in whole ticks and carries the rest, so it is as exact after a month as at first.
 #define EB_TICKS_PER_SECOND 0x1p32
+#define EB_SHORTEST_PERIOD 1e-9
+
+// Set in the id of a transient timer, so that it cannot meet a saved one's.
+#define EB_TRANSIENT_ID (UINT64_C(1) << 63)
+
+// A small event that is only bytes needs no parcel: its timer and its queue entries carry it.
+typedef struct eb_small_event {
+    _Alignas(EB_QUEUED_ALIGNMENT) unsigned char bytes[32];
+} eb_small_event;
+
+static inline bool eb_is_small(const eb_channel *channel) {
+    return eb_is_only_bytes(channel->lane.keys[EB_TO_OPEN]) &&
+           channel->type->size <= sizeof(eb_small_event) &&
+           channel->type->alignment <= EB_QUEUED_ALIGNMENT;
+}
 
 typedef struct eb_timer_record {
-    eb_slot slot;      // The key is the event's address.
-    eb_tenure *tenure; // It holds the event.
-    uint64_t start;
-    double delay;    // In ticks.
-    uint64_t round;  // It is next due this many delays after its start.
-    uint64_t queued; // Its events in the queue.
-    uint64_t step;   // The last step that it fired in, and how often it did.
-    uint32_t fired;
-    bool repeat;
+    eb_due due;     // The key is its id. No id is used twice, even across a load.
+    uint32_t older; // All timers form a ring by age, through record 0.
+    uint32_t newer;
+    uint32_t queued; // Its events in the queue.
+    uint32_t epoch;  // Changes when those are taken back.
+    uint32_t step;   // The last step that it fired in, and how often it did.
+    uint8_t fired;
+    uint8_t clock;
+    bool paused;
+    bool small;        // The event is in this record, and not in the tenure's parcel.
+    eb_tenure *tenure; // If it has a parcel, or is bound to an entity.
+    eb_channel *channel;
+    eb_address address;
+    uint64_t start; // The tick at which it was set. While it is paused, the ticks that it has run.
+    double first;   // It is next due `first + period * round` ticks after its start.
+    double period;
+    uint64_t round;
+    uint64_t count;   // It ends at this round, unless this is zero.
+    uint64_t skipped; // Since its last delivery.
+    eb_small_event event;
 } eb_timer_record;
+
+// A timer's entry in the queue. A small event follows it.
+typedef struct eb_queued_firing {
+    eb_reference reference; // The handle is the timer's id.
+    uint32_t number;
+    uint32_t epoch;
+    uint64_t tick; // When it was due. Once it has left the queue, how late it was.
+    // These are set as it leaves the queue, for the observers' sake.
+    uint64_t skipped;
+    uint32_t step;
+    uint32_t clock;
+} eb_queued_firing;
+
+typedef struct eb_clock {
+    uint64_t now;
+    double rest; // Of a tick.
+    double scale;
+    double pace;           // The scale that its last step had.
+    eb_schedule *schedule; // NULL until it has a timer.
+} eb_clock;
 
 typedef struct eb_timers {
     eb_bus *bus;
-    eb_slots records;
-    eb_schedule schedule;
-    uint64_t now;
-    double rest; // Of a tick.
-    uint64_t steps;
+    eb_map records;
     uint64_t created;
+    uint64_t forgotten; // Counts the types that were forgotten while they had stored events.
+    uint32_t steps;
+    eb_clock clocks[EB_CLOCKS];
 } eb_timers;
 
-// NULL until the bus's first timer.
+extern const eb_source eb_timer_source;
+
+// The first is NULL until the second has been called, which is NULL if there is no memory.
 eb_timers *eb_timers_of(const eb_bus *bus);
+eb_timers *eb_timers_attach(eb_bus *bus);
 
 // Checks a delay or a step. A refusal is logged.
 eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, double seconds);
+
+static inline eb_timer_record *eb_timer_at(const eb_timers *self, uint32_t number) {
+    return (eb_timer_record *)self->records.slots.records + number;
+}
+
+// The number of a timer, or zero if it is not pending. `self` may be NULL.
+static inline uint32_t eb_timer_find(const eb_timers *self, uint64_t id) {
+    return self != NULL ? eb_index_find(&self->records.index, eb_map_chain(&self->records), id) : 0;
+}
+
+// Walk the timers by age: all for EB_ANY, or else at least those at `address`. Zero is the end.
+uint32_t eb_timers_first(const eb_timers *self, eb_address address);
+uint32_t eb_timers_next(const eb_timers *self, eb_address address, uint32_t number);
+
+static inline const void *eb_timer_event(const eb_timer_record *timer) {
+    return timer->small ? timer->event.bytes : eb_parcel_event(timer->tenure->parcel);
+}
+
+// Whether it has queued all its events. It lives on until they are delivered.
+static inline bool eb_timer_is_spent(const eb_timer_record *timer) {
+    return timer->round == timer->count && timer->count != 0;
+}
+
+static inline uint64_t eb_timer_elapsed(const eb_timers *self, const eb_timer_record *timer) {
+    return timer->paused ? timer->start : self->clocks[timer->clock].now - timer->start;
+}
+
+// The seconds until its next round, or zero if that is due.
+double eb_timer_left(const eb_timers *self, const eb_timer_record *timer);
+
+// Makes room for more timers on one clock.
+bool eb_timers_reserve(eb_timers *self, unsigned clock, size_t more);
+
+// Adds the newest timer, for which there must be room. Fill in all from `small` on, and start it.
+uint32_t eb_timer_add(eb_timers *self, uint64_t id, unsigned clock);
+
+// Makes a timer the newest.
+void eb_timer_renew(eb_timers *self, uint32_t number);
+
+// Puts a timer in its schedule, unless it is paused or spent.
+void eb_timer_start(eb_timers *self, uint32_t number);
+
+// Takes it out again, and takes back its queued events. Their rounds are then still to come.
+void eb_timer_stop(eb_timers *self, uint32_t number);
+
+// These may leave cleanups. The second counts its queued events as dropped, and suits an eb_holder.
+void eb_timer_remove(eb_timers *self, uint32_t number);
+void eb_timer_drop(eb_bus *bus, uint32_t number);
+
+// Queues a timer's event that was due at `tick`. False if there is no memory.
+bool eb_timer_queue(eb_timers *self, uint32_t number, uint64_t tick);
 
 #endif

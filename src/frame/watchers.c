@@ -3,6 +3,7 @@
 #include "core/attach.h"
 #include "core/emit.h"
 #include "core/enqueue.h"
+#include "frame/shrink.h"
 
 #include <eventbus/watcher.h>
 
@@ -96,7 +97,16 @@ static void close_watchers(void *state) {
     eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
-static const eb_layer layer = {.clear = clear, .forget = forget, .close = close_watchers};
+static void trim(void *state) {
+    eb_watchers *self = state;
+    squeeze(self);
+    eb_array_shrink(&self->bus->memory, &self->conditions, self->conditions.count);
+    eb_slots_trim(&self->bus->memory, &self->records);
+    self->changes++;
+}
+
+static const eb_layer layer = {
+    .clear = clear, .forget = forget, .close = close_watchers, .trim = trim};
 
 static void init(eb_bus *bus, void *state) {
     *(eb_watchers *)state = (eb_watchers){.bus = bus, .records = EB_SLOTS(eb_watcher_record)};
@@ -186,7 +196,7 @@ bool eb_is_watching(const eb_bus *bus, eb_watcher watcher) {
 }
 
 bool eb_unwatch(eb_bus *bus, eb_watcher watcher) {
-    if (!eb_is_watching(bus, watcher)) {
+    if (!eb_is_watching(bus, watcher) || eb_check_bus(bus) != EB_OK) {
         return false;
     }
     remove_watcher(bus, (uint32_t)watcher.id);
@@ -315,8 +325,9 @@ static void end_poll(eb_bus *bus, eb_flight *flight) {
 }
 
 eb_status eb_poll_watchers(eb_bus *bus) {
-    if (!eb_require_bus(bus)) {
-        return EB_ERR_ARGUMENT;
+    const eb_status usable = eb_check_bus(bus);
+    if (usable != EB_OK) {
+        return usable;
     }
     eb_watchers *self = eb_watchers_of(bus);
     if (self == NULL || self->conditions.count == 0) {

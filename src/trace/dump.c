@@ -1,8 +1,10 @@
+#include "core/lifetime/flight.h"
 #include "trace/inspect.h"
 #include "trace/tracer.h"
 
 #include <eventbus/bus.h>
 #include <eventbus/dump.h>
+#include <eventbus/timer.h>
 
 #include <stdlib.h>
 
@@ -150,10 +152,17 @@ static void print_event(dump *self, const eb_item *item) {
 
 static void print_timer(dump *self, const eb_item *item) {
     print_event(self, item);
-    print_seconds(&self->out, " in ", item->due > 0 ? item->due : 0);
+    print_seconds(&self->out, " in ", item->due);
     if (item->period != 0) {
         print_seconds(&self->out, ", every ", item->period);
+        if (item->count != 0) {
+            print_number(&self->out, ", ", item->count, " to come");
+        }
     }
+    if (item->clock != 0) {
+        print_number(&self->out, ", clock ", item->clock, "");
+    }
+    eb_print(&self->out, item->paused ? ", paused" : "");
     print_options(&self->out, item);
 }
 
@@ -282,17 +291,66 @@ static void print_chain(dump *self, const eb_cause *causes, size_t depth) {
     }
 }
 
-static void print_stats(eb_printer *out, eb_stats stats) {
+static void print_stats(eb_bus *bus, eb_printer *out, eb_stats stats) {
     print_number(out, "bytes held: ", stats.bytes, "\n");
     print_number(out, "deliveries in flight: ", stats.in_flight, "\n");
     print_number(out, "dropped from the queue: ", stats.dropped, "\n");
+    if (stats.skipped != 0) {
+        print_number(out, "of those, skipped by stalls: ", stats.skipped, "\n");
+    }
+    for (unsigned clock = 0; clock < EB_CLOCKS; clock++) {
+        if (eb_time_scale(bus, clock) != 1) {
+            print_number(out, "scale of clock ", clock, ": ");
+            eb_print_real(out, (float)eb_time_scale(bus, clock), true);
+            eb_print(out, "\n");
+        }
+    }
+}
+
+// The whole text is made before the output gets any, since that may call the bus or never return.
+typedef struct report {
+    eb_flight flight;
+    size_t size;
+    char text[];
+} report;
+
+static bool measure_text(void *size, const char *bytes, size_t more) {
+    (void)bytes;
+    *(size_t *)size += more;
+    return *(size_t *)size < SIZE_MAX / 2;
+}
+
+static bool keep_text(void *end, const char *bytes, size_t size) {
+    memcpy(*(char **)end, bytes, size);
+    *(char **)end += size;
+    return true;
+}
+
+static void end_report(eb_bus *bus, eb_flight *flight) {
+    report *self = EB_CONTAINER(flight, report, flight);
+    eb_flight_end(bus, flight);
+    eb_release(bus, self, sizeof *self + self->size, _Alignof(report));
+}
+
+static void print_all(dump *self, const section *sections, const section *end, eb_stats stats,
+                      eb_output output) {
+    self->out.output = output;
+    print_stats(self->bus, &self->out, stats);
+    for (const section *list = sections; list != end; list++) {
+        print_section(self, list);
+    }
+    if (self->tracer != NULL && self->tracer->timeline.chain.count != 0) {
+        print_chain(self, self->tracer->timeline.chain.items,
+                    self->tracer->timeline.chain.count - 1);
+    }
+    eb_print_flush(&self->out);
 }
 
 eb_status eb_dump(eb_bus *bus, eb_output output, const eb_dump_desc *desc) {
     if (bus == NULL || output.write == NULL) {
         return eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "a dump needs a bus and an output");
     }
-    dump self = {.bus = bus, .tracer = eb_tracer_of(bus), .out.output = output};
+    dump self = {.bus = bus, .tracer = eb_tracer_of(bus)};
     self.wanted = desc != NULL ? *desc : (eb_dump_desc){0};
     self.wanted.limit = self.wanted.limit != 0 ? self.wanted.limit : EB_DEFAULT_DUMP_LIMIT;
     const section sections[] = {
@@ -321,17 +379,23 @@ eb_status eb_dump(eb_bus *bus, eb_output output, const eb_dump_desc *desc) {
         return eb_log(bus, EB_ERR_MEMORY, NULL, EB_WORLD, "no memory to sort the dump");
     }
 
-    print_stats(&self.out, stats);
-    for (const section *list = sections; list != end; list++) {
-        print_section(&self, list);
+    size_t size = 0;
+    print_all(&self, sections, end, stats, (eb_output){measure_text, &size});
+    report *made = self.out.failed ? NULL : eb_allocate(bus, sizeof *made + size, _Alignof(report));
+    if (made != NULL) {
+        char *text_end = made->text;
+        made->size = size;
+        print_all(&self, sections, end, stats, (eb_output){keep_text, (void *)&text_end});
     }
-    if (self.tracer != NULL && self.tracer->timeline.chain.count != 0) {
-        print_chain(&self, self.tracer->timeline.chain.items,
-                    self.tracer->timeline.chain.count - 1);
-    }
-    eb_print_flush(&self.out);
     eb_release(bus, self.items, bytes, _Alignof(eb_item));
-    return self.out.failed
-               ? eb_log(bus, EB_ERR_IO, NULL, EB_WORLD, "the dump is cut short: a write failed")
-               : EB_OK;
+    if (made == NULL) {
+        return eb_log(bus, EB_ERR_MEMORY, NULL, EB_WORLD, "no memory for the dump's text");
+    }
+
+    eb_flight_begin(bus, &made->flight, end_report, NULL);
+    const bool written = output.write(output.context, made->text, size);
+    end_report(bus, &made->flight);
+    return written
+               ? EB_OK
+               : eb_log(bus, EB_ERR_IO, NULL, EB_WORLD, "the dump is cut short: a write failed");
 }

@@ -2,8 +2,9 @@
 
 #include "core/observers/list.h"
 #include "core/observers/options.h"
-#include "frame/timers.h"
 #include "frame/watchers.h"
+
+#include <eventbus/pending.h>
 
 static eb_item item_at(const eb_channel *channel, eb_address address) {
     return (eb_item){.name = channel->name, .type = channel->type, .address = address};
@@ -62,34 +63,33 @@ void eb_inspect_observers(eb_bus *bus, eb_visitor visitor) {
     }
 }
 
-void eb_inspect_queue(eb_bus *bus, eb_visitor visitor) {
-    for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {
-        if (eb_queue_fate(bus, &at) != EB_FATE_WAITING) {
-            continue;
+static void inspect_pending(eb_bus *bus, eb_visitor visitor, bool queued) {
+    eb_pending_walk walk = eb_walk_pending(bus, EB_ANY);
+    eb_pending pending;
+    for (uint64_t order = 0; eb_next_pending(&walk, &pending); order++) {
+        if (pending.queued == queued) {
+            const eb_item item = {.name = pending.type->name,
+                                  .type = pending.type,
+                                  .event = pending.event,
+                                  .address = pending.address,
+                                  .owner = pending.owner,
+                                  .order = order,
+                                  .due = pending.time_left,
+                                  .period = pending.period,
+                                  .count = pending.count,
+                                  .clock = pending.clock,
+                                  .paused = pending.paused};
+            visitor.visit(visitor.context, &item);
         }
-        eb_item item = item_at((const eb_channel *)at.entry->lane, at.entry->address);
-        item.order = eb_position(at.page, at.entry);
-        item.event = eb_entry_payload(at.entry);
-        if (at.entry->state == EB_ENTRY_REFERENCE) {
-            const eb_reference *reference = item.event;
-            item.event = eb_parcel_event(reference->source->peek(bus, reference->handle).parcel);
-        }
-        visitor.visit(visitor.context, &item);
     }
 }
 
+void eb_inspect_queue(eb_bus *bus, eb_visitor visitor) {
+    inspect_pending(bus, visitor, true);
+}
+
 void eb_inspect_timers(eb_bus *bus, eb_visitor visitor) {
-    const eb_timers *timers = eb_timers_of(bus);
-    for (size_t i = 0; timers != NULL && i < timers->schedule.heap.count; i++) {
-        const eb_due *due = &timers->schedule.heap.items[i];
-        const eb_timer_record *timer = eb_slots_at(&timers->records, due->timer);
-        const double elapsed = (double)(timers->now - timer->start);
-        eb_item item = item_of(timer->tenure, timer->slot.key);
-        item.order = due->age;
-        item.due = (timer->delay * (double)timer->round - elapsed) / EB_TICKS_PER_SECOND;
-        item.period = timer->repeat ? timer->delay / EB_TICKS_PER_SECOND : 0;
-        visitor.visit(visitor.context, &item);
-    }
+    inspect_pending(bus, visitor, false);
 }
 
 void eb_inspect_watchers(eb_bus *bus, eb_visitor visitor) {

@@ -1,5 +1,5 @@
 // What a bus holds, one item at a time. The dump sees the bus through this alone, so inspect.c is
-// the only file of this layer that knows how observers, the queue, timers and watchers are stored.
+// the only file of this layer that knows how observers and watchers are stored.
 #ifndef EB_TRACE_INSPECT_H
 #define EB_TRACE_INSPECT_H
 
@@ -17,8 +17,11 @@ typedef struct eb_item {
     uint64_t order;     // Of items that are otherwise equal, the lower runs first.
     double due;         // Seconds from now.
     double period;
+    uint64_t count; // A timer's firings to come, or zero for no end.
+    unsigned clock;
     int priority;
     bool once;
+    bool paused;
 } eb_item;
 
 // It must not call the bus.

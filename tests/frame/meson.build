@@ -1,4 +1,4 @@
-suites = ['watchers', 'timers', 'inbox', 'batches', 'update']
+suites = ['watchers', 'timers', 'steering', 'pending', 'inbox', 'batches', 'update']
 
 suite_files = []
 foreach suite : suites

@@ -33,6 +33,19 @@ static void a_step_that_fails_does_not_keep_the_later_ones_from_running(eb_bus *
     assert_journal("layer2 a5");
 }
 
+static void a_budget_limits_the_dispatch_and_every_step_still_runs(eb_bus *bus) {
+    eb_attach(bus, &layer, bus);
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    eb_watch(bus, always, queue_from_watcher, .user = bus);
+    eb_enqueue_after(bus, 1, 1, Hit, 3);
+    eb_post(eb_inbox_create(bus, 256), 1, Hit, 2);
+    assert_ok(eb_update_some(bus, 1, 0));
+    assert_journal("watcher layer1");
+    assert_ok(eb_update_some(bus, 0.5, 3));
+    assert_journal("layer0.5 a2 a3 a4");
+    assert_int_equal(eb_bus_stats(bus).queued, 2);
+}
+
 static void each_step_alone_does_only_its_part(eb_bus *bus) {
     eb_post(eb_inbox_create(bus, 256), 1, Hit, 1);
     eb_enqueue_after(bus, 0, 1, Hit, 2);
@@ -166,6 +179,7 @@ static void nothing_can_be_added_to_a_bus_that_is_being_destroyed(eb_bus *bus) {
 static const stage_case tests[] = {
     stage_test(an_update_is_inboxes_timers_watchers_layers_and_one_pass),
     stage_test(a_step_that_fails_does_not_keep_the_later_ones_from_running),
+    stage_test(a_budget_limits_the_dispatch_and_every_step_still_runs),
     stage_test(each_step_alone_does_only_its_part),
     stage_test(a_warm_frame_allocates_nothing_while_entities_come_and_go),
     stage_test(each_allocation_may_fail_and_nothing_is_lost),

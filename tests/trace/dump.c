@@ -258,6 +258,36 @@ static void trouble_is_reported(void **state) {
     assert_string_equal(captured(), "");
 }
 
+static void a_timer_shows_why_it_waits(void **state) {
+    eb_bus *bus = ((fixture *)*state)->bus;
+    const eb_timer timer =
+        eb_enqueue_value_after(bus, 2, 7, Echo, &(Echo){0}, .count = 3, .clock = 4);
+    eb_pause_timer(bus, timer, true);
+    eb_set_time_scale(bus, 4, 0.5);
+    assert_string_equal(
+        section_of(bus, "timers", NULL),
+        "timers: 1\n  echo at 7 {} in 2 s, every 2 s, 3 to come, clock 4, paused\n");
+    assert_string_equal(section_of(bus, "scale", NULL), "scale of clock 4: 0.5\n");
+}
+
+static bool clear_and_read(void *bus, const char *bytes, size_t size) {
+    eb_bus_clear(bus);
+    eb_forget_type(bus, "hit");
+    eb_bus_trim(bus);
+    const eb_output output = capture();
+    return output.write(output.context, bytes, size);
+}
+
+static void the_output_may_change_the_bus(void **state) {
+    eb_bus *bus = ((fixture *)*state)->bus;
+    for (int i = 1; i <= 500; i++) {
+        eb_enqueue_after(bus, i, 1, Hit, i, "sword");
+    }
+    assert_int_equal(eb_dump(bus, (eb_output){clear_and_read, bus}, &(eb_dump_desc){.limit = 500}),
+                     EB_OK);
+    assert_non_null(strstr(captured(), "{amount: 500, source: \"sword\"} in 500 s"));
+}
+
 int test_dump(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(an_empty_bus_shows_its_bytes_and_keeps_no_more),
@@ -270,6 +300,8 @@ int test_dump(void) {
         fixture_test(a_long_list_keeps_its_first_lines),
         fixture_test(a_runaway_shows_its_way_in_and_its_loop),
         fixture_test(an_observer_may_dump),
+        fixture_test(a_timer_shows_why_it_waits),
+        fixture_test(the_output_may_change_the_bus),
         fixture_test(trouble_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

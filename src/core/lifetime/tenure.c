@@ -65,6 +65,28 @@ eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address target, eb_
     return tenure;
 }
 
+bool eb_tenures_reserve(eb_bus *bus, eb_role role, size_t more) {
+    return eb_map_reserve(&bus->memory, &bus->rings[role], bus->rings[role].index.count + more);
+}
+
+void eb_tenure_rebind(eb_bus *bus, eb_tenure *tenure, eb_address owner, eb_address target) {
+    for (eb_role role = EB_OWNER; role < EB_ROLES; role++) {
+        unbind(bus, tenure, role);
+        tenure->rings[role].address = EB_WORLD;
+        bind(bus, tenure, role, role == EB_OWNER ? owner : target);
+    }
+}
+
+const eb_tenure *eb_tenures_first(const eb_bus *bus, eb_role role, eb_address address) {
+    const ring *bound = eb_map_find(&bus->rings[role], address);
+    return bound != NULL ? bound->oldest : NULL;
+}
+
+const eb_tenure *eb_tenure_after(const eb_bus *bus, eb_role role, const eb_tenure *tenure) {
+    const eb_tenure *after = tenure->rings[role].after;
+    return after != eb_tenures_first(bus, role, tenure->rings[role].address) ? after : NULL;
+}
+
 static void destroy(eb_bus *bus, eb_cleanup *cleanup) {
     eb_tenure *tenure = EB_CONTAINER(cleanup, eb_tenure, cleanup);
     void (*hook)(void *user) = tenure->destroy;

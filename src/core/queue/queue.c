@@ -32,10 +32,7 @@ void eb_page_unpin(eb_bus *bus, eb_page *page) {
     }
 }
 
-// Makes room for an entry of `size` bytes at any alignment. False if there is no memory.
-static bool make_room(eb_bus *bus, size_t size, size_t alignment) {
-    const size_t padding = alignment > EB_QUEUED_ALIGNMENT ? alignment - EB_QUEUED_ALIGNMENT : 0;
-    const size_t needed = eb_align_up(EB_QUEUED_HEADER + padding + size, EB_QUEUED_ALIGNMENT);
+bool eb_queue_reserve(eb_bus *bus, size_t needed) {
     if (EB_LIKELY(needed <= eb_detail_room(bus))) {
         return true;
     }
@@ -56,6 +53,10 @@ static bool make_room(eb_bus *bus, size_t size, size_t alignment) {
     }
     write_to(bus, page);
     return true;
+}
+
+static bool make_room(eb_bus *bus, size_t size, size_t alignment) {
+    return eb_queue_reserve(bus, eb_queue_room_for(size, alignment));
 }
 
 // Adds an entry, for which there must be room, and returns its payload.
@@ -122,6 +123,16 @@ uint64_t eb_queue_refer(eb_bus *bus, eb_channel *channel, eb_address address,
     return eb_position(bus->queue.last, entry);
 }
 
+void *eb_queue_add_reference(eb_bus *bus, eb_channel *channel, eb_address address, size_t size) {
+    if (!make_room(bus, size, EB_QUEUED_ALIGNMENT)) {
+        return NULL;
+    }
+    eb_queued *entry = (eb_queued *)(void *)bus->front.tail;
+    void *reference = append(bus, channel, address, size, EB_QUEUED_ALIGNMENT);
+    entry->state = EB_ENTRY_REFERENCE;
+    return reference;
+}
+
 // The first entry at or after a place in a page.
 static eb_queue_cursor seek(const eb_bus *bus, eb_page *page, unsigned char *at) {
     while (page != NULL && at == end_of(bus, page)) {
@@ -137,6 +148,14 @@ eb_queue_cursor eb_queue_first(const eb_bus *bus) {
 
 void eb_queue_step(const eb_bus *bus, eb_queue_cursor *cursor) {
     *cursor = seek(bus, cursor->page, (unsigned char *)cursor->entry + cursor->entry->size);
+}
+
+eb_queue_cursor eb_queue_after(const eb_bus *bus, eb_queue_cursor cursor, uint64_t position) {
+    if (bus->queue.first == NULL || position < eb_position(bus->queue.first, bus->queue.head)) {
+        return eb_queue_first(bus);
+    }
+    eb_queue_step(bus, &cursor);
+    return cursor;
 }
 
 eb_queue_cursor eb_queue_oldest(eb_bus *bus) {
@@ -164,10 +183,9 @@ eb_queue_cursor eb_queue_oldest(eb_bus *bus) {
 
 eb_fate eb_queue_fate(eb_bus *bus, const eb_queue_cursor *cursor) {
     eb_queued *entry = cursor->entry;
-    const eb_reference *reference = eb_entry_payload(entry);
-    if (entry->state == EB_ENTRY_DEAD ||
-        (entry->state == EB_ENTRY_REFERENCE &&
-         reference->source->peek(bus, reference->handle).parcel == NULL)) {
+    eb_reference *reference = eb_entry_payload(entry);
+    if (entry->state == EB_ENTRY_DEAD || (entry->state == EB_ENTRY_REFERENCE &&
+                                          reference->source->peek(bus, reference).event == NULL)) {
         return EB_FATE_GONE;
     }
     return eb_cutoffs_cover(&bus->queue.cutoffs, entry->address, eb_position(cursor->page, entry))
@@ -183,8 +201,8 @@ void eb_queue_drop(eb_bus *bus, const eb_queue_cursor *cursor) {
     if (eb_queue_fate(bus, cursor) != EB_FATE_GONE) {
         bus->queue.dropped++;
         if (entry->state == EB_ENTRY_REFERENCE) {
-            const eb_reference *reference = eb_entry_payload(entry);
-            eb_parcel_release(bus, reference->source->take(bus, reference->handle));
+            eb_reference *reference = eb_entry_payload(entry);
+            eb_parcel_release(bus, reference->source->take(bus, reference));
         }
     }
     entry->state = EB_ENTRY_DEAD;
@@ -228,6 +246,21 @@ void eb_queue_purge(eb_bus *bus, const eb_channel *channel) {
     }
 }
 
+size_t eb_queue_cancel(eb_bus *bus, const eb_channel *channel, eb_address address) {
+    size_t count = 0;
+    for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL && channel->queued;
+         eb_queue_step(bus, &at)) {
+        if (at.entry->lane == &channel->lane &&
+            (at.entry->address == address || address == EB_ANY) &&
+            eb_queue_fate(bus, &at) == EB_FATE_WAITING) {
+            eb_queue_drop(bus, &at);
+            count++;
+        }
+    }
+    bus->queue.dropped -= count;
+    return count;
+}
+
 void eb_queue_despawn(eb_bus *bus, eb_address entity) {
     eb_queue *queue = &bus->queue;
     if (queue->head == bus->front.tail) {
@@ -246,6 +279,11 @@ void eb_queue_despawn(eb_bus *bus, eb_address entity) {
 
 void eb_count_dropped(eb_bus *bus, uint64_t count) {
     bus->queue.dropped += count;
+}
+
+void eb_count_skipped(eb_bus *bus, uint64_t count) {
+    bus->queue.dropped += count;
+    bus->queue.skipped += count;
 }
 
 bool eb_queue_any_waiting(eb_bus *bus) {

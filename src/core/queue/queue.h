@@ -11,25 +11,25 @@
 // An entry's `state`. EB_ENTRY_DESPAWN is a plain entry of eb_despawn_later().
 enum { EB_ENTRY_PLAIN, EB_ENTRY_REFERENCE, EB_ENTRY_DEAD, EB_ENTRY_DESPAWN };
 
-// An event that waits outside the queue.
+// The event that a reference stands for.
 typedef struct eb_waiting {
-    eb_parcel *parcel;  // NULL if the handle has been withdrawn.
-    eb_tenure *repeats; // Set if the parcel stays with this tenure, and a delivery needs a copy.
+    void *event;        // NULL if the reference has been withdrawn.
+    eb_tenure *repeats; // Set if it stays in this tenure's parcel, and a delivery needs a copy.
 } eb_waiting;
 
-// Something that keeps its events elsewhere, and puts only their handles in the queue. Its
-// functions call no user code.
-typedef struct eb_source {
-    eb_waiting (*peek)(eb_bus *bus, uint64_t handle);
-    // The entry is leaving the queue. This hands the parcel over, or gives NULL if it repeats.
-    eb_parcel *(*take)(eb_bus *bus, uint64_t handle);
-} eb_source;
-
-// The payload of an EB_ENTRY_REFERENCE.
+// The payload of an EB_ENTRY_REFERENCE. Its source may put more behind it.
 typedef struct eb_reference {
-    const eb_source *source;
+    const struct eb_source *source;
     uint64_t handle;
 } eb_reference;
+
+// Something that has a say in its events until their turn. Its functions call no user code.
+typedef struct eb_source {
+    eb_waiting (*peek)(eb_bus *bus, eb_reference *reference);
+    // The entry is leaving the queue. This hands the event's parcel over, or gives NULL if that
+    // repeats or the event lies in the entry.
+    eb_parcel *(*take)(eb_bus *bus, eb_reference *reference);
+} eb_source;
 
 typedef struct eb_page {
     struct eb_page *next;
@@ -45,6 +45,7 @@ typedef struct eb_queue {
     eb_page *last;
     eb_cutoffs cutoffs;
     uint64_t dropped;
+    uint64_t skipped;
     // No event before this entry still waits. It is stale once the head has reached its position.
     eb_page *searched_page;
     unsigned char *searched;
@@ -76,12 +77,25 @@ uint64_t eb_queue_end(const eb_bus *bus);
 
 eb_queue_cursor eb_queue_first(const eb_bus *bus);
 void eb_queue_step(const eb_bus *bus, eb_queue_cursor *cursor);
+
+// The entry after one that was at `position`, whatever has happened since. Zero gives the first.
+eb_queue_cursor eb_queue_after(const eb_bus *bus, eb_queue_cursor cursor, uint64_t position);
+
 eb_fate eb_queue_fate(eb_bus *bus, const eb_queue_cursor *cursor);
 
 // The oldest entry, with the head moved on to it and the pages before it recycled.
 eb_queue_cursor eb_queue_oldest(eb_bus *bus);
 
 void eb_page_unpin(eb_bus *bus, eb_page *page);
+
+// The room that an entry needs for a payload of this size and alignment.
+static inline size_t eb_queue_room_for(size_t size, size_t alignment) {
+    const size_t padding = alignment > EB_QUEUED_ALIGNMENT ? alignment - EB_QUEUED_ALIGNMENT : 0;
+    return eb_align_up(EB_QUEUED_HEADER + padding + size, EB_QUEUED_ALIGNMENT);
+}
+
+// Makes room, in one piece, for entries that need this much in all. False if there is no memory.
+bool eb_queue_reserve(eb_bus *bus, size_t needed);
 
 // Queues a copy of an event that has no hooks. A failure is not logged.
 eb_status eb_queue_store(eb_bus *bus, eb_channel *channel, eb_address address, const void *event);
@@ -92,13 +106,21 @@ bool eb_queue_make_room_to_refer(eb_bus *bus);
 uint64_t eb_queue_refer(eb_bus *bus, eb_channel *channel, eb_address address,
                         eb_reference reference);
 
-// Counts events that were dropped outside the queue.
+// Both steps, for a reference of `size` bytes that the caller then fills in. NULL without memory.
+void *eb_queue_add_reference(eb_bus *bus, eb_channel *channel, eb_address address, size_t size);
+
+// Count events that were dropped outside the queue. The second is for those that a stall skipped.
 void eb_count_dropped(eb_bus *bus, uint64_t count);
+void eb_count_skipped(eb_bus *bus, uint64_t count);
 
 // These may leave cleanups.
 void eb_queue_drop(eb_bus *bus, const eb_queue_cursor *cursor);
 void eb_queue_clear(eb_bus *bus, bool entities_only);
 void eb_queue_purge(eb_bus *bus, const eb_channel *channel);
+
+// Drops a channel's events at one address, or at all for EB_ANY, and gives how many. They do not
+// count as dropped. This may leave cleanups.
+size_t eb_queue_cancel(eb_bus *bus, const eb_channel *channel, eb_address address);
 
 // Drops what is queued for an entity.
 void eb_queue_despawn(eb_bus *bus, eb_address entity);

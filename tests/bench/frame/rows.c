@@ -6,6 +6,7 @@
 #include <sched.h>
 
 EB_EVENT(Hit, "bench.Hit", (uint32_t, amount), (uint32_t, kind), (uint64_t, source));
+EB_EVENT(Trigger, "bench.Trigger");
 
 enum { POLLS = 1 << 20, UPDATES = 1000, INBOX_BYTES = 1 << 20 };
 
@@ -113,6 +114,9 @@ static bench_result by_loop(size_t size, uint64_t seed) {
 
 static scene pending_timers(size_t count, uint64_t seed) {
     scene self = {listening_bus(), count, NULL, seed};
+    for (eb_address entity = 1; entity <= TIMERS; entity++) {
+        eb_observe(self.bus, entity, Hit, on_hit);
+    }
     for (size_t i = 0; i < count; i++) {
         eb_enqueue_after(self.bus, distant_delay(&self.seed), EB_WORLD, Hit, 1);
     }
@@ -146,6 +150,80 @@ static void set_and_cancel(void *state) {
     }
 }
 
+static void set_and_fire_at_entities(void *state) {
+    scene *self = state;
+    for (eb_address entity = 1; entity <= TIMERS; entity++) {
+        eb_enqueue_after(self->bus, short_delay(&self->seed), entity, Hit, 1);
+    }
+    for (size_t i = 0; i < 60; i++) {
+        eb_update(self->bus, 1.0 / 60);
+    }
+}
+
+static void set_and_cancel_at_entities(void *state) {
+    scene *self = state;
+    eb_timer timers[TIMERS];
+    for (size_t i = 0; i < TIMERS; i++) {
+        timers[i] = eb_enqueue_after(self->bus, any_delay(&self->seed), i + 1, Hit, 1);
+    }
+    for (size_t i = 0; i < TIMERS; i++) {
+        sum += eb_cancel(self->bus, timers[i]);
+    }
+}
+
+static void set_and_cancel_by_address(void *state) {
+    scene *self = state;
+    for (eb_address entity = 1; entity <= TIMERS; entity++) {
+        eb_enqueue_after(self->bus, any_delay(&self->seed), entity, Hit, 1);
+    }
+    for (eb_address entity = 1; entity <= TIMERS; entity++) {
+        sum += eb_cancel_at(self->bus, entity, Hit);
+    }
+}
+
+static void on_trigger(Trigger *event, eb_context *ctx) {
+    (void)event;
+    eb_enqueue_after(ctx->bus, short_delay(ctx->user), EB_WORLD, Hit, 1);
+}
+
+// The emit that sets each timer off is part of the cost.
+static void set_in_observers_and_fire(void *state) {
+    scene *self = state;
+    const eb_observer trigger =
+        eb_observe(self->bus, EB_WORLD, Trigger, on_trigger, .user = &self->seed);
+    for (size_t i = 0; i < TIMERS; i++) {
+        eb_emit(self->bus, EB_WORLD, Trigger);
+    }
+    eb_unobserve(self->bus, trigger);
+    for (size_t i = 0; i < 60; i++) {
+        eb_update(self->bus, 1.0 / 60);
+    }
+}
+
+static void on_link(Trigger *event, eb_context *ctx) {
+    size_t *links = ctx->user;
+    (void)event;
+    sum++;
+    if (*links != 0) {
+        --*links;
+        eb_enqueue_after(ctx->bus, 0.11, EB_WORLD, Trigger);
+    }
+}
+
+// A tenth of the timers start a chain, and the observers of timers set the rest.
+static void chain(void *state) {
+    scene *self = state;
+    size_t links = TIMERS - TIMERS / 10;
+    const eb_observer link = eb_observe(self->bus, EB_WORLD, Trigger, on_link, .user = &links);
+    for (size_t i = 0; i < TIMERS / 10; i++) {
+        eb_enqueue_after(self->bus, short_delay(&self->seed) / 10, EB_WORLD, Trigger);
+    }
+    for (size_t i = 0; i < 70; i++) {
+        eb_update(self->bus, 1.0 / 60);
+    }
+    eb_unobserve(self->bus, link);
+}
+
 #define AMONG_TIMERS(round, operations)                                                            \
     static bench_result ours_##round(size_t size, uint64_t seed) {                                 \
         scene self = pending_timers(size, seed);                                                   \
@@ -154,6 +232,11 @@ static void set_and_cancel(void *state) {
 AMONG_TIMERS(idle, UPDATES)
 AMONG_TIMERS(set_and_fire, TIMERS)
 AMONG_TIMERS(set_and_cancel, TIMERS)
+AMONG_TIMERS(set_and_fire_at_entities, TIMERS)
+AMONG_TIMERS(set_and_cancel_at_entities, TIMERS)
+AMONG_TIMERS(set_and_cancel_by_address, TIMERS)
+AMONG_TIMERS(set_in_observers_and_fire, TIMERS)
+AMONG_TIMERS(chain, TIMERS)
 
 #ifdef HAVE_LIBEV
 #define IF_LIBEV(side) side
@@ -168,6 +251,7 @@ AMONG_TIMERS(set_and_cancel, TIMERS)
 
 // clang-format off
 #define TIMER_SIDES(work) {{"ours", ours_##work}, {"libev", IF_LIBEV(libev_##work)}}
+#define SIDES_LIKE(own, work) {{"ours", ours_##own}, {"libev", IF_LIBEV(libev_##work)}}
 #define INBOX_SIDES {{"ours", by_inbox}, {"moodycamel", IF_MOODYCAMEL(moodycamel_posts)}}
 #define WATCHER_SIDES {{"ours", by_watchers}, {"bare loop", by_loop}}
 
@@ -177,6 +261,11 @@ static const bench_row rows[] = {
     {"Inbox, one producer", "ns", 1, 1, INBOX_SIDES},
     {"Inbox, two producers", "ns", 2, 1, INBOX_SIDES},
 
+    {"Also: set and fire a timer at an entity", "ns", 1000, 1.5, SIDES_LIKE(set_and_fire_at_entities, set_and_fire)},
+    {"Also: set and cancel a timer at an entity", "ns", 1000, 1, SIDES_LIKE(set_and_cancel_at_entities, set_and_cancel)},
+    {"Also: set a timer, and cancel it by address", "ns", 1000, 0, SIDES_LIKE(set_and_cancel_by_address, set_and_cancel)},
+    {"Also: set a timer in an observer, and fire it", "ns", 1000, 1.5, SIDES_LIKE(set_in_observers_and_fire, set_and_fire)},
+    {"Also: set a timer in a timer's observer, and fire it", "ns", 1000, 1.5, SIDES_LIKE(chain, set_and_fire)},
     {"Also: set and fire a timer, 1,000,000 pending", "ns", 1000000, 1.5, TIMER_SIDES(set_and_fire)},
     {"Also: set and cancel a timer, 1,000,000 pending", "ns", 1000000, 1, TIMER_SIDES(set_and_cancel)},
     {"Also: idle update, 1,000 timers pending", "ns", 1000, 0, {{"ours", ours_idle}}},

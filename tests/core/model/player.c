@@ -154,7 +154,10 @@ static double seconds(const model_op *op) {
 
 static bool add(const model_op *op, const instance *event) {
     registration *self = &registrations[op->serial];
-    const eb_timer_options timing = {self, op->owner, op->destroy ? destroy : NULL, !op->once, 0};
+    const eb_timer_options timing = {.user = self,
+                                     .owner = op->owner,
+                                     .destroy = op->destroy ? destroy : NULL,
+                                     .repeat = !op->once};
     const eb_watcher_options watching = {self, op->owner, timing.destroy, !op->once, 0};
     const eb_type *type = types[op->type];
     self->made = *op;

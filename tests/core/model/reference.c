@@ -19,7 +19,15 @@ typedef struct event {
     thing *timer;
     bool latest;
     bool dropped;
+    int due; // When its timer fell due.
 } event;
+
+// A dispatch in flight. A delay that is set in a timer's delivery counts from that one's due time.
+typedef struct pass {
+    struct pass *older; // On the same fiber.
+    int late;
+    int step; // `late` holds until the clock's next.
+} pass;
 
 typedef struct stream {
     event events[MOST_EVENTS];
@@ -57,6 +65,10 @@ static int now;
 static entity known[MODEL_STEPS];
 static int known_count;
 static entities unheld;
+static int steps;
+static int soonest; // No timer is due before this.
+static pass *passes[MODEL_FIBERS + 1];
+static pass **newest_pass;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `each` is the name of a variable.
 #define FOR_LIVE(each)                                                                             \
@@ -206,7 +218,12 @@ static bool add(const model_op *op) {
             return false;
         }
     }
-    things[thing_count++] = (thing){*op, .live = true, .due = now + op->amount};
+    const pass *inner = *newest_pass;
+    const int late = inner != NULL && inner->step == steps ? inner->late : 0;
+    const int most = op->amount * EB_MAX_CATCH_UP;
+    const int due = now + op->amount - (late < most ? late : most);
+    soonest = due < soonest ? due : soonest;
+    things[thing_count++] = (thing){*op, .live = true, .due = due};
     return true;
 }
 
@@ -363,12 +380,17 @@ static void enqueue(stream *to, const model_op *op) {
 }
 
 static void dispatch(int budget) {
+    pass **link = newest_pass;
+    pass self = {.older = *link};
+    *link = &self;
     for (const int end = queue.end; queue.head < end && budget != 0;) {
         const event next = queue.events[queue.head++];
         if (next.dropped) {
             continue;
         }
         budget--;
+        self.late = next.timer != NULL ? now - next.due : 0;
+        self.step = steps;
         if (next.timer != NULL) {
             next.timer->running++;
             next.timer->live = !next.timer->made.once;
@@ -379,6 +401,10 @@ static void dispatch(int budget) {
         }
         end_delivery(next.address);
     }
+    while (*link != &self) {
+        link = &(*link)->older;
+    }
+    *link = self.older;
 }
 
 static void drain(void) {
@@ -391,16 +417,19 @@ static void drain(void) {
 }
 
 static void advance(int ticks) {
-    for (int tick = now; tick <= now + ticks; tick++) {
+    for (int tick = soonest; tick <= now + ticks; tick++) {
         FOR_LIVE(each) {
             const model_op *made = &each->made;
             if (made->verb == DO_SET_TIMER && each->due == tick) {
-                push(&queue, (event){made->type, made->address, made->value, .timer = each});
+                push(&queue,
+                     (event){made->type, made->address, made->value, .timer = each, .due = tick});
                 each->due = made->once ? -1 : tick + made->amount;
             }
         }
     }
     now += ticks;
+    soonest = now;
+    steps++;
 }
 
 static void poll_one(thing *watcher) {
@@ -527,11 +556,12 @@ static int64_t apply(const model_op *op) {
 
 static void set_fiber(int fiber) {
     despawning = &fibers[fiber];
+    newest_pass = &passes[fiber];
 }
 
 static void open_reference(model_setup given) {
     setup = given;
-    thing_count = queue.head = queue.end = inbox.head = inbox.end = now = 0;
+    thing_count = queue.head = queue.end = inbox.head = inbox.end = now = soonest = 0;
     known_count = unheld.head = unheld.end = 0;
     set_fiber(0);
 }
