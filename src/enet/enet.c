@@ -112,8 +112,7 @@ static void destroy(void *context) {
     enet_packet_destroy(self->hello);
     eb_tls_config_free(&self->tls);
     enet_deinitialize();
-    eb_release(eb_endpoint_bus(self->endpoint), self, size_for(self->link_count),
-               _Alignof(eb_enet));
+    eb_release(self->bus, self, size_for(self->link_count), _Alignof(eb_enet));
 }
 
 static const eb_transport transport = {.send = eb_link_send,
@@ -173,6 +172,7 @@ static eb_enet *create(eb_endpoint *endpoint, const eb_enet_desc *desc, bool as_
         return NULL;
     }
     memset(self, 0, size_for(links));
+    self->bus = bus;
     self->endpoint = endpoint;
     self->timeout = timeout != 0 ? timeout : DEFAULT_TIMEOUT_MS;
     self->clock_offset = enet_time_get() - steady_time();
@@ -187,7 +187,7 @@ static eb_enet *create(eb_endpoint *endpoint, const eb_enet_desc *desc, bool as_
 static bool open_socket(eb_enet *self, const ENetAddress *local, const eb_enet_desc *desc) {
     self->host = enet_host_create(local, self->link_count, EB_CHANNELS, 0, 0);
     if (self->host == NULL) {
-        eb_log(eb_endpoint_bus(self->endpoint), EB_ERR_IO, NULL, EB_WORLD,
+        eb_log(self->bus, EB_ERR_IO, NULL, EB_WORLD,
                "no socket for %s:%u: the port may be taken, or the address not this machine's",
                desc->address, (unsigned)desc->port);
         return false;
@@ -227,7 +227,7 @@ eb_enet *eb_enet_listen(eb_endpoint *server, const eb_enet_desc *desc) {
 }
 
 static bool dial(eb_enet *self, const eb_enet_desc *desc) {
-    eb_bus *bus = eb_endpoint_bus(self->endpoint);
+    eb_bus *bus = self->bus;
     ENetAddress remote = {.port = desc->port};
     if (enet_address_set_host_ip(&remote, desc->address) != 0 &&
         enet_address_set_host(&remote, desc->address) != 0) {
@@ -282,7 +282,7 @@ eb_status eb_enet_poll(eb_enet *net, double seconds) {
         return eb_log(NULL, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the socket is NULL");
     }
     enet_uint32 wait = 0;
-    if (!to_milliseconds(eb_endpoint_bus(net->endpoint), seconds, &wait)) {
+    if (!to_milliseconds(net->bus, seconds, &wait)) {
         return EB_ERR_ARGUMENT;
     }
     // ENet cannot take a packet back, so first ask whether the endpoint would accept one.
@@ -332,10 +332,10 @@ eb_status eb_enet_close(eb_enet *net, double seconds) {
         return EB_OK;
     }
     enet_uint32 patience = 0;
-    if (!to_milliseconds(eb_endpoint_bus(net->endpoint), seconds, &patience)) {
+    if (!to_milliseconds(net->bus, seconds, &patience)) {
         return EB_ERR_ARGUMENT;
     }
-    eb_bus *bus = eb_endpoint_bus(net->endpoint);
+    eb_bus *bus = net->bus;
     net->unconfirmed = 0;
     const eb_status status = eb_transport_detach(net->endpoint, &transport, net);
     if (status == EB_ERR_BUSY) {

@@ -158,7 +158,7 @@ void eb_link_measure(void *net, uint64_t link, eb_link_stats *stats) {
 }
 
 static void forget_message(eb_link *self) {
-    eb_release_block(eb_endpoint_bus(self->net->endpoint), self->message, self->message_size);
+    eb_release_block(self->net->bus, self->message, self->message_size);
     self->message = NULL;
     self->have = 0;
 }
@@ -182,6 +182,8 @@ void eb_link_close(void *net, uint64_t link, eb_reason reason) {
     eb_link *self = link_at(net, link);
     self->peer = (eb_peer){0};
     self->closed_at = enet_time_get();
+    self->said_goodbye =
+        self->state == EB_LINK_OPEN && self->tls.secure && reason != EB_REASON_BACKLOG;
     self->state = reason == EB_REASON_NONE ? EB_LINK_LINGERING : EB_LINK_CLOSING;
     if (self->remote->state != ENET_PEER_STATE_CONNECTED) {
         eb_link_drop(self, reason != EB_REASON_NONE ? reason : EB_REASON_CLOSED);
@@ -213,6 +215,12 @@ static void hurry_resends(ENetPeer *remote, enet_uint32 now) {
 
 // A peer that acknowledges slowly cannot keep its link.
 void eb_link_tend(eb_link *self, enet_uint32 now) {
+    // When two disconnects cross, ENet answers neither, and would repeat a lost one for long.
+    if (self->state == EB_LINK_CLOSING && self->said_goodbye &&
+        self->remote->state == ENET_PEER_STATE_DISCONNECTING) {
+        self->state = EB_LINK_LINGERING;
+        self->closed_at = now;
+    }
     const enet_uint32 patience =
         self->state == EB_LINK_CLOSING ? 2 * self->net->timeout : LINGER_MS;
     if (self->state >= EB_LINK_CLOSING && now - self->closed_at >= patience) {
@@ -313,7 +321,7 @@ static bool read_message(eb_link *self) {
             break_link(self, EB_REASON_MALFORMED, "a message is empty, or too long", NULL);
             return false;
         }
-        self->message = eb_allocate_block(eb_endpoint_bus(self->net->endpoint), self->message_size);
+        self->message = eb_allocate_block(self->net->bus, self->message_size);
         if (self->message == NULL) {
             starve_link(self);
         }

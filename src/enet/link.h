@@ -33,7 +33,7 @@ typedef enum eb_link_state {
     EB_LINK_OPEN,
     EB_LINK_BROKEN,    // It takes and sends nothing more, and the endpoint is about to close it.
     EB_LINK_CLOSING,   // Its last messages wait to be confirmed.
-    EB_LINK_LINGERING, // The peer has said goodbye, and is being told that this was heard.
+    EB_LINK_LINGERING, // One side has the other's goodbye, and only ENet's own is left.
 } eb_link_state;
 
 typedef struct eb_link {
@@ -42,6 +42,7 @@ typedef struct eb_link {
     eb_link_state state;
     eb_peer peer; // Zero unless the endpoint has this link.
     enet_uint32 closed_at;
+    bool said_goodbye; // Its last message was a CLOSE.
     size_t backlog;
     bool lost_rows; // A chunk with rows was given up before it was confirmed.
 
@@ -59,6 +60,7 @@ typedef struct eb_link {
 } eb_link;
 
 struct eb_enet {
+    eb_bus *bus;
     eb_endpoint *endpoint;
     ENetHost *host;
     eb_tls_config tls;

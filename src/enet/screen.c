@@ -96,12 +96,13 @@ static size_t check_command(eb_link *link, eb_arrivals *arrivals, const uint8_t 
     if (head == 0 || head > left) {
         return 0;
     }
-    const bool chunk =
-        at[1] == EB_STREAM_CHANNEL &&
-        at[0] == (ENET_PROTOCOL_COMMAND_SEND_RELIABLE | ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE);
-    const bool datagram =
-        at[1] == EB_DATAGRAM_CHANNEL &&
-        at[0] == (ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED);
+    const unsigned flags = at[0] - kind;
+    const bool chunk = kind == ENET_PROTOCOL_COMMAND_SEND_RELIABLE &&
+                       flags == ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE &&
+                       at[1] == EB_STREAM_CHANNEL;
+    const bool datagram = kind == ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED &&
+                          flags == ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED &&
+                          at[1] == EB_DATAGRAM_CHANNEL;
     if (chunk || datagram) {
         // Both end in the size of their data.
         const size_t size = big_endian16(at + head - 2);

@@ -10,9 +10,9 @@ static void poll_transports(eb_endpoint *self) {
     self->polling = true;
     self->busy = false;
     for (size_t i = 0; i < self->carriers.count; i++) {
-        const eb_carrier carrier = self->carriers.items[i];
-        if (carrier.transport->poll != NULL) {
-            carrier.transport->poll(carrier.context);
+        const eb_carrier *carrier = &self->carriers.items[i];
+        if (carrier->hooks.poll != NULL) {
+            carrier->hooks.poll(carrier->context);
         }
     }
     self->busy = true;

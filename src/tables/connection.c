@@ -17,9 +17,9 @@ size_t eb_connections_count(const eb_endpoint *self, bool only_admitted) {
 void eb_connection_unlink(eb_connection *connection) {
     const bool linked = connection->linked;
     connection->linked = false;
-    if (linked && connection->transport->close != NULL) {
-        connection->transport->close(connection->context, connection->link,
-                                     connection->by_peer ? EB_REASON_NONE : connection->reason);
+    if (linked && connection->carrier.hooks.close != NULL) {
+        connection->carrier.hooks.close(connection->carrier.context, connection->link,
+                                        connection->by_peer ? EB_REASON_NONE : connection->reason);
     }
 }
 
@@ -111,8 +111,7 @@ static eb_status open_peer(eb_endpoint *self, const eb_peer_desc *desc, eb_peer 
         connection->token.count = desc->token_size;
     }
     connection->linked = true;
-    connection->transport = desc->transport;
-    connection->context = desc->context;
+    connection->carrier = eb_carrier_of(desc->transport, desc->context);
     connection->link = desc->link;
     eb_copy_utf8(connection->origin, sizeof connection->origin,
                  desc->origin != NULL ? desc->origin : "a peer");
@@ -206,8 +205,8 @@ eb_link_stats eb_user_stats(const eb_endpoint *endpoint, eb_user_id user) {
         return (eb_link_stats){.status = EB_ERR_CLOSED};
     }
     eb_link_stats stats = {.backlog = found->backlog + found->out.bytes};
-    if (found->linked && found->transport->measure != NULL) {
-        found->transport->measure(found->context, found->link, &stats);
+    if (found->linked && found->carrier.hooks.measure != NULL) {
+        found->carrier.hooks.measure(found->carrier.context, found->link, &stats);
     }
     return stats;
 }

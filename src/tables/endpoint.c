@@ -6,9 +6,12 @@
 
 enum { DEFAULT_BUDGET = 1 << 20, DEFAULT_PEERS = 256, DEFAULT_HANDSHAKE_SECONDS = 10 };
 
+static bool is_same_carrier(const eb_carrier *one, const eb_carrier *other) {
+    return one->identity == other->identity && one->context == other->context;
+}
+
 static bool carries(const eb_carrier *carrier, const eb_connection *connection) {
-    return carrier == NULL ||
-           (connection->transport == carrier->transport && connection->context == carrier->context);
+    return carrier == NULL || is_same_carrier(carrier, &connection->carrier);
 }
 
 // Ends and closes the connections of one transport, or with NULL of all.
@@ -34,8 +37,8 @@ static void take_leave(eb_endpoint *self) {
     hang_up(self, NULL);
     while (self->carriers.count != 0) {
         const eb_carrier carrier = self->carriers.items[--self->carriers.count];
-        if (carrier.transport->destroy != NULL) {
-            carrier.transport->destroy(carrier.context);
+        if (carrier.hooks.destroy != NULL) {
+            carrier.hooks.destroy(carrier.context);
         }
     }
 }
@@ -164,29 +167,27 @@ uint64_t eb_endpoint_frame(const eb_endpoint *endpoint) {
     return endpoint != NULL ? endpoint->frame : 0;
 }
 
-static eb_status attach(eb_endpoint *self, eb_carrier carrier) {
-    if (carrier.transport == NULL) {
+static eb_status attach(eb_endpoint *self, const eb_transport *transport, void *context) {
+    if (transport == NULL) {
         return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the transport is NULL");
     }
-    return eb_array_push(self->memory, &self->carriers, carrier)
+    return eb_array_push(self->memory, &self->carriers, eb_carrier_of(transport, context))
                ? EB_OK
                : eb_endpoint_no_memory(self, NULL, "a transport");
 }
 
 eb_status eb_transport_attach(eb_endpoint *endpoint, const eb_transport *transport, void *context) {
     const eb_status status = eb_endpoint_enter_whole(endpoint);
-    return status != EB_OK
-               ? status
-               : eb_endpoint_leave(endpoint, attach(endpoint, (eb_carrier){transport, context}));
+    return status != EB_OK ? status
+                           : eb_endpoint_leave(endpoint, attach(endpoint, transport, context));
 }
 
 static eb_status detach(eb_endpoint *self, eb_carrier carrier) {
     const eb_status status = hang_up(self, &carrier);
     size_t kept = 0;
     for (size_t i = 0; i < self->carriers.count; i++) {
-        const eb_carrier each = self->carriers.items[i];
-        if (each.transport != carrier.transport || each.context != carrier.context) {
-            self->carriers.items[kept++] = each;
+        if (!is_same_carrier(&self->carriers.items[i], &carrier)) {
+            self->carriers.items[kept++] = self->carriers.items[i];
         }
     }
     self->carriers.count = kept;
@@ -197,5 +198,7 @@ eb_status eb_transport_detach(eb_endpoint *endpoint, const eb_transport *transpo
     const eb_status status = eb_endpoint_enter_whole(endpoint);
     return status != EB_OK
                ? status
-               : eb_endpoint_leave(endpoint, detach(endpoint, (eb_carrier){transport, context}));
+               : eb_endpoint_leave(
+                     endpoint, detach(endpoint, (eb_carrier){.context = context,
+                                                             .identity = (uintptr_t)transport}));
 }

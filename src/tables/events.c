@@ -70,7 +70,7 @@ static void resolve_late_row(eb_endpoint *self, eb_late_row *row) {
             const uint64_t number = word_at(row, i + 1);
             const eb_address entity = eb_resolve(self, word_at(row, 0), number);
             memcpy(row->event + offset, &entity, sizeof entity);
-            row->entities ^= UINT64_C(1) << i;
+            row->entities &= ~(UINT64_C(1) << i);
             if (table != NULL) {
                 table->unresolved += number != 0 && entity == 0;
             }
@@ -84,7 +84,9 @@ static void deliver_late_row(void *stand_in, eb_context *ctx) {
     if (self != NULL) {
         const bool entered = !self->busy && eb_endpoint_enter(self) == EB_OK;
         resolve_late_row(self, row);
-        unlist_late_row(row);
+        if (self->settling != row) {
+            unlist_late_row(row);
+        }
         if (entered) {
             eb_endpoint_leave(self, EB_OK);
         }
@@ -98,7 +100,7 @@ static void deliver_late_row(void *stand_in, eb_context *ctx) {
 
 static void drop_late_row(void *stand_in) {
     eb_late_row *row = *(eb_late_row **)stand_in;
-    // A hook that resolves it may clear the queue.
+    // A hook that resolves it may clear the queue, or dispatch it.
     row->dropped = row->endpoint != NULL && row->endpoint->settling == row;
     if (!row->dropped) {
         unlist_late_row(row);

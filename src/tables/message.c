@@ -7,7 +7,7 @@ static void transmit(eb_endpoint *self, eb_connection *to, const uint8_t *messag
     if (size != 0 && to->linked) {
         self->addressee = to;
         to->handed += size;
-        status = to->transport->send(to->context, to->link, message, size);
+        status = to->carrier.hooks.send(to->carrier.context, to->link, message, size);
     }
     self->addressee = NULL;
     self->message.count = 0;

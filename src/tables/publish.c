@@ -8,7 +8,7 @@
 
 // A row whose key resolves to no entity waits this long for the row that spawns it. One long frame
 // counts for no more than a second.
-enum { HOLD_SECONDS = 60 };
+static const double HOLD_SECONDS = 60;
 
 static bool may_publish(const eb_connection *from) {
     return from->announced && !from->void_rows;

@@ -98,9 +98,10 @@ uint64_t eb_table_key(const eb_table *table) {
                               (uint64_t)column->kind << 8 | column->max_bytes);
     }
     const uint64_t key = hash << 32 | UINT64_C(1) << 63 | eb_table_name_key(table->name);
-    // Threads that race here store the same value.
-    if (table->cache != NULL) {
+    // Threads that race here store the same values.
+    if (table->cache != NULL && EB_DETAIL_LOAD(table->cache->tag) == 0) {
         EB_DETAIL_STORE(table->cache->key, key);
+        EB_DETAIL_STORE(table->cache->tag, eb_table_tag(table));
     }
     return key;
 }

@@ -25,6 +25,21 @@ uint32_t eb_table_name_key(const char *name);
 // A hash of the whole descriptor, kept in its cache. Zero if the descriptor is not sound.
 uint64_t eb_table_key(const eb_table *table);
 
+// Tells a descriptor from a copy that was changed, and still has its cache. It is never zero.
+static inline uint32_t eb_table_tag(const eb_table *table) {
+    const uintptr_t places = (uintptr_t)table->name + 31 * (uintptr_t)table->columns;
+    return (uint32_t)(places + (table->column_count << 20)) << 2 |
+           (table->direction == EB_TO_SERVER ? 1 : 2);
+}
+
+// The key in a descriptor's cache, or zero.
+static inline uint64_t eb_table_cached_key(const eb_table *table) {
+    return table != NULL && table->cache != NULL &&
+                   EB_DETAIL_LOAD(table->cache->tag) == eb_table_tag(table)
+               ? EB_DETAIL_LOAD(table->cache->key)
+               : 0;
+}
+
 // A copy of a sound descriptor, or NULL.
 eb_schema *eb_schema_copy(eb_bus *bus, const eb_table *table);
 void eb_schema_free(eb_bus *bus, eb_schema *schema);

@@ -94,7 +94,7 @@ static bool put_traffic(eb_endpoint *self, eb_connection *to) {
         return eb_loose_send_last(self, to, NULL);
     }
     // Datagrams follow the message, so that on a clean link none overtakes its table or its entity.
-    if (to->transport->send_datagram != NULL) {
+    if (to->carrier.hooks.send_datagram != NULL) {
         eb_message_finish(self);
     }
     return eb_loose_send(self, to);
@@ -109,8 +109,9 @@ static bool put_close(eb_endpoint *self, eb_connection *to) {
 // Unreliable rows that went in messages are left out, as they must end no connection. They are
 // taken to leave the transport as fast as the rest.
 static void measure_backlog(eb_connection *to) {
-    const size_t held =
-        to->transport->backlog != NULL ? to->transport->backlog(to->context, to->link) : 0;
+    const size_t held = to->carrier.hooks.backlog != NULL
+                            ? to->carrier.hooks.backlog(to->carrier.context, to->link)
+                            : 0;
     size_t *loose = &to->loose_out.held;
     if (*loose != 0 && held < to->handed) {
         *loose = (size_t)((double)*loose * (double)held / (double)to->handed);
@@ -159,9 +160,9 @@ eb_status eb_endpoint_send(eb_endpoint *self) {
         }
     }
     for (size_t i = 0; i < self->carriers.count; i++) {
-        const eb_carrier carrier = self->carriers.items[i];
-        if (carrier.transport->flush != NULL) {
-            carrier.transport->flush(carrier.context);
+        const eb_carrier *carrier = &self->carriers.items[i];
+        if (carrier->hooks.flush != NULL) {
+            carrier->hooks.flush(carrier->context);
         }
     }
     return written ? EB_OK : eb_endpoint_no_memory(self, NULL, "a message");

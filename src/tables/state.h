@@ -86,6 +86,17 @@ typedef struct eb_loose_in {
     bool fresh;             // Rows wait that no advance has looked at.
 } eb_loose_in;
 
+// A transport. Its hooks are copied, since the host's struct need not last.
+typedef struct eb_carrier {
+    eb_transport hooks;
+    void *context;
+    uintptr_t identity; // Where that struct was.
+} eb_carrier;
+
+static inline eb_carrier eb_carrier_of(const eb_transport *transport, void *context) {
+    return (eb_carrier){*transport, context, (uintptr_t)transport};
+}
+
 typedef struct eb_connection {
     bool asked; // On a server, the HELLO has come.
     bool admitted;
@@ -127,8 +138,7 @@ typedef struct eb_connection {
     size_t owed;    // On a server, bytes for the next ROOM. On a client, bytes not yet given back.
     size_t room;    // On a client, the server's budget.
 
-    const eb_transport *transport;
-    void *context;
+    eb_carrier carrier;
     uint64_t link;
     EB_ARRAY(uint8_t) token;
     char origin[64];
@@ -165,11 +175,6 @@ struct eb_stream {
     eb_stream *next_owing;
     eb_stream *next_unreliable;
 };
-
-typedef struct eb_carrier {
-    const eb_transport *transport;
-    void *context;
-} eb_carrier;
 
 // A call that may run hooks, which may never return.
 typedef struct eb_endpoint_call {
@@ -284,8 +289,7 @@ bool eb_descriptor_check(const eb_endpoint *self, const eb_table *table);
 
 // The table that a descriptor with a warm cache stands for, or NULL.
 static inline eb_declared *eb_declared_cached(const eb_endpoint *self, const eb_table *table) {
-    const uint64_t key =
-        table != NULL && table->cache != NULL ? EB_DETAIL_LOAD(table->cache->key) : 0;
+    const uint64_t key = eb_table_cached_key(table);
     if (self->pushed != NULL && self->pushed->key == key) {
         return self->pushed;
     }

@@ -82,7 +82,7 @@ static void pack_finish(packer *self) {
         self->endpoint->message.count += self->size;
         to->loose_out.held += self->size;
     } else if (self->start != NULL && to->linked) {
-        to->transport->send_datagram(to->context, to->link, self->start, self->size);
+        to->carrier.hooks.send_datagram(to->carrier.context, to->link, self->start, self->size);
     }
     self->start = NULL;
     self->head = NULL;
@@ -170,7 +170,7 @@ static uint64_t find_floor(const eb_connection *to) {
 
 static uint64_t allowance(const eb_endpoint *self, const eb_connection *to) {
     const eb_loose_out *out = &to->loose_out;
-    if (to->transport->send_datagram == NULL) {
+    if (to->carrier.hooks.send_datagram == NULL) {
         return out->held < self->desc.budget / HELD_SHARE ? UINT64_MAX : 0;
     }
     const uint64_t unconfirmed = out->serial - out->confirmed;
@@ -210,7 +210,7 @@ bool eb_loose_send(eb_endpoint *self, eb_connection *to) {
     }
     const uint64_t allowed = allowance(self, to);
     packer pack;
-    start_packer(&pack, self, to, to->transport->send_datagram == NULL, allowed);
+    start_packer(&pack, self, to, to->carrier.hooks.send_datagram == NULL, allowed);
     bool unconfirmed = false;
     for (eb_stream *stream = to->unreliable; stream != NULL; stream = stream->next_unreliable) {
         if (!stream->incoming) {

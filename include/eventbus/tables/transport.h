@@ -18,7 +18,8 @@ EB_BEGIN_C
 EB_API eb_status eb_loopback_connect(eb_endpoint *client, eb_endpoint *server, const void *token,
                                      size_t token_size);
 
-/// A transport's hooks. Only `send` is required. The endpoint keeps the pointer to this struct.
+/// A transport's hooks. Only `send` is required. The endpoint copies them, and knows a transport
+/// by this struct's address and its context.
 typedef struct eb_transport {
     /// Takes a copy of one message for a link. Any status but EB_OK ends the connection.
     eb_status (*send)(void *context, uint64_t link, const void *message, size_t size);
