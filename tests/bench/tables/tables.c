@@ -17,7 +17,7 @@ EB_TABLE(Hit, "bench.Hit", EB_TO_SERVER, FIELDS);
 EB_TABLE(Blast, "bench.Blast", EB_TO_CLIENTS, FIELDS);
 EB_TABLE(Chat, "bench.Chat", EB_TO_SERVER, (EB_TEXT, text, 255), (EB_I32, amount));
 
-enum { PAYLOAD = 25, FRAME_ROWS = 64, MAX_CLIENTS = 256, WARM_FRAMES = 16 };
+enum { PAYLOAD = 25, FRAME_ROWS = 64, MAX_CLIENTS = 256, WARM_FRAMES = 64 };
 enum { LOCAL_ROWS = 1 << 21, UDP_ROWS = 1 << 19 };
 
 typedef enum traffic { HITS, CHATS, BLASTS } traffic;
@@ -29,6 +29,8 @@ static struct {
     uint64_t sum;
     size_t read;
     size_t allocations;
+    eb_table_options options; // For every table.
+    bool checks_entities;
 } game;
 
 static void *allocate(void *context, size_t size, size_t alignment) {
@@ -51,8 +53,8 @@ static void require(bool condition, const char *what) {
 }
 
 static eb_endpoint *with_tables(eb_endpoint *endpoint) {
-    require(eb_table_declare(endpoint, Hit) == EB_OK &&
-                eb_table_declare(endpoint, Blast) == EB_OK &&
+    require(eb_table_declare_raw(endpoint, eb_table_of(Hit), &game.options) == EB_OK &&
+                eb_table_declare_raw(endpoint, eb_table_of(Blast), &game.options) == EB_OK &&
                 eb_table_declare(endpoint, Chat) == EB_OK,
             "declaring");
     return endpoint;
@@ -95,6 +97,7 @@ static void frame(traffic kind, int32_t *next, int32_t rows, uint64_t seed) {
         eb_endpoint_flush(client);
     }
     eb_endpoint_advance(game.server, 0);
+    eb_dispatch_queued(eb_endpoint_bus(game.server));
     const Hit_rows hits = eb_rows(game.server, Hit);
     const Chat_rows chats = eb_rows(game.server, Chat);
     add_up(hits.amount, hits.count);
@@ -124,8 +127,14 @@ static void connect_here(eb_endpoint *client) {
     require(eb_loopback_connect(client, game.server, NULL, 0) == EB_OK, "connecting");
 }
 
+static bool is_alive(void *user, eb_address entity) {
+    (void)user, (void)entity;
+    return true;
+}
+
 static eb_bus *open_game(size_t clients, connector *connect) {
-    eb_bus *bus = eb_bus_create(&(eb_bus_desc){.allocator = {allocate, release, NULL}});
+    eb_bus *bus = eb_bus_create(&(eb_bus_desc){.is_alive = game.checks_entities ? is_alive : NULL,
+                                               .allocator = {allocate, release, NULL}});
     game.server = with_tables(eb_server_create(bus, NULL));
     game.count = clients;
     for (size_t i = 0; i < clients; i++) {
@@ -156,6 +165,26 @@ static bench_result measure(size_t clients, connector *connect, traffic kind, ui
 
 static bench_result hits_here(size_t clients, uint64_t seed) {
     return measure(clients, connect_here, HITS, seed);
+}
+
+static bench_result keyed_hits(size_t clients, uint64_t seed) {
+    game.options = (eb_table_options){.unreliable = true, .key = "target"};
+    return hits_here(clients, seed);
+}
+
+static bench_result keyed_blasts(size_t clients, uint64_t seed) {
+    game.options = (eb_table_options){.unreliable = true, .key = "target"};
+    return measure(clients, connect_here, BLASTS, seed);
+}
+
+static bench_result hit_events(size_t clients, uint64_t seed) {
+    game.options.events_at = "target";
+    return hits_here(clients, seed);
+}
+
+static bench_result checked_hit_events(size_t clients, uint64_t seed) {
+    game.checks_entities = true;
+    return hit_events(clients, seed);
 }
 
 static bench_result copies(size_t clients, uint64_t seed) {
@@ -237,6 +266,10 @@ int main(int argc, char **argv) {
     static const bench_row rows[] = {
         {"Table row, 1 client", "ns", 1, 0, {{"ours", hits_here}, {"memcpy", copies}}},
         {"Table row, 256 clients", "ns", 256, 0, {{"ours", hits_here}, {"memcpy", copies}}},
+        {"Keyed row, 1 client", "ns", 1, 0, {{"ours", keyed_hits}}},
+        {"Keyed row, to all of 256 clients", "ns", 256, 0, {{"ours", keyed_blasts}}},
+        {"Row as an event", "ns", 1, 0, {{"ours", hit_events}}},
+        {"Row as an event, with is_alive", "ns", 1, 0, {{"ours", checked_hit_events}}},
         {"Codec, 1 client", rate, 1, 0, {{"ours", hit_rate}}},
         {"Codec, 256 clients", rate, 256, 0, {{"ours", hit_rate}}},
         {"Codec, 40 bytes of text", rate, 1, 0, {{"ours", chat_rate}}},
