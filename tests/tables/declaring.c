@@ -152,6 +152,20 @@ static void a_run_time_table_is_the_same_as_the_macros(eb_bus *bus) {
     assert_int_equal(eb_rows(server, Up).sender[0], 3);
 }
 
+static void a_changed_copy_of_a_descriptor_is_another_table(eb_bus *bus) {
+    eb_endpoint *server = make_server(bus, NULL);
+    joined_client(server, 1);
+    assert_ok(eb_push(server, Down));
+    eb_table renamed = *eb_table_of(Down);
+    renamed.name = "test.Other";
+    assert_refused(eb_push_raw(server, &renamed, &(Down){0}), EB_ERR_NOT_FOUND, "test.Other");
+    assert_ok(eb_table_declare_raw(server, &renamed, NULL));
+    assert_ok(eb_push_raw(server, &renamed, &(Down){0}));
+    assert_ok(eb_push(server, Down));
+    assert_int_equal(eb_table_stats_of(server, Down).waiting_out, 2);
+    assert_int_equal(eb_table_stats_raw(server, &renamed).waiting_out, 1);
+}
+
 static void a_table_that_differs_is_refused_and_the_rest_work(eb_bus *bus) {
     const eb_column columns[] = {{"text", EB_TEXT, 255}, {"text", EB_TEXT, 9}, {"text", EB_F32, 0}};
     const struct {
@@ -356,6 +370,7 @@ static const stage_case cases[] = {
     stage_test(an_unsound_declaration_is_refused),
     stage_test(the_widest_row_and_the_most_tables_work),
     stage_test(a_run_time_table_is_the_same_as_the_macros),
+    stage_test(a_changed_copy_of_a_descriptor_is_another_table),
     stage_test(a_table_that_differs_is_refused_and_the_rest_work),
     stage_test(a_table_works_once_the_server_declares_it),
     stage_test(a_table_declared_on_connect_misses_nothing),

@@ -112,7 +112,7 @@ static void puppet_close(void *context, uint64_t link, eb_reason reason) {
 }
 
 void puppet_open(puppet *self, eb_endpoint *endpoint) {
-    static const eb_transport transport = {
+    const eb_transport transport = {
         .send = puppet_send, .backlog = puppet_backlog, .close = puppet_close};
     *self = (puppet){.endpoint = endpoint};
     assert_ok(eb_peer_open(endpoint, &(eb_peer_desc){&transport, self, 77, "puppet", "k", 1, {0}},

@@ -12,16 +12,17 @@ test(
   suite: 'tables',
 )
 
-suites = ['declaring', 'rows', 'peers', 'protocol', 'memory']
+suites = ['declaring', 'rows', 'peers', 'protocol', 'memory', 'order', 'hosting', 'unreliable']
+suite_files = ['game.c']
 table_deps = [stage_dep]
 table_args = []
 if eventbus_enet_dep.found() and host_machine.system() != 'windows'
-  suites += 'udp'
-  table_deps += [eventbus_enet_dep, enet]
+  suites += ['udp', 'secure']
+  suite_files += 'room.c'
+  table_deps += [eventbus_enet_dep, enet, openssl]
   table_args += '-D_POSIX_C_SOURCE=200809L'
 endif
 
-suite_files = ['game.c']
 suite_list = ''
 foreach suite : suites
   suite_files += suite + '.c'
@@ -36,8 +37,21 @@ test(
     dependencies: table_deps,
   ),
   suite: 'tables',
-  timeout: 60,
+  timeout: 120,
 )
+
+if suites.contains('udp') and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  test(
+    'tables-released',
+    find_program('released'),
+    args: [
+      executable('test-tables-peer', 'released.c', dependencies: eventbus_enet_dep),
+      cc.cmd_array(),
+    ],
+    suite: 'tables',
+    timeout: 120,
+  )
+endif
 
 if have_cpp
   test(
