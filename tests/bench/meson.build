@@ -26,6 +26,7 @@ bench_dep = declare_dependency(
 
 subdir('core')
 subdir('frame')
+subdir('systems')
 subdir('wires')
 subdir('tables')
 subdir('hosts')
