@@ -191,8 +191,7 @@ eb_stats eb_bus_stats(eb_bus *bus) {
         .bytes = bus->memory.bytes, .dropped = bus->queue.dropped, .skipped = bus->queue.skipped};
     stats.in_flight = bus->pinned + eb_trips_running(bus);
     for (const eb_channel *channel = NULL; (channel = eb_channel_next(bus, channel)) != NULL;) {
-        stats.observers += channel->observers[0] + channel->observers[1];
-        stats.observers -= channel->taps[0] + channel->taps[1];
+        stats.observers += channel->observers[0] + channel->observers[1] - channel->taps;
     }
     for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {
         const eb_fate fate = eb_queue_fate(bus, &at);

@@ -78,7 +78,7 @@ EB_APART static bool run_plain(eb_bus *bus, pass *self) {
         eb_queued *entry = (eb_queued *)(void *)at;
         const eb_address address = entry->address;
         if (address != EB_WORLD && bus->desc.is_alive != NULL && budget != self->budget &&
-            (eb_is_dead(bus, address) || bus->queue.head != at)) {
+            (entry->state == EB_ENTRY_RUN || eb_is_dead(bus, address) || bus->queue.head != at)) {
             break;
         }
         if (EB_UNLIKELY(entry->state != EB_ENTRY_PLAIN || bus->front.traced) ||
@@ -162,6 +162,10 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
             break;
         }
         hold_page(bus, self, oldest.page);
+        if (oldest.entry->state == EB_ENTRY_RUN) {
+            self->budget -= eb_run_dispatch(bus, oldest.entry, self->budget);
+            continue;
+        }
         const eb_address address = oldest.entry->address;
         const bool dead = bus->desc.is_alive != NULL &&
                           eb_queue_fate(bus, &oldest) == EB_FATE_WAITING &&

@@ -122,8 +122,7 @@ bool eb_has_observers_raw(eb_bus *bus, eb_address address, const eb_type *type) 
         eb_channel_open(bus, address, type, EB_IF_OBSERVED, &channel) != EB_OK || channel == NULL) {
         return false;
     }
-    return (channel->any != 0 && channel->lane.any->live != channel->taps[true]) ||
-           (address != EB_ANY && eb_head_of(bus, channel, address) != 0);
+    return channel->any != 0 || eb_head_of(bus, channel, address) != 0;
 }
 
 // The record of a live observer, or zero.

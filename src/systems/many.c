@@ -9,31 +9,33 @@ static eb_address target_at(const eb_bulk *bulk, size_t index) {
     return bulk->targets != NULL ? bulk->targets[index] : EB_WORLD;
 }
 
-// Notes which targets are alive, and makes the parcels of a type that has hooks.
+// Notes which events are to be queued, and makes the parcels of a type that has hooks.
 static eb_status stage_events(eb_bus *bus, const eb_bulk *bulk, eb_scratch *staged) {
     const eb_type *type = bulk->type;
     eb_status result = EB_DEAD;
     for (size_t i = 0; i < bulk->count; i++) {
         const eb_address target = target_at(bulk, i);
+        const void *event = bulk->events + i * type->size;
         eb_parcel *parcel = NULL;
         eb_status status = EB_OK;
         if (eb_has_hooks(type)) {
-            status = eb_store_parcel(bus, target, EB_WORLD, type, bulk->events + i * type->size,
-                                     EB_COPY, &parcel);
-        } else if (target != EB_ANY && eb_is_dead(bus, target)) {
+            status = eb_store_parcel(bus, target, EB_WORLD, type, event, EB_COPY, &parcel);
+        } else if (eb_is_dead(bus, target)) {
+            eb_count_dropped(bus, 1);
             status = EB_DEAD;
         }
         if (status < 0) {
             return status;
         }
-        staged->items[i].number = status == EB_OK;
         staged->items[i].parcel = parcel;
+        staged->items[i].number =
+            status == EB_OK && eb_monitor_passes(bus, EB_BY_ENQUEUE, target, type, event);
         result = status == EB_OK ? EB_OK : result;
     }
     return result;
 }
 
-// Queues each run of living targets.
+// Queues each stretch of the events that were noted.
 static eb_status queue_staged(eb_bus *bus, eb_channel *channel, const eb_bulk *bulk,
                               const eb_scratch *staged) {
     eb_status status = EB_OK;
@@ -48,7 +50,7 @@ static eb_status queue_staged(eb_bus *bus, eb_channel *channel, const eb_bulk *b
 
 static eb_status queue_parcels(eb_bus *bus, const eb_bulk *bulk, eb_scratch *staged) {
     for (size_t i = 0; i < bulk->count; i++) {
-        if (staged->items[i].parcel != NULL) {
+        if (staged->items[i].number != 0) {
             if (!eb_queue_make_room_to_refer(bus)) {
                 return EB_ERR_MEMORY;
             }
@@ -56,7 +58,9 @@ static eb_status queue_parcels(eb_bus *bus, const eb_bulk *bulk, eb_scratch *sta
         }
     }
     for (size_t i = 0; i < bulk->count; i++) {
-        staged->items[i].parcel = NULL;
+        if (staged->items[i].number != 0) {
+            staged->items[i].parcel = NULL;
+        }
     }
     return EB_OK;
 }
@@ -84,6 +88,19 @@ static eb_status queue_all_or_none(eb_bus *bus, const eb_bulk *bulk, eb_scratch 
                : eb_parcel_refuse(bus, type->name, EB_WORLD, status);
 }
 
+static bool needs_staging(eb_bus *bus, const eb_bulk *bulk) {
+    if (eb_has_hooks(bulk->type) ||
+        (bus->monitor != NULL && bus->monitor->is_input(bus, bulk->type->name))) {
+        return true;
+    }
+    for (size_t i = 0; bus->front.knows_deaths && bulk->targets != NULL && i < bulk->count; i++) {
+        if (eb_is_dead(bus, bulk->targets[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 eb_status eb_enqueue_many_raw(eb_bus *bus, const eb_address *targets, size_t count,
                               const eb_type *type, const void *events) {
     eb_channel *channel = NULL;
@@ -94,7 +111,7 @@ eb_status eb_enqueue_many_raw(eb_bus *bus, const eb_address *targets, size_t cou
         return status;
     }
     const eb_bulk bulk = {type, targets, events, count};
-    if (!eb_has_hooks(type) && (targets == NULL || bus->desc.is_alive == NULL)) {
+    if (!needs_staging(bus, &bulk)) {
         return queue_all_or_none(bus, &bulk, NULL);
     }
     eb_scratch *staged = eb_scratch_begin(bus, count);

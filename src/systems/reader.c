@@ -2,6 +2,7 @@
 #include "core/attach.h"
 #include "core/bind.h"
 #include "core/observers/tap.h"
+#include "core/types/hooks.h"
 #include "systems/crate.h"
 #include "systems/scratch.h"
 
@@ -31,9 +32,8 @@ struct eb_reader {
     read_batch shown;
     eb_crate *crate; // What is shown of a type that has hooks.
     eb_bus *bus;
-    uint64_t tap; // Zero once the type is forgotten or the bus is closed.
-    eb_channel *channel;
-    eb_type type; // The channel's, with the hooks to use. Only its hooks and sizes outlast the tap.
+    uint64_t tap;        // It goes when the type is forgotten or the bus is closed.
+    eb_channel *channel; // While the tap lives.
     uint64_t key;
     size_t limit;
     eb_reader *older;
@@ -44,6 +44,10 @@ typedef struct reader_list {
     eb_bus *bus;
     eb_reader *newest;
 } reader_list;
+
+static bool has_parcels(const eb_reader *self) {
+    return (self->key & EB_KEY_HOOKS) != 0;
+}
 
 static eb_parcel **parcels_of(const read_batch *batch) {
     return (eb_parcel **)(void *)batch->items.items;
@@ -89,20 +93,21 @@ EB_COLD static void drop_event(eb_reader *self, eb_address target) {
         return;
     }
     if (self->filling.count < self->limit) {
-        eb_log_no_memory(self->bus, self->type.name, target, "a reader's event");
+        eb_log_no_memory(self->bus, self->channel->name, target, "a reader's event");
     } else {
-        eb_log(self->bus, EB_ERR_FULL, self->type.name, target,
+        eb_log(self->bus, EB_ERR_FULL, self->channel->name, target,
                "a reader has %zu unread events, and drops the rest until it is read",
                self->filling.count);
     }
 }
 
-EB_APART static bool grow_batch(eb_reader *self) {
+// Makes room for `total` unread events, if the limit allows.
+EB_APART static bool grow_batch(eb_reader *self, size_t total) {
     read_batch *batch = &self->filling;
     eb_memory *memory = &self->bus->memory;
-    if (batch->count >= self->limit || batch->count >= SIZE_MAX / 2 / self->stride ||
-        !eb_array_reserve(memory, &batch->items, (batch->count + 1) * self->stride) ||
-        !eb_array_reserve(memory, &batch->targets, batch->count + 1)) {
+    if (total > self->limit || total > SIZE_MAX / 2 / self->stride ||
+        !eb_array_reserve(memory, &batch->items, total * self->stride) ||
+        !eb_array_reserve(memory, &batch->targets, total)) {
         return false;
     }
     size_t room = batch->items.capacity / self->stride;
@@ -114,7 +119,7 @@ EB_APART static bool grow_batch(eb_reader *self) {
 // Adds an item and gives its place, or NULL if there is no room for it.
 EB_DETAIL_INLINE void *add_item(eb_reader *self, eb_address target, const void *item) {
     read_batch *batch = &self->filling;
-    if (EB_UNLIKELY(batch->count >= batch->room) && !grow_batch(self)) {
+    if (EB_UNLIKELY(batch->count >= batch->room) && !grow_batch(self, batch->count + 1)) {
         return NULL;
     }
     const size_t index = batch->count++;
@@ -125,17 +130,63 @@ EB_DETAIL_INLINE void *add_item(eb_reader *self, eb_address target, const void *
     return place;
 }
 
-static void collect_bytes(void *event, eb_context *ctx) {
+EB_APART static void collect_bytes(eb_callback tap, void *event, eb_context *ctx) {
+    (void)tap;
     if (EB_UNLIKELY(add_item(ctx->user, ctx->target, event) == NULL)) {
         drop_event(ctx->user, ctx->target);
     }
 }
 
-static void collect_strings(void *event, eb_context *ctx) {
+// The same for the commonest sizes. With no call but the last, it saves no registers.
+#define COLLECT_BYTES(size)                                                                        \
+    static void collect_##size(eb_callback tap, void *event, eb_context *ctx) {                    \
+        read_batch *batch = &((eb_reader *)ctx->user)->filling;                                    \
+        const size_t index = batch->count;                                                         \
+        if (EB_UNLIKELY(index >= batch->room)) {                                                   \
+            collect_bytes(tap, event, ctx);                                                        \
+            return;                                                                                \
+        }                                                                                          \
+        batch->count = index + 1;                                                                  \
+        batch->targets.items[index] = ctx->target;                                                 \
+        memcpy(batch->items.items + index * (size), event, size);                                  \
+    }
+
+COLLECT_BYTES(4)
+COLLECT_BYTES(8)
+COLLECT_BYTES(12)
+COLLECT_BYTES(16)
+
+static bool read_run(eb_bus *bus, const eb_channel *channel, const eb_bulk *run) {
+    const eb_member *taps = eb_detail_members(channel->lane.any);
+    const uint32_t count = channel->lane.any->count;
+    for (uint32_t i = 0; i < count; i++) {
+        eb_reader *self = eb_member_is_live(bus, &taps[i]) ? taps[i].user : NULL;
+        const size_t total = self != NULL ? self->filling.count + run->count : 0;
+        if (self != NULL && total > self->filling.room && !grow_batch(self, total)) {
+            return false;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (eb_member_is_live(bus, &taps[i])) {
+            eb_reader *self = taps[i].user;
+            read_batch *batch = &self->filling;
+            memcpy(batch->targets.items + batch->count, run->targets,
+                   run->count * sizeof(eb_address));
+            memcpy(batch->items.items + batch->count * self->stride, run->events,
+                   run->count * self->stride);
+            batch->count += run->count;
+        }
+    }
+    return true;
+}
+
+static void collect_strings(eb_callback tap, void *event, eb_context *ctx) {
+    (void)tap;
     eb_reader *self = ctx->user;
+    const eb_type *type = self->channel->type;
     void *kept = add_item(self, ctx->target, event);
-    for (size_t i = 0; kept != NULL && i < self->type.field_count; i++) {
-        const eb_field *field = &self->type.fields[i];
+    for (size_t i = 0; kept != NULL && i < type->field_count; i++) {
+        const eb_field *field = &type->fields[i];
         const char *text =
             field->kind == EB_KIND_STRING ? eb_string_at(event, field->offset) : NULL;
         const char *copy =
@@ -152,14 +203,14 @@ static void collect_strings(void *event, eb_context *ctx) {
     }
 }
 
-static void collect_parcel(void *event, eb_context *ctx) {
+static void collect_parcel(eb_callback callback, void *event, eb_context *ctx) {
+    (void)callback;
     eb_reader *self = ctx->user;
     eb_bus *bus = self->bus;
-    const uint64_t tap = self->tap;
-    const eb_type type = self->type; // The copy hook may destroy the reader.
+    const uint64_t tap = self->tap; // The copy hook may destroy the reader.
     eb_parcel *parcel = NULL;
     if (self->filling.count < self->limit) {
-        eb_parcel_make(bus, self->channel, &type, event, EB_COPY, &parcel);
+        eb_parcel_make(bus, self->channel, self->channel->type, event, EB_COPY, &parcel);
     }
     const bool live = eb_tap_is_live(bus, tap);
     if (live && parcel != NULL && add_item(self, ctx->target, (const void *)&parcel) != NULL) {
@@ -172,6 +223,14 @@ static void collect_parcel(void *event, eb_context *ctx) {
     eb_run_cleanups(bus);
 }
 
+static eb_invoker collector_for(uint64_t key, size_t size) {
+    static const eb_invoker by_words[] = {collect_4, collect_8, collect_12, collect_16};
+    if (!eb_is_only_bytes(key)) {
+        return key & EB_KEY_HOOKS ? collect_parcel : collect_strings;
+    }
+    return size % 4 == 0 && size <= 16 ? by_words[size / 4 - 1] : collect_bytes;
+}
+
 static eb_status connect_reader(eb_reader *self, const eb_type *type) {
     eb_bus *bus = self->bus;
     eb_channel *channel = NULL;
@@ -181,40 +240,42 @@ static eb_status connect_reader(eb_reader *self, const eb_type *type) {
         return status;
     }
     const uint64_t key = channel->lane.keys[EB_TO_OPEN];
-    eb_raw_callback collect = eb_is_only_bytes(key) ? collect_bytes : collect_strings;
-    self->tap =
-        eb_tap_add(bus, channel, false, eb_has_hooks(type) ? collect_parcel : collect, self);
+    self->tap = eb_hooks_meet(bus, channel, type, false)
+                    ? eb_tap_add(bus, channel, collector_for(key, type->size), self)
+                    : 0;
     if (self->tap == 0) {
         return eb_log_no_memory(bus, type->name, EB_WORLD, "a reader");
     }
     self->channel = channel;
     self->key = key;
-    self->type = *channel->type;
-    if (!channel->declared) {
-        self->type.copy = type->copy;
-        self->type.move = type->move;
-        self->type.drop = type->drop;
-    }
     self->stride = eb_has_hooks(type) ? sizeof(eb_parcel *) : type->size;
     self->shown.room = 0;
     return EB_OK;
 }
 
-// This and the next may leave cleanups.
+// This and the next two may leave cleanups.
 static void drop_unread(eb_reader *self) {
-    for (size_t i = 0; eb_has_hooks(&self->type) && i < self->filling.count; i++) {
+    for (size_t i = 0; has_parcels(self) && i < self->filling.count; i++) {
         eb_parcel_release(self->bus, parcels_of(&self->filling)[i]);
     }
     free_batch(&self->bus->memory, &self->filling);
     self->filling.dropped = 0;
 }
 
+// The module whose hook the old crate has may have been unloaded since it was filled.
+static void replace_crate(eb_reader *self, eb_crate *crate) {
+    if (self->crate != NULL && eb_tap_is_live(self->bus, self->tap)) {
+        self->crate->drop = self->channel->type->drop;
+    }
+    eb_crate_release(self->bus, self->crate);
+    self->crate = crate;
+}
+
 static void disconnect_reader(eb_reader *self) {
+    drop_unread(self);
+    replace_crate(self, NULL);
     eb_tap_remove(self->bus, self->tap);
     self->tap = 0;
-    drop_unread(self);
-    eb_crate_release(self->bus, self->crate);
-    self->crate = NULL;
 }
 
 static void close_reader(eb_reader *self) {
@@ -230,7 +291,7 @@ static void close_reader(eb_reader *self) {
 static void forget_readers(void *state, const char *name) {
     const reader_list *list = state;
     for (eb_reader *each = list->newest; each != NULL; each = each->older) {
-        if (each->tap != 0 && strcmp(each->type.name, name) == 0) {
+        if (eb_tap_is_live(list->bus, each->tap) && strcmp(each->channel->name, name) == 0) {
             disconnect_reader(each);
         }
     }
@@ -261,6 +322,7 @@ static const eb_layer reader_layer = {
 
 static void init_readers(eb_bus *bus, void *state) {
     ((reader_list *)state)->bus = bus;
+    bus->read_run = read_run;
 }
 
 eb_reader *eb_reader_create_raw(eb_bus *bus, const eb_type *type) {
@@ -295,6 +357,9 @@ void eb_reader_destroy(eb_reader *reader) {
     }
     eb_bus *bus = reader->bus;
     const bool open = reader->link != NULL;
+    if (open && eb_check_bus(bus) != EB_OK) {
+        return;
+    }
     if (open) {
         close_reader(reader);
     }
@@ -324,10 +389,10 @@ static const eb_crate *read_parcels(eb_reader *self) {
     const read_batch *batch = &self->filling;
     eb_crate *crate = NULL;
     if (batch->count != 0) {
-        crate =
-            eb_crate_make(bus, &self->type, parcels_of(batch), batch->targets.items, batch->count);
+        crate = eb_crate_make(bus, self->channel->type, parcels_of(batch), batch->targets.items,
+                              batch->count);
         if (crate == NULL) {
-            eb_log_no_memory(bus, self->type.name, EB_WORLD, "a read, so its events must wait");
+            eb_log_no_memory(bus, self->channel->name, EB_WORLD, "a read, so its events must wait");
             return NULL;
         }
     }
@@ -337,8 +402,7 @@ static const eb_crate *read_parcels(eb_reader *self) {
         eb_crate_fill(bus, crate);
     }
     if (eb_tap_is_live(bus, tap)) {
-        eb_crate_release(bus, self->crate);
-        self->crate = crate;
+        replace_crate(self, crate);
     } else {
         eb_crate_release(bus, crate);
     }
@@ -349,15 +413,19 @@ static const eb_crate *read_parcels(eb_reader *self) {
 // Whether there is anything to read as this type. A forgotten type may have a new layout.
 static bool can_read(eb_reader *self, const eb_type *type) {
     const uint64_t key = eb_type_key(type);
-    if (self->link == NULL) {
+    if (self->link == NULL || eb_check_bus(self->bus) != EB_OK) {
         return false;
     }
-    if (self->tap != 0 ? key != self->key : (uint32_t)key != (uint32_t)self->key) {
+    const bool connected = eb_tap_is_live(self->bus, self->tap);
+    if (connected ? key != self->key : (uint32_t)key != (uint32_t)self->key) {
         eb_log(self->bus, EB_ERR_LAYOUT, eb_type_name(type), EB_WORLD,
                "the reader was made for another type or layout");
         return false;
     }
-    return self->tap != 0 || connect_reader(self, type) == EB_OK;
+    if (!connected) {
+        drop_unread(self);
+    }
+    return connected || connect_reader(self, type) == EB_OK;
 }
 
 const void *eb_read_raw(eb_reader *reader, const eb_type *type, size_t *count,
@@ -376,7 +444,7 @@ const void *eb_read_raw(eb_reader *reader, const eb_type *type, size_t *count,
     if (!can_read(reader, type)) {
         return NULL;
     }
-    if (eb_has_hooks(type)) {
+    if (has_parcels(reader)) {
         const eb_crate *crate = read_parcels(reader);
         *count = crate != NULL ? crate->count : 0;
         *targets = crate != NULL ? crate->targets : NULL;

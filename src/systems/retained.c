@@ -147,7 +147,8 @@ static retainer *retainer_of(const eb_bus *bus) {
 // Has one observer hear what is kept at an address, unless it is gone or has heard something newer.
 static void tell(eb_bus *bus, const kept_events *kept, uint64_t observer, uint64_t handle) {
     const uint32_t number = eb_slots_resolve(&kept->map.slots, handle);
-    if (number == 0) {
+    if (number == 0 || eb_is_dead(bus, kept_at(kept, number)->address) ||
+        eb_slots_resolve(&kept->map.slots, handle) == 0) {
         return;
     }
     const kept_event *event = kept_at(kept, number);
@@ -235,12 +236,11 @@ static eb_status keep_and_send(eb_bus *bus, eb_address address, eb_scratch *parc
     return eb_delivery_run_parcel(bus, delivery, sent);
 }
 
-eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
-    if (!eb_require_bus(bus)) {
-        return EB_ERR_ARGUMENT;
-    }
-    eb_status status = eb_require_copies(bus, address, type);
-    if (status != EB_OK) {
+EB_APART static eb_status retain_anew(eb_bus *bus, eb_address address, const eb_type *type,
+                                      const void *event) {
+    eb_status status = eb_check_bus(bus);
+    if (status != EB_OK || (status = eb_require_copies(bus, address, type)) != EB_OK ||
+        !eb_monitor_passes(bus, EB_BY_RETAIN, address, type, event)) {
         return status;
     }
     // Attaching pins deliveries, which must not happen once one has been prepared.
@@ -262,6 +262,30 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     return status;
 }
 
+// A plain event is written over its like, if nothing stands in the way of its delivery.
+eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
+    retainer *self = retainer_of(bus);
+    eb_lane *lane = NULL;
+    eb_seat seat = {0};
+    const eb_step step = self != NULL && type != NULL && type->cache != NULL && event != NULL
+                             ? eb_detail_route(bus, address, type, EB_TO_EMIT, &lane, &seat)
+                             : EB_STEP_LIBRARY;
+    const uint32_t number = step != EB_STEP_LIBRARY && lane != NULL &&
+                                    eb_is_only_bytes(lane->keys[EB_TO_OPEN]) && bus->sealed == 0
+                                ? find_kept(&self->kept, (eb_channel *)lane, address)
+                                : 0;
+    if (number == 0) {
+        return retain_anew(bus, address, type, event);
+    }
+    kept_event *kept = kept_at(&self->kept, number);
+    kept->slot.generation += 2; // An observer that is catching up hears this one only once.
+    unlink_kept(&self->kept, number);
+    link_kept(&self->kept, number);
+    memmove(eb_parcel_event(kept->tenure->parcel), event, type->size);
+    return step == EB_STEP_GO ? eb_deliver_to_seat(bus, lane, address, seat, event, type->size)
+                              : EB_OK;
+}
+
 // The number of what is kept of a type at an address, or zero.
 static uint32_t look_up(eb_bus *bus, const retainer *self, eb_address address,
                         const eb_type *type) {
@@ -273,14 +297,14 @@ static uint32_t look_up(eb_bus *bus, const retainer *self, eb_address address,
 }
 
 const void *eb_retained_raw(eb_bus *bus, eb_address address, const eb_type *type) {
-    const retainer *self = retainer_of(bus);
+    const retainer *self = eb_is_dead(bus, address) ? NULL : retainer_of(bus);
     const uint32_t number = look_up(bus, self, address, type);
     return number != 0 ? eb_parcel_event(kept_at(&self->kept, number)->tenure->parcel) : NULL;
 }
 
 bool eb_drop_retained_raw(eb_bus *bus, eb_address address, const eb_type *type) {
     retainer *self = retainer_of(bus);
-    const uint32_t number = look_up(bus, self, address, type);
+    const uint32_t number = eb_check_bus(bus) == EB_OK ? look_up(bus, self, address, type) : 0;
     if (number != 0) {
         remove_kept(bus, &self->kept, number);
         eb_run_cleanups(bus);

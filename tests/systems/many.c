@@ -39,6 +39,78 @@ static void many_pages_of_events_keep_their_order(eb_bus *bus) {
     eb_reader_destroy(reader);
 }
 
+typedef struct Odd {
+    char bytes[13];
+} Odd;
+EB_ADOPT(Odd, "test.Odd");
+
+static eb_address dead_entity;
+
+static bool is_not_the_dead_one(void *user, eb_address entity) {
+    (void)user;
+    return entity != dead_entity;
+}
+
+static void count_odd(Odd *event, eb_context *ctx) {
+    (void)event;
+    ++*(size_t *)ctx->user;
+}
+
+// Events that only readers hear are queued in another form, which none of this may show.
+static void readers_get_the_same_whatever_happens_before_the_dispatch(eb_bus *bus) {
+    enum { COUNT = 900 };
+    enum { NOTHING, STATS, BUDGET, OBSERVER, DESPAWN, DEATH, LIMIT, CLEAR, MISHAPS };
+    static Odd events[COUNT];
+    static eb_address targets[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        memset(&events[i], (int)i, sizeof(Odd));
+        targets[i] = i + 1;
+    }
+    for (int mishap = NOTHING; mishap < MISHAPS; mishap++) {
+        fixture host;
+        fixture_open(&host,
+                     &(eb_bus_desc){.is_alive = mishap == DEATH ? is_not_the_dead_one : NULL});
+        bus = host.bus;
+        dead_entity = EB_WORLD;
+        eb_reader *readers[] = {eb_reader_create(bus, Odd), eb_reader_create(bus, Odd),
+                                eb_reader_create(bus, Odd)};
+        eb_reader_destroy(readers[2]);
+        assert_ok(eb_enqueue_many(bus, targets, COUNT, Odd, events));
+        size_t heard = 0;
+        size_t expected[] = {COUNT, COUNT};
+        if (mishap == STATS) {
+            assert_int_equal(eb_bus_stats(bus).queued, COUNT);
+        } else if (mishap == BUDGET) {
+            expected[0] = expected[1] = 500;
+        } else if (mishap == OBSERVER) {
+            eb_observe(bus, EB_ANY, Odd, count_odd, .user = &heard);
+        } else if (mishap == DESPAWN || mishap == DEATH) {
+            dead_entity = COUNT;
+            eb_despawn(bus, mishap == DESPAWN ? COUNT : COUNT + 1);
+            expected[0] = expected[1] = COUNT - 1;
+        } else if (mishap == LIMIT) {
+            eb_reader_set_limit(readers[1], expected[1] = 700);
+        } else if (mishap == CLEAR) {
+            eb_clear_entities(bus);
+            expected[0] = expected[1] = 0;
+        }
+        assert_ok(eb_dispatch_some(bus, mishap == BUDGET ? 500 : SIZE_MAX));
+        for (size_t i = 0; i < 2; i++) {
+            size_t count = 0;
+            const eb_address *read_targets = NULL;
+            const Odd *read = eb_read(readers[i], Odd, &count, &read_targets);
+            assert_int_equal(count, expected[i]);
+            assert_memory_equal(read, events, count * sizeof(Odd));
+            assert_memory_equal(read_targets, targets, count * sizeof(eb_address));
+            eb_reader_destroy(readers[i]);
+        }
+        assert_int_equal(heard, mishap == OBSERVER ? COUNT : 0);
+        const eb_stats stats = eb_bus_stats(bus);
+        assert_int_equal(stats.queued + stats.dropped, COUNT - expected[0]);
+        fixture_close(&host);
+    }
+}
+
 static void strings_and_owned_members_are_copied(eb_bus *bus) {
     eb_observe(bus, EB_WORLD, Say, hear_say, .user = "s");
     eb_observe(bus, EB_WORLD, Parcel, hear_parcel, .user = "p");
@@ -85,6 +157,7 @@ static void dead_targets_are_left_out(eb_bus *bus) {
     assert_ok(eb_enqueue_many(bus, targets, 6, Hit, hits));
     assert_ok(eb_enqueue_many(bus, targets + 1, 2, Parcel, (Parcel[]){{"a"}, {"b"}}));
     assert_int_equal(eb_bus_stats(bus).queued, 4);
+    assert_int_equal(eb_bus_stats(bus).dropped, 6);
     assert_ok(eb_dispatch_queued(bus));
     assert_journal("a3 a4 a6 p:b");
     assert_status(eb_retain(bus, 1, Hit, 1), EB_DEAD);
@@ -110,6 +183,7 @@ static void what_an_observer_sends_waits_for_the_next_dispatch(eb_bus *bus) {
 static const stage_case cases[] = {
     stage_test(a_bulk_send_equals_that_many_enqueues),
     stage_test(many_pages_of_events_keep_their_order),
+    stage_test(readers_get_the_same_whatever_happens_before_the_dispatch),
     stage_test(strings_and_owned_members_are_copied),
     stage_test(one_bad_event_queues_none),
     stage_test(dead_targets_are_left_out),

@@ -33,7 +33,7 @@ void eb_remove(eb_bus *bus, uint32_t number) {
         const uint32_t head = record->slot.next;
         const bool once = record->once;
         if (EB_UNLIKELY(record->is_tap)) {
-            channel->taps[record->by_name]--;
+            channel->taps--;
         }
         release(bus, channel, number);
         eb_list_leave(bus, head, once);

@@ -1,22 +1,15 @@
 #include "core/observers/tap.h"
 
-static void invoke(eb_callback callback, void *event, eb_context *ctx) {
-    ((eb_raw_callback)callback)(event, ctx);
-}
-
-uint64_t eb_tap_add(eb_bus *bus, eb_channel *channel, bool by_name, eb_raw_callback callback,
-                    void *user) {
-    const eb_callee callee = {.callback = (eb_callback)callback,
-                              .tag = EB_TAG_RAW,
-                              .invoke = invoke,
-                              .priority = EB_PRIORITY_LAST};
-    const uint32_t number = eb_observer_add(bus, channel, EB_ANY, callee, by_name,
-                                            &(eb_observer_options){.user = user});
+uint64_t eb_tap_add(eb_bus *bus, eb_channel *channel, eb_invoker hear, void *user) {
+    const eb_callee callee = {
+        .callback = (eb_callback)hear, .invoke = hear, .priority = EB_PRIORITY_LAST};
+    const uint32_t number =
+        eb_observer_add(bus, channel, EB_ANY, callee, false, &(eb_observer_options){.user = user});
     if (number == 0) {
         return 0;
     }
     eb_record_at(bus, number)->is_tap = true;
-    channel->taps[by_name]++;
+    channel->taps++;
     return eb_slots_handle(&bus->records, number);
 }
 

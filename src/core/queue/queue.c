@@ -139,7 +139,11 @@ static eb_queue_cursor seek(const eb_bus *bus, eb_page *page, unsigned char *at)
         page = page->next;
         at = page != NULL ? start_of(page) : NULL;
     }
-    return (eb_queue_cursor){page, page != NULL ? (eb_queued *)(void *)at : NULL};
+    eb_queued *entry = page != NULL ? (eb_queued *)(void *)at : NULL;
+    if (entry != NULL && EB_UNLIKELY(entry->state == EB_ENTRY_RUN)) {
+        eb_run_unpack(entry);
+    }
+    return (eb_queue_cursor){page, entry};
 }
 
 eb_queue_cursor eb_queue_first(const eb_bus *bus) {

@@ -8,8 +8,9 @@
 #include "core/lifetime/parcel.h"
 #include "core/queue/cutoffs.h"
 
-// An entry's `state`. EB_ENTRY_DESPAWN is a plain entry of eb_despawn_later().
-enum { EB_ENTRY_PLAIN, EB_ENTRY_REFERENCE, EB_ENTRY_DEAD, EB_ENTRY_DESPAWN };
+// An entry's `state`. Only eb_queue_oldest() ever gives a run: see bulk.h. EB_ENTRY_DESPAWN is a
+// plain entry of eb_despawn_later().
+enum { EB_ENTRY_PLAIN, EB_ENTRY_REFERENCE, EB_ENTRY_DEAD, EB_ENTRY_DESPAWN, EB_ENTRY_RUN };
 
 // The event that a reference stands for.
 typedef struct eb_waiting {

@@ -35,7 +35,7 @@ typedef struct eb_channel {
     bool queued;   // The queue has held its events since it got its layout.
     bool despawns; // Its queued events are despawns: see eb_despawn_later().
     bool ever_muted;
-    uint32_t taps[2]; // Those of `observers` that are the library's own.
+    uint32_t taps; // Those of `observers[0]` that are the library's own.
     eb_map callees;
     struct eb_hooks *hooks;
     uint64_t hooks_forgotten;    // Hooks up to this serial were for another layout.
