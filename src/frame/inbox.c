@@ -1,11 +1,16 @@
 // The bus's side of its inboxes.
 #include "core/attach.h"
 #include "core/enqueue.h"
+#include "core/queue/run.h"
 #include "core/types/copy.h"
 #include "core/types/hooks.h"
 #include "frame/ring.h"
 
 enum { SMALLEST_RING = 64 };
+
+_Static_assert((int)EB_POST_HEADER == (int)EB_QUEUED_HEADER &&
+                   (int)EB_POST_ALIGNMENT == (int)EB_QUEUED_ALIGNMENT,
+               "a plain post is as large as its entry in the queue");
 
 // Posts are in use while a reader is in flight, perhaps by a hook, so no other may free them.
 typedef struct reader {
@@ -56,7 +61,7 @@ static eb_flight *begin_reading(inboxes *self) {
 }
 
 static uint64_t claimed(const eb_inbox *inbox) {
-    return atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
+    return atomic_load_explicit(&inbox->claimed, memory_order_acquire);
 }
 
 static uint32_t word_of(const eb_post_header *post) {
@@ -201,7 +206,15 @@ static void close_inboxes(void *state) {
     eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
-static const eb_layer layer = {.despawned = despawned,
+static void trim(void *state) {
+    const inboxes *self = state;
+    for (eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
+        eb_map_trim(&self->bus->memory, &inbox->cutoffs.map);
+    }
+}
+
+static const eb_layer layer = {.trim = trim,
+                               .despawned = despawned,
                                .drop_owned = drop_owned,
                                .clear = clear,
                                .forget = forget,
@@ -211,7 +224,7 @@ static void init(eb_bus *bus, void *state) {
     ((inboxes *)state)->bus = bus;
 }
 
-eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
+static eb_inbox *create(eb_bus *bus, size_t capacity, bool single) {
     if (bus == NULL || capacity == 0 || capacity > EB_MAX_INBOX_SIZE) {
         eb_log(bus, capacity > EB_MAX_INBOX_SIZE ? EB_ERR_LIMIT : EB_ERR_ARGUMENT, NULL, EB_WORLD,
                "an inbox needs a bus and a capacity from 1 byte to 1 GiB");
@@ -231,6 +244,7 @@ eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
     }
     inbox->bytes = (unsigned char *)(inbox + 1);
     inbox->size = size;
+    inbox->single = single;
     inbox->bus = bus;
     eb_cutoffs_init(&inbox->cutoffs);
     eb_inbox **link = &self->first;
@@ -241,23 +255,54 @@ eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
     return inbox;
 }
 
+eb_inbox *eb_inbox_create(eb_bus *bus, size_t capacity) {
+    return create(bus, capacity, false);
+}
+
+eb_inbox *eb_inbox_create_single(eb_bus *bus, size_t capacity) {
+    return create(bus, capacity, true);
+}
+
 void eb_inbox_set_wake(eb_inbox *inbox, void (*wake)(void *user), void *user) {
     if (inbox != NULL) {
-        inbox->wake = wake;
         inbox->wake_user = user;
+        atomic_store(&inbox->wake, wake);
     }
+}
+
+// Moves posts of one plain type to the queue, for as long as each needs no more than its copy. That
+// runs no user code. Says whether it moved any.
+static bool move_run(eb_bus *bus, eb_inbox *inbox, uint64_t end) {
+    const eb_post_header *post = eb_post_at(inbox, inbox->read);
+    const eb_type *type = post->type;
+    eb_lane *lane = NULL;
+    if (type->cache == NULL || eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_STEP_GO) {
+        return false;
+    }
+    const uint32_t word = word_of(post);
+    const size_t size = eb_post_size(word);
+    const size_t to_the_edge = inbox->size - (size_t)(inbox->read & (inbox->size - 1));
+    const size_t waiting =
+        end - inbox->read < to_the_edge ? (size_t)(end - inbox->read) : to_the_edge;
+    const bool only_world = bus->front.knows_deaths;
+    eb_queue_run run = eb_queue_run_begin(bus, lane, size, waiting);
+    uint64_t at = inbox->read;
+    for (; eb_queue_run_has_room(&run) && word_of(post) == word && post->type == type; at += size) {
+        if (post->address != EB_WORLD &&
+            (only_world || eb_cutoffs_cover(&inbox->cutoffs, post->address, at))) {
+            break;
+        }
+        eb_queue_run_add(&run, post->address, (const char *)post + EB_POST_HEADER);
+        post = (const eb_post_header *)(const void *)((const char *)post + size);
+    }
+    eb_queue_run_end(bus, &run);
+    const bool moved = at != inbox->read;
+    inbox->read = at;
+    return moved;
 }
 
 // Moves a post to the queue, or drops it if it never can be. After EB_ERR_MEMORY it still waits.
 static eb_status forward(eb_bus *bus, reader *reading, eb_post_header *post) {
-    void *payload = post->type->cache != NULL && !bus->front.knows_deaths
-                        ? eb_detail_claim(bus, post->address, post->type)
-                        : NULL;
-    if (EB_LIKELY(payload != NULL)) {
-        eb_copy_event(payload, eb_post_event(post), post->type->size);
-        finish(post, false);
-        return EB_OK;
-    }
     // It is out of the inbox while hooks run, so that none of them can drop it as well.
     reading->moving = post;
     finish(post, false);
@@ -279,9 +324,11 @@ static void free_read(eb_inbox *inbox) {
     const uint64_t freed = atomic_load_explicit(&inbox->freed, memory_order_relaxed);
     const size_t length = (size_t)(inbox->read - freed);
     const size_t left = inbox->size - (size_t)(freed & (inbox->size - 1));
-    if (length != 0) {
+    if (length != 0 && !inbox->single) {
         memset((void *)eb_post_at(inbox, freed), 0, length < left ? length : left);
         memset(inbox->bytes, 0, length < left ? 0 : length - left);
+    }
+    if (length != 0) {
         atomic_store_explicit(&inbox->freed, inbox->read, memory_order_release);
     }
     eb_cutoffs_pass(&inbox->cutoffs, inbox->read);
@@ -294,6 +341,9 @@ static eb_status move_posts(eb_bus *bus, reader *reading, eb_inbox *inbox) {
         const uint32_t word = word_of(post);
         if ((word & EB_POST_READY) == 0) {
             break;
+        }
+        if (is_waiting(word) && move_run(bus, inbox, end)) {
+            continue;
         }
         if (is_waiting(word) && eb_cutoffs_cover(&inbox->cutoffs, post->address, inbox->read)) {
             drop(bus, post);
@@ -318,6 +368,8 @@ static void log_refusals(eb_bus *bus, eb_inbox *inbox) {
         [EB_POST_TOO_LARGE] = {EB_ERR_LIMIT, "the event is larger than half the inbox"},
         [EB_POST_INVALID] = {EB_ERR_ARGUMENT, "the type, the event or the address was not valid"},
         [EB_POST_NOT_COPIED] = {EB_ERR_MEMORY, "the copy hook failed"},
+        [EB_POST_OTHER_THREAD] = {EB_ERR_BUSY, "another thread has this single inbox, and has not "
+                                               "called eb_inbox_hand_over()"},
     };
     for (size_t cause = 0; cause < EB_POST_CAUSES; cause++) {
         eb_refusals *refusals = &inbox->refusals[cause];
@@ -370,12 +422,15 @@ static eb_status drain(inboxes *self, bool all) {
 }
 
 eb_status eb_drain_inboxes(eb_bus *bus) {
-    return eb_require_bus(bus) ? drain(eb_attached(bus, &layer), true) : EB_ERR_ARGUMENT;
+    const eb_status usable = eb_check_bus(bus);
+    return usable == EB_OK ? drain(eb_attached(bus, &layer), true) : usable;
 }
 
 void eb_inbox_destroy(eb_inbox *inbox) {
     if (inbox != NULL) {
         inbox->destroyed = true;
-        drain(eb_attached(inbox->bus, &layer), false);
+        if (eb_check_bus(inbox->bus) == EB_OK) {
+            drain(eb_attached(inbox->bus, &layer), false);
+        }
     }
 }

@@ -2,6 +2,8 @@
 #include "core/types/payload.h"
 #include "frame/ring.h"
 
+#include <errno.h>
+
 _Static_assert(sizeof(eb_post_header) <= EB_POST_HEADER, "the header outgrew its room");
 
 enum { WRITE_AHEAD = 1024 };
@@ -23,7 +25,7 @@ EB_COLD static eb_status refuse(eb_inbox *inbox, eb_refusal_cause cause, eb_addr
 
 // Whether the ring is free up to `end`. Asking the reader's line costs a cache miss, so the last
 // answer is kept. A producer that stores an older one only makes the next ask again.
-static bool has_room(eb_inbox *inbox, uint64_t end) {
+EB_DETAIL_INLINE bool has_room(eb_inbox *inbox, uint64_t end) {
     if (EB_LIKELY(end <= atomic_load_explicit(&inbox->known_free, memory_order_acquire))) {
         return true;
     }
@@ -32,37 +34,72 @@ static bool has_room(eb_inbox *inbox, uint64_t end) {
     return end <= known;
 }
 
+// Each thread has an errno of its own, so its address names the thread.
+static const void *this_thread(void) {
+    return &errno;
+}
+
+static bool take_over(eb_inbox *inbox) {
+    const void *producer = atomic_load_explicit(&inbox->producer, memory_order_relaxed);
+    return producer == NULL
+               ? atomic_compare_exchange_strong(&inbox->producer, &producer, this_thread())
+               : producer == this_thread();
+}
+
+void eb_inbox_hand_over(eb_inbox *inbox) {
+    const void *producer = this_thread();
+    if (inbox != NULL) {
+        atomic_compare_exchange_strong(&inbox->producer, &producer, NULL);
+    }
+}
+
+static size_t left_before_the_end(const eb_inbox *inbox, uint64_t position) {
+    return inbox->size - (size_t)(position & (inbox->size - 1));
+}
+
 // Claims `size` bytes in one piece, or returns NULL. What is left at the ring's end is skipped.
-static eb_post_header *claim(eb_inbox *inbox, uint32_t size) {
+EB_DETAIL_INLINE eb_post_header *claim(eb_inbox *inbox, uint32_t size) {
     uint64_t start = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
     uint32_t skip = 0;
     do {
-        const uint32_t left = (uint32_t)(inbox->size - (start & (inbox->size - 1)));
+        const uint32_t left = (uint32_t)left_before_the_end(inbox, start);
         skip = left < size ? left : 0;
         if (!has_room(inbox, start + skip + size)) {
             return NULL;
         }
-    } while (!atomic_compare_exchange_weak_explicit(&inbox->claimed, &start, start + skip + size,
+    } while (!inbox->single &&
+             !atomic_compare_exchange_weak_explicit(&inbox->claimed, &start, start + skip + size,
                                                     memory_order_relaxed, memory_order_relaxed));
     if (skip != 0) {
         atomic_store_explicit(&eb_post_at(inbox, start)->word, skip | EB_POST_READY | EB_POST_SKIP,
                               memory_order_release);
     }
-    // The reader zeroed these lines last, and the next claim waits until our stores have them.
+    // The reader had these lines last, and the next claim waits until our stores have them.
     EB_PREFETCH_TO_WRITE(eb_post_at(inbox, start + WRITE_AHEAD));
     // The size goes in at once, so that a clear can step over a post that is slow to build.
     eb_post_header *post = eb_post_at(inbox, start + skip);
     atomic_store_explicit(&post->word, size, memory_order_relaxed);
+    if (inbox->single) {
+        atomic_store_explicit(&inbox->claimed, start + skip + size, memory_order_release);
+    }
     return post;
 }
 
-eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, const void *event) {
+EB_DETAIL_INLINE void wake_host(eb_inbox *inbox) {
+    void (*wake)(void *user) = atomic_load_explicit(&inbox->wake, memory_order_acquire);
+    if (wake != NULL && !atomic_exchange(&inbox->woken, true)) {
+        wake(inbox->wake_user);
+    }
+}
+
+EB_APART static eb_status post_any(eb_inbox *inbox, eb_address address, const eb_type *type,
+                                   const void *event, eb_transfer transfer) {
     if (inbox == NULL) {
         return EB_ERR_ARGUMENT;
     }
     const uint64_t key = eb_type_key(type);
     const bool only_bytes = eb_is_only_bytes(key);
-    if (key == 0 || event == NULL || address == EB_ANY || !eb_can_transfer(type, EB_COPY)) {
+    if (key == 0 || event == NULL || address == EB_ANY || !eb_can_transfer(type, transfer)) {
         return refuse(inbox, EB_POST_INVALID, address, type, EB_ERR_ARGUMENT);
     }
     const size_t stored = only_bytes ? type->size : eb_stored_size(type, event);
@@ -70,6 +107,9 @@ eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, 
     const size_t size = eb_align_up(EB_POST_HEADER + padding + stored, EB_POST_ALIGNMENT);
     if (stored > EB_MAX_EVENT_SIZE || size > inbox->size / 2) {
         return refuse(inbox, EB_POST_TOO_LARGE, address, type, EB_ERR_LIMIT);
+    }
+    if (inbox->single && !take_over(inbox)) {
+        return refuse(inbox, EB_POST_OTHER_THREAD, address, type, EB_ERR_BUSY);
     }
     eb_post_header *post = claim(inbox, (uint32_t)size);
     if (post == NULL) {
@@ -82,12 +122,44 @@ eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, 
     if (only_bytes) {
         eb_copy_event(eb_post_event(post), event, stored);
     }
-    const bool built = only_bytes || eb_store(type, eb_post_event(post), event, EB_COPY);
+    if (inbox->single && only_bytes && padding == 0) {
+        const uint64_t end = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
+        const uint64_t edge = end + left_before_the_end(inbox, end);
+        const uint64_t known = atomic_load_explicit(&inbox->known_free, memory_order_relaxed);
+        inbox->last = (eb_last_post){key, edge < known ? edge : known, (uint32_t)size};
+    }
+    const bool built = only_bytes || eb_store(type, eb_post_event(post), event, transfer);
     atomic_store_explicit(&post->word, (uint32_t)size | EB_POST_READY | (built ? 0U : EB_POST_SKIP),
                           memory_order_release);
     // A failed post wakes too: a drain may have stopped at it, with others waiting behind.
-    if (inbox->wake != NULL && !atomic_exchange(&inbox->woken, true)) {
-        inbox->wake(inbox->wake_user);
-    }
+    wake_host(inbox);
     return built ? EB_OK : refuse(inbox, EB_POST_NOT_COPIED, address, type, EB_ERR_MEMORY);
+}
+
+// Most posts to a single inbox are like the one before, and that one has made the checks.
+eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, const void *event) {
+    if (EB_UNLIKELY(inbox == NULL ||
+                    atomic_load_explicit(&inbox->producer, memory_order_relaxed) != this_thread() ||
+                    type == NULL || type->cache == NULL || event == NULL || address == EB_ANY ||
+                    EB_DETAIL_LOAD(type->cache->key) != inbox->last.key)) {
+        return post_any(inbox, address, type, event, EB_COPY);
+    }
+    const uint32_t size = inbox->last.size;
+    const uint64_t start = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
+    if (EB_UNLIKELY(start + size >= inbox->last.limit)) {
+        return post_any(inbox, address, type, event, EB_COPY);
+    }
+    eb_post_header *post = eb_post_at(inbox, start);
+    atomic_store_explicit(&post->word, size | EB_POST_READY, memory_order_relaxed);
+    post->offset = EB_POST_HEADER;
+    post->address = address;
+    post->type = type;
+    eb_copy_event((char *)post + EB_POST_HEADER, event, type->size);
+    atomic_store_explicit(&inbox->claimed, start + size, memory_order_release);
+    wake_host(inbox);
+    return EB_OK;
+}
+
+eb_status eb_post_move(eb_inbox *inbox, eb_address address, const eb_type *type, void *event) {
+    return post_any(inbox, address, type, event, EB_MOVE);
 }

@@ -3,6 +3,9 @@
 // A producer claims bytes by moving `claimed`, builds its post there, and then marks it ready. The
 // reader zeroes what it has read before it moves `freed`, so a zero word is always a post that has
 // only just been claimed. Positions only grow; the low bits are the place in the ring.
+//
+// A ring with a single producer needs neither the zeroing nor an atomic exchange: that producer
+// writes a post's word before it moves `claimed`.
 #ifndef EB_FRAME_RING_H
 #define EB_FRAME_RING_H
 
@@ -27,6 +30,7 @@ typedef enum eb_refusal_cause {
     EB_POST_TOO_LARGE,
     EB_POST_INVALID,
     EB_POST_NOT_COPIED,
+    EB_POST_OTHER_THREAD,
     EB_POST_CAUSES,
 } eb_refusal_cause;
 
@@ -38,16 +42,26 @@ typedef struct eb_refusals {
     char name[112];
 } eb_refusals;
 
+// What a single producer knows from its last post that was only bytes.
+typedef struct eb_last_post {
+    uint64_t key;   // Of its type.
+    uint64_t limit; // The ring is free, in one piece, up to this position.
+    uint32_t size;
+} eb_last_post;
+
 // Each group has a cache line of its own, since different threads write them.
 struct eb_inbox {
     unsigned char *bytes;
     size_t size; // A power of two.
-    void (*wake)(void *user);
+    void (*_Atomic wake)(void *user);
     void *wake_user;
+    bool single;
+    _Atomic(const void *) producer; // The thread that has a single inbox, or NULL.
 
     _Alignas(64) _Atomic uint64_t claimed;
     _Atomic uint64_t known_free;
     _Atomic bool woken;
+    eb_last_post last;
 
     _Alignas(64) _Atomic uint64_t freed;
 

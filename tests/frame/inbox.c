@@ -3,8 +3,14 @@
 
 EB_EVENT(FloatHit, "test.Hit", (float, amount));
 
+// The two kinds of inbox behave alike for one thread, so they share the paths between them.
+static eb_inbox *make_inbox(eb_bus *bus, size_t capacity) {
+    return (stage.path & (STAGE_WARM | STAGE_TRACED)) != 0 ? eb_inbox_create_single(bus, capacity)
+                                                           : eb_inbox_create(bus, capacity);
+}
+
 static void a_post_is_copied_and_waits_for_the_drain(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 1024);
+    eb_inbox *inbox = make_inbox(bus, 1024);
     char text[] = "text";
     eb_observe(bus, 1, Say, hear_say, .user = "a");
     eb_observe(bus, 1, Parcel, hear_parcel, .user = "b");
@@ -29,7 +35,7 @@ static void check_next(Hit *event, eb_context *ctx) {
 }
 
 static void a_full_inbox_refuses_at_once_and_the_drain_logs_it(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 1000);
+    eb_inbox *inbox = make_inbox(bus, 1000);
     int sent = 0;
     int heard = 0;
     eb_observe(bus, 7, Hit, check_next, .user = &heard);
@@ -54,7 +60,7 @@ static void check_length(Say *event, eb_context *ctx) {
 }
 
 static void a_post_either_fits_an_empty_inbox_wherever_it_stands_or_never_can(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 512);
+    eb_inbox *inbox = make_inbox(bus, 512);
     char text[300] = {0};
     size_t heard = 0;
     eb_observe(bus, 1, Say, check_length, .user = &heard);
@@ -71,11 +77,11 @@ static void a_post_either_fits_an_empty_inbox_wherever_it_stands_or_never_can(eb
 }
 
 static void a_faulty_post_or_inbox_is_refused(eb_bus *bus) {
-    assert_null(eb_inbox_create(bus, 0));
+    assert_null(make_inbox(bus, 0));
     assert_complaint(EB_ERR_ARGUMENT, "capacity");
-    assert_null(eb_inbox_create(bus, EB_MAX_INBOX_SIZE + 1));
+    assert_null(make_inbox(bus, EB_MAX_INBOX_SIZE + 1));
     assert_complaint(EB_ERR_LIMIT, "capacity");
-    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox *inbox = make_inbox(bus, 256);
     assert_status(eb_post_raw(inbox, 1, NULL, &(Hit){0}), EB_ERR_ARGUMENT);
     assert_status(eb_post_raw(inbox, 1, eb_type_of(Hit), NULL), EB_ERR_ARGUMENT);
     assert_status(eb_post(inbox, EB_ANY, Hit), EB_ERR_ARGUMENT);
@@ -92,7 +98,7 @@ static void a_faulty_post_or_inbox_is_refused(eb_bus *bus) {
 }
 
 static void a_post_of_another_layout_is_dropped_and_logged(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox *inbox = make_inbox(bus, 256);
     eb_observe(bus, 1, Hit, hear, .user = "a");
     eb_post(inbox, 1, FloatHit, 1);
     eb_post(inbox, 1, Hit, 2);
@@ -102,7 +108,7 @@ static void a_post_of_another_layout_is_dropped_and_logged(eb_bus *bus) {
 }
 
 static void a_despawn_or_a_clear_covers_the_posts_before_it(eb_bus *bus) {
-    eb_inbox *inboxes[] = {eb_inbox_create(bus, 256), eb_inbox_create(bus, 256)};
+    eb_inbox *inboxes[] = {make_inbox(bus, 256), make_inbox(bus, 256)};
     eb_observe(bus, EB_ANY, Hit, hear, .user = "a");
     eb_post(inboxes[0], 1, Hit, 1);
     eb_post(inboxes[1], 1, Parcel, "x");
@@ -130,14 +136,14 @@ static void post_last_words(void *inbox) {
 }
 
 static void a_post_during_an_entitys_removal_does_not_reach_the_next_occupant(eb_bus *bus) {
-    eb_observe(bus, 1, Hit, hear, .user = eb_inbox_create(bus, 256), .destroy = post_last_words);
+    eb_observe(bus, 1, Hit, hear, .user = make_inbox(bus, 256), .destroy = post_last_words);
     eb_despawn(bus, 1);
     eb_observe(bus, 1, Hit, hear, .user = "next");
     eb_update(bus, 0);
 }
 
 static void a_despawn_covers_posts_without_memory(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox *inbox = make_inbox(bus, 256);
     eb_observe(bus, EB_ANY, Hit, hear, .user = "a");
     eb_post(inbox, 1, Hit, 1);
     eb_post(inbox, 2, Hit, 2);
@@ -149,8 +155,8 @@ static void a_despawn_covers_posts_without_memory(eb_bus *bus) {
 }
 
 static void destroying_an_inbox_moves_its_posts_to_the_queue(eb_bus *bus) {
-    eb_inbox *kept = eb_inbox_create(bus, 1 << 16);
-    eb_inbox *inbox = eb_inbox_create(bus, 1 << 16);
+    eb_inbox *kept = make_inbox(bus, 1 << 16);
+    eb_inbox *inbox = make_inbox(bus, 1 << 16);
     eb_observe(bus, 1, Hit, hear, .user = "a");
     eb_post(kept, 1, Hit, 1);
     eb_post(inbox, 1, Hit, 2);
@@ -185,7 +191,7 @@ static void a_type_that_cannot_be_copied_as_bytes_moves_through_its_hook(eb_bus 
     eb_type type = {"test.Anchor",       sizeof(Anchor),      _Alignof(Anchor),
                     .copy = copy_anchor, .move = move_anchor, .drop = drop_anchor};
     const Anchor anchor = {&anchor};
-    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox *inbox = make_inbox(bus, 256);
     eb_observe_name(bus, 1, "test.Anchor", hear_raw, &(eb_observer_options){.user = "a"});
     assert_ok(eb_post_raw(inbox, 1, &type, &anchor));
     eb_update(bus, 0);
@@ -193,10 +199,18 @@ static void a_type_that_cannot_be_copied_as_bytes_moves_through_its_hook(eb_bus 
     type.copy = NULL;
     assert_refused(eb_enqueue_raw(bus, 1, &type, &anchor), EB_ERR_ARGUMENT, "no copy hook");
     assert_status(eb_post_raw(inbox, 1, &type, &anchor), EB_ERR_ARGUMENT);
+    Anchor moved = {&moved};
+    assert_ok(eb_post_move(inbox, 1, &type, &moved));
+    assert_true(eb_enqueue_after_move(bus, 0, 1, &type, &moved, NULL).id);
+    eb_update(bus, 0);
+    assert_journal("a:test.Anchor a:test.Anchor");
+    assert_false(
+        eb_enqueue_after_move(bus, 1, 1, &type, &moved, &(eb_timer_options){.count = 2}).id);
+    assert_complaint(EB_ERR_ARGUMENT, "can be copied");
 }
 
 static void the_first_post_after_each_drain_wakes_the_host(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox *inbox = make_inbox(bus, 256);
     eb_inbox_set_wake(inbox, fire, "wake");
     for (int round = 0; round < 2; round++) {
         eb_update(bus, 0);
@@ -208,7 +222,7 @@ static void the_first_post_after_each_drain_wakes_the_host(eb_bus *bus) {
 }
 
 static void after_a_drop_of_what_is_owned_no_post_needs_its_senders_descriptor(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox *inbox = make_inbox(bus, 256);
     eb_observe_name(bus, 1, "mod.Blob", hear_raw, &(eb_observer_options){.user = "a"});
     for (int starved = 1; starved >= 0; starved--) {
         eb_type type = {"mod.Blob", sizeof(int), .alignment = 1};
@@ -237,13 +251,48 @@ static void drop_echo(void *event) {
 }
 
 static void forgetting_a_type_also_drops_what_its_drop_hooks_post(eb_bus *bus) {
-    eb_inbox *inbox = eb_inbox_create(bus, 256);
+    eb_inbox *inbox = make_inbox(bus, 256);
     eb_post_value(inbox, 1, Echo, &(Echo){inbox});
     assert_ok(eb_forget_type(bus, "test.Echo"));
     assert_journal("~echo ~echo");
 }
 
+static void inboxes_drain_in_the_order_of_their_creation(eb_bus *bus) {
+    eb_inbox *inboxes[5];
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    eb_inbox *early = make_inbox(bus, 256);
+    for (int i = 0; i < 5; i++) {
+        inboxes[i] = i % 2 == 0 ? eb_inbox_create(bus, 256) : eb_inbox_create_single(bus, 256);
+        eb_inbox_destroy(i == 2 ? early : NULL); // The next may get its memory, but not its place.
+    }
+    for (int i = 0; i < 10; i++) {
+        const int which = (i * 3 + 4) % 5;
+        eb_post(inboxes[which], 1, Hit, 10 * (which + 1) + i / 5);
+    }
+    eb_update(bus, 0);
+    assert_journal("a10 a11 a20 a21 a30 a31 a40 a41 a50 a51");
+}
+
+static void runs_of_posts_keep_their_order_round_the_ring_and_across_pages(eb_bus *bus) {
+    eb_inbox *inbox = make_inbox(bus, 1 << 15);
+    int sent = 0;
+    int heard = 0;
+    eb_observe(bus, EB_ANY, Hit, check_next, .user = &heard);
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 700; i++) {
+            assert_ok(i % 97 == 0   ? eb_post(inbox, 1, Say)
+                      : i % 31 == 0 ? eb_post(inbox, 9, Hit, -1)
+                                    : eb_post(inbox, (eb_address)i % 2, Hit, sent++));
+        }
+        eb_despawn(bus, 9);
+        eb_update(bus, 0);
+        assert_int_equal(heard, sent);
+    }
+}
+
 static const stage_case tests[] = {
+    stage_test(inboxes_drain_in_the_order_of_their_creation),
+    stage_test(runs_of_posts_keep_their_order_round_the_ring_and_across_pages),
     stage_test(a_post_is_copied_and_waits_for_the_drain),
     stage_test(a_full_inbox_refuses_at_once_and_the_drain_logs_it),
     stage_test(a_post_either_fits_an_empty_inbox_wherever_it_stands_or_never_can),

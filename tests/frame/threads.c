@@ -52,12 +52,20 @@ static void *produce(void *argument) {
     return NULL;
 }
 
-static void start(eb_inbox *inbox, int each) {
+// Without an inbox to share, each producer gets a single one.
+static void start_on(eb_bus *bus, eb_inbox *inbox, int each) {
     main_thread = pthread_self();
     for (size_t i = 0; i < PRODUCERS; i++) {
-        producers[i] = (producer){.inbox = inbox, .address = i + 1, .count = each};
+        producers[i] =
+            (producer){.inbox = inbox != NULL ? inbox : eb_inbox_create_single(bus, 1 << 12),
+                       .address = i + 1,
+                       .count = each};
         assert_int_equal(pthread_create(&producers[i].thread, NULL, produce, &producers[i]), 0);
     }
+}
+
+static void start(eb_inbox *inbox, int each) {
+    start_on(NULL, inbox, each);
 }
 
 static void join(void) {
@@ -199,11 +207,56 @@ static void each_thread_may_have_a_bus_of_its_own(void **state) {
     }
 }
 
+static void single_inboxes_lose_nothing_while_the_bus_reads_them(void **state) {
+    enum { EACH = 30000 };
+    fixture *host = *state;
+    listener ear = {0};
+    listen_to(host->bus, &ear);
+    start_on(host->bus, NULL, EACH);
+    while (ear.heard < PRODUCERS * EACH) {
+        eb_drop_owned(host->bus, 99);
+        eb_update(host->bus, 0);
+        sched_yield();
+    }
+    join();
+    assert_int_equal(ear.heard, PRODUCERS * EACH);
+}
+
+static void *post_and_hand_over(void *argument) {
+    producer *self = argument;
+    self->faults = eb_post(self->inbox, 1, Counted, self->count);
+    eb_inbox_hand_over(self->inbox);
+    return NULL;
+}
+
+static eb_status post_from_a_thread(eb_inbox *inbox, int sequence) {
+    producer other = {.inbox = inbox, .count = sequence};
+    assert_int_equal(pthread_create(&other.thread, NULL, post_and_hand_over, &other), 0);
+    assert_int_equal(pthread_join(other.thread, NULL), 0);
+    return (eb_status)other.faults;
+}
+
+static void a_single_inbox_refuses_a_second_thread_until_it_is_handed_over(void **state) {
+    fixture *host = *state;
+    eb_inbox *inbox = eb_inbox_create_single(host->bus, 1024);
+    assert_int_equal(eb_post(inbox, 1, Counted, 1), EB_OK);
+    assert_int_equal(post_from_a_thread(inbox, 2), EB_ERR_BUSY);
+    assert_int_equal(post_from_a_thread(inbox, 2), EB_ERR_BUSY);
+    eb_inbox_hand_over(inbox);
+    assert_int_equal(post_from_a_thread(inbox, 2), EB_OK);
+    assert_int_equal(eb_post(inbox, 1, Counted, 3), EB_OK);
+    eb_drain_inboxes(host->bus);
+    assert_int_equal(eb_bus_stats(host->bus).queued, 3);
+    assert_logged(host, "eb_inbox_hand_over");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(a_million_posts_arrive_once_each_in_their_producers_order),
         fixture_test(a_despawn_or_a_clear_covers_what_was_accepted_before_it),
         fixture_test(a_host_that_sleeps_is_woken_for_every_post),
+        fixture_test(single_inboxes_lose_nothing_while_the_bus_reads_them),
+        fixture_test(a_single_inbox_refuses_a_second_thread_until_it_is_handed_over),
         cmocka_unit_test(each_thread_may_have_a_bus_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

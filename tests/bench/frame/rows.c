@@ -23,27 +23,37 @@ static eb_bus *listening_bus(void) {
 
 typedef struct mailbox {
     eb_bus *bus;
-    eb_inbox *inbox;
+    eb_inbox *inboxes[MAX_PRODUCERS];
 } mailbox;
 
 static void post(void *state, size_t producer, uint64_t first, uint64_t end) {
-    (void)producer;
-    eb_inbox *inbox = ((mailbox *)state)->inbox;
+    eb_inbox *inbox = ((mailbox *)state)->inboxes[producer];
     for (uint64_t i = first; i < end; i++) {
         while (eb_post(inbox, EB_WORLD, Hit, 1, 1, i) == EB_ERR_FULL) {
             sched_yield();
         }
     }
+    eb_inbox_hand_over(inbox);
 }
 
 static void update(void *state) {
     eb_update(((mailbox *)state)->bus, 0);
 }
 
-static bench_result by_inbox(size_t producers, uint64_t seed) {
+// An inbox for each producer, as moodycamel has a token for each.
+static bench_result by_single_inboxes(size_t producers, uint64_t seed) {
     (void)seed;
     mailbox self = {.bus = listening_bus()};
-    self.inbox = eb_inbox_create(self.bus, INBOX_BYTES);
+    for (size_t i = 0; i < producers; i++) {
+        self.inboxes[i] = eb_inbox_create_single(self.bus, INBOX_BYTES / producers);
+    }
+    return time_posts(&(channel){&self, post, update}, producers);
+}
+
+static bench_result by_shared_inbox(size_t producers, uint64_t seed) {
+    (void)seed;
+    mailbox self = {.bus = listening_bus()};
+    self.inboxes[0] = self.inboxes[1] = eb_inbox_create(self.bus, INBOX_BYTES);
     return time_posts(&(channel){&self, post, update}, producers);
 }
 
@@ -252,14 +262,14 @@ AMONG_TIMERS(chain, TIMERS)
 // clang-format off
 #define TIMER_SIDES(work) {{"ours", ours_##work}, {"libev", IF_LIBEV(libev_##work)}}
 #define SIDES_LIKE(own, work) {{"ours", ours_##own}, {"libev", IF_LIBEV(libev_##work)}}
-#define INBOX_SIDES {{"ours", by_inbox}, {"moodycamel", IF_MOODYCAMEL(moodycamel_posts)}}
+#define INBOX_SIDES(kind) {{"ours", by_##kind}, {"moodycamel", IF_MOODYCAMEL(moodycamel_posts)}}
 #define WATCHER_SIDES {{"ours", by_watchers}, {"bare loop", by_loop}}
 
 static const bench_row rows[] = {
     {"Set and fire a timer", "ns", 1000, 1.5, TIMER_SIDES(set_and_fire)},
     {"Set and cancel a timer", "ns", 1000, 1, TIMER_SIDES(set_and_cancel)},
-    {"Inbox, one producer", "ns", 1, 1, INBOX_SIDES},
-    {"Inbox, two producers", "ns", 2, 1, INBOX_SIDES},
+    {"Inbox, one producer", "ns", 1, 1, INBOX_SIDES(single_inboxes)},
+    {"Inbox, two producers", "ns", 2, 1, INBOX_SIDES(single_inboxes)},
 
     {"Also: set and fire a timer at an entity", "ns", 1000, 1.5, SIDES_LIKE(set_and_fire_at_entities, set_and_fire)},
     {"Also: set and cancel a timer at an entity", "ns", 1000, 1, SIDES_LIKE(set_and_cancel_at_entities, set_and_cancel)},
@@ -270,6 +280,8 @@ static const bench_row rows[] = {
     {"Also: set and cancel a timer, 1,000,000 pending", "ns", 1000000, 1, TIMER_SIDES(set_and_cancel)},
     {"Also: idle update, 1,000 timers pending", "ns", 1000, 0, {{"ours", ours_idle}}},
     {"Also: idle update, 1,000,000 timers pending", "ns", 1000000, 0, {{"ours", ours_idle}}},
+    {"Also: shared inbox, one producer", "ns", 1, 0, INBOX_SIDES(shared_inbox)},
+    {"Also: shared inbox, two producers", "ns", 2, 0, INBOX_SIDES(shared_inbox)},
     {"Also: poll 1,000 watchers", "ns", 1000, 0.67, WATCHER_SIDES},
     {"Also: poll 100,000 watchers", "ns", 100000, 0.67, WATCHER_SIDES},
 };

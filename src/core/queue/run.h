@@ -1,0 +1,40 @@
+// Writing a run of plain events of one type into the queue's last page. The lane must allow
+// EB_TO_ENQUEUE, and nothing else may use the queue until the run ends.
+#ifndef EB_CORE_QUEUE_RUN_H
+#define EB_CORE_QUEUE_RUN_H
+
+#include "core/bus.h"
+
+typedef struct eb_queue_run {
+    eb_queued entry;
+    unsigned char *tail;
+    size_t room;
+} eb_queue_run;
+
+// For entries of `size` bytes each, and `most` bytes in all.
+EB_DETAIL_INLINE eb_queue_run eb_queue_run_begin(eb_bus *bus, eb_lane *lane, size_t size,
+                                                 size_t most) {
+    const size_t room = eb_detail_room(bus);
+    return (eb_queue_run){{.lane = lane, .size = (uint32_t)size, .offset = EB_QUEUED_HEADER},
+                          bus->front.tail,
+                          room < most ? room : most};
+}
+
+EB_DETAIL_INLINE bool eb_queue_run_has_room(const eb_queue_run *run) {
+    return run->room >= run->entry.size;
+}
+
+// The event must be padded to the end of its entry.
+EB_DETAIL_INLINE void eb_queue_run_add(eb_queue_run *run, eb_address address, const void *event) {
+    run->entry.address = address;
+    *(eb_queued *)(void *)run->tail = run->entry;
+    eb_copy_event(run->tail + EB_QUEUED_HEADER, event, run->entry.size - EB_QUEUED_HEADER);
+    run->tail += run->entry.size;
+    run->room -= run->entry.size;
+}
+
+EB_DETAIL_INLINE void eb_queue_run_end(eb_bus *bus, const eb_queue_run *run) {
+    bus->front.tail = run->tail;
+}
+
+#endif
