@@ -2,6 +2,8 @@
 
 #include "core/observers/pin.h"
 
+#include <eventbus/section.h>
+
 static void refresh(eb_bus *bus) {
     bool traced = false;
     bus->despawns_followed = bus->monitor != NULL;
@@ -38,6 +40,12 @@ static bool attach(eb_bus *bus, const eb_layer *layer, void *state) {
 eb_status eb_attach(eb_bus *bus, const eb_layer *layer, void *state) {
     if (bus == NULL || layer == NULL) {
         return eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "attaching needs a bus and a layer");
+    }
+    const eb_section *section = layer->section;
+    if (section != NULL && (section->name == NULL || section->write == NULL ||
+                            section->read == NULL || section->commit == NULL)) {
+        return eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
+                      "a layer's section needs a name, and hooks to write, read and commit");
     }
     const eb_status status = eb_admit(bus, NULL, EB_WORLD, EB_WORLD);
     if (status != EB_OK) {

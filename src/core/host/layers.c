@@ -83,9 +83,7 @@ void eb_layers_trim(eb_bus *bus) {
     }
 }
 
-// Tells the monitor, whose replayed input may detach the layer.
-static bool survives_turn(eb_bus *bus, eb_attachment at) {
-    bus->monitor->turn(bus);
+bool eb_is_attached(const eb_bus *bus, eb_attachment at) {
     for (size_t i = 0; i < bus->layers.count; i++) {
         if (bus->layers.items[i].serial == at.serial) {
             return true;
@@ -98,8 +96,11 @@ eb_status eb_layers_update(eb_bus *bus, double seconds) {
     eb_status first = EB_OK;
     for (walk each = begin(bus); step(bus, &each);) {
         if (each.at.layer->update != NULL) {
-            if (bus->monitor != NULL && !survives_turn(bus, each.at)) {
-                continue;
+            if (bus->monitor != NULL) {
+                bus->monitor->turn(bus);
+                if (!eb_is_attached(bus, each.at)) { // A replayed input detached it.
+                    continue;
+                }
             }
             first = eb_first_error(first, each.at.layer->update(each.at.state, seconds));
         }

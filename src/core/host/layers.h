@@ -13,6 +13,8 @@ typedef struct eb_attachment {
 
 typedef EB_ARRAY(eb_attachment) eb_layers;
 
+bool eb_is_attached(const eb_bus *bus, eb_attachment at);
+
 void eb_layers_despawn(eb_bus *bus, eb_address entity);
 void eb_layers_despawned(eb_bus *bus, eb_address entity);
 void eb_layers_drop_owned(eb_bus *bus, eb_address owner);

@@ -1,0 +1,15 @@
+sources += files(
+  'buffer.c',
+  'failure.c',
+  'frames.c',
+  'load.c',
+  'loader.c',
+  'pending.c',
+  'policy.c',
+  'read_events.c',
+  'record.c',
+  'replay.c',
+  'save.c',
+  'saver.c',
+  'write_events.c',
+)

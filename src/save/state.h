@@ -1,0 +1,28 @@
+// The chunk that holds a bus's state. A save is one of these, and a recording starts with one.
+#ifndef EB_SAVE_STATE_H
+#define EB_SAVE_STATE_H
+
+#include "save/loader.h"
+#include "save/saver.h"
+
+void eb_write_state(eb_saver *saver);
+
+// Takes the chunk off `file` and loads it. A failure is logged.
+eb_status eb_load_state(eb_bus *bus, eb_span *file, const char *noun, const eb_load_desc *desc);
+
+// Whether the running fiber is outside every observer and hook.
+static inline bool eb_is_idle(const eb_bus *bus) {
+    return bus->first == bus->front.next && bus->fiber->newest == NULL && bus->fiber->hooks <= 0;
+}
+
+// How many layers before this one have a section of the same name.
+static inline uint64_t eb_section_rank(const eb_attachment *layers, size_t index) {
+    uint64_t rank = 0;
+    for (size_t i = 0; i < index; i++) {
+        const eb_section *other = layers[i].layer->section;
+        rank += other != NULL && strcmp(other->name, layers[index].layer->section->name) == 0;
+    }
+    return rank;
+}
+
+#endif
