@@ -94,6 +94,7 @@ static eb_declared *create_table(eb_endpoint *self, const eb_table *table) {
     made->row_type = eb_row_layout(&schema->table, made->fields);
     eb_format_init(&made->format, &schema->table, &schema->table, made->fields);
     for (size_t i = 0; i < table->column_count; i++) {
+        made->has_text |= table->columns[i].kind == EB_TEXT;
         if (table->columns[i].kind == EB_ENTITY) {
             made->entities[made->entity_count++] = (uint8_t)i;
         }

@@ -109,7 +109,6 @@ static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_s
     }
     self->bus = bus;
     self->memory = eb_memory_of(bus);
-    self->host = eb_bus_describe(bus);
     self->is_server = is_server;
     self->frame = 1;
     self->desc = desc;

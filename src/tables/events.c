@@ -1,11 +1,13 @@
-// An event whose entities a hook resolves cannot be addressed before its turn, since an earlier
-// row may spawn them. So it waits in a block, and the queue holds a stand-in that delivers it.
+// An event cannot be given its entities before its turn, since an earlier row may spawn them. Nor
+// can it wait at one: an earlier row's despawn would drop it, though it is for the entity's next
+// life. So it waits in a block, and the queue holds a stand-in that delivers it.
 #include "tables/events.h"
 
+#include "core/bus.h"
 #include "core/types/payload.h"
 
-#include <eventbus/bus.h>
 #include <eventbus/emit.h>
+#include <eventbus/entity.h>
 #include <eventbus/queue.h>
 
 typedef struct eb_late_row {
@@ -22,18 +24,16 @@ typedef struct eb_late_row {
     _Alignas(uint64_t) uint8_t event[];
 } eb_late_row;
 
-bool eb_resolving_has_hooks(const eb_endpoint *self) {
-    return self->desc.import_entity != NULL || self->host->is_alive != NULL;
+bool eb_resolving_is_needed(const eb_endpoint *self) {
+    return self->desc.import_entity != NULL || self->bus->front.knows_deaths ||
+           self->bus->deaths.permanent.index.count != 0;
 }
 
 eb_address eb_resolve(const eb_endpoint *self, eb_user_id sender, uint64_t number) {
     const bool mapped = number != 0 && self->desc.import_entity != NULL;
     const eb_address entity =
         mapped ? self->desc.import_entity(self->desc.context, sender, number) : number;
-    const bool real =
-        entity != EB_WORLD && entity != EB_ANY &&
-        (self->host->is_alive == NULL || self->host->is_alive(self->host->user, entity));
-    return real ? entity : 0;
+    return eb_is_permanent(self->bus, entity) || eb_is_dead(self->bus, entity) ? 0 : entity;
 }
 
 eb_address eb_resolve_entity(eb_endpoint *endpoint, eb_user_id sender, uint64_t number) {
@@ -63,7 +63,6 @@ static uint64_t word_at(const eb_late_row *row, size_t field) {
 
 // The endpoint is busy, so no hook can free it.
 static void resolve_late_row(eb_endpoint *self, eb_late_row *row) {
-    eb_declared *table = eb_pointer_find(&self->tables_by_id, row->table);
     for (size_t i = 0; row->entities != 0 && row->type != NULL && !row->dropped; i++) {
         if ((row->entities >> i & 1) != 0) {
             const size_t offset = row->type->fields[i + 1].offset;
@@ -71,8 +70,11 @@ static void resolve_late_row(eb_endpoint *self, eb_late_row *row) {
             const eb_address entity = eb_resolve(self, word_at(row, 0), number);
             memcpy(row->event + offset, &entity, sizeof entity);
             row->entities &= ~(UINT64_C(1) << i);
+            eb_declared *table = number != 0 && entity == 0
+                                     ? eb_pointer_find(&self->tables_by_id, row->table)
+                                     : NULL;
             if (table != NULL) {
-                table->unresolved += number != 0 && entity == 0;
+                table->unresolved++;
             }
         }
     }
@@ -115,12 +117,44 @@ static const eb_type stand_in_type = {.name = "eb.row",
                                       .drop = drop_late_row,
                                       .cache = &stand_in_cache};
 
-static eb_status queue_late(eb_endpoint *self, const eb_declared *table) {
-    if (!eb_has_observers_raw(self->bus, EB_WORLD, &stand_in_type) &&
-        eb_observe_raw(self->bus, EB_ANY, &stand_in_type, deliver_late_row, NULL).id == 0) {
+// Puts together the row at this place in the batch. Its strings stay there.
+static void gather_row(uint8_t *to, const eb_declared *table, void *const *columns,
+                       eb_user_id sender, size_t index) {
+    memset(to, 0, table->row_type.size);
+    memcpy(to, &sender, sizeof sender);
+    for (size_t i = 1, count = table->row_type.field_count; i < count; i++) {
+        const size_t size = table->fields[i].size;
+        const uint8_t *from = (const uint8_t *)columns[i - 1] + index * size;
+        uint8_t *field = to + table->fields[i].offset;
+        if (size == 4) {
+            memcpy(field, from, 4);
+        } else if (size == 1) {
+            *field = *from;
+        } else {
+            eb_copy_event(field, from, size);
+        }
+    }
+}
+
+// One observer serves all the endpoints of a bus, but a clear takes it away.
+static bool observe_stand_ins(eb_endpoint *self) {
+    if (!eb_has_observers_raw(self->bus, EB_WORLD, &stand_in_type)) {
+        return eb_observe_raw(self->bus, EB_ANY, &stand_in_type, deliver_late_row, NULL).id != 0;
+    }
+    return true;
+}
+
+static eb_status queue_late(eb_endpoint *self, const eb_declared *table, eb_user_id sender,
+                            size_t index) {
+    const eb_type *type = table->event_type;
+    if (!observe_stand_ins(self)) {
         return EB_ERR_MEMORY;
     }
-    const size_t size = sizeof(eb_late_row) + eb_packed_size(table->event_type, self->row);
+    if (table->has_text) {
+        gather_row(self->row, table, table->batch.decoded, sender, index);
+    }
+    const size_t size =
+        sizeof(eb_late_row) + (table->has_text ? eb_packed_size(type, self->row) : type->size);
     eb_late_row *row = eb_block_take(self->memory, size);
     if (row == NULL) {
         return eb_endpoint_no_memory(self, eb_declared_name(table), "an event");
@@ -129,14 +163,18 @@ static eb_status queue_late(eb_endpoint *self, const eb_declared *table) {
                          &self->late_rows,
                          self,
                          self->memory,
-                         table->event_type,
+                         type,
                          .table = table->id,
                          .event_column = (uint32_t)table->event_column,
                          .size = size};
     for (size_t i = 0; i < table->entity_count; i++) {
         row->entities |= UINT64_C(1) << table->entities[i];
     }
-    eb_pack(table->event_type, row->event, self->row);
+    if (table->has_text) {
+        eb_pack(type, row->event, self->row);
+    } else {
+        gather_row(row->event, table, table->batch.decoded, sender, index);
+    }
     if (row->next != NULL) {
         row->next->link = &row->next;
     }
@@ -149,22 +187,11 @@ static eb_status queue_late(eb_endpoint *self, const eb_declared *table) {
 }
 
 eb_status eb_events_queue(eb_endpoint *self, eb_declared *table, eb_user_id sender, size_t index) {
-    const bool late = eb_events_are_late(self, table);
-    void *const *columns = late ? table->batch.decoded : table->batch.columns;
-    memset(self->row, 0, table->row_type.size);
-    memcpy(self->row, &sender, sizeof sender);
-    for (size_t i = 1; i < table->row_type.field_count; i++) {
-        const eb_field *field = &table->fields[i];
-        memcpy(self->row + field->offset, (const char *)columns[i - 1] + index * field->size,
-               field->size);
+    if (eb_events_are_late(self, table)) {
+        return queue_late(self, table, sender, index);
     }
-    if (late) {
-        return queue_late(self, table);
-    }
-    const eb_address address = table->event_column != 0
-                                   ? ((eb_address *)columns[table->event_column - 1])[index]
-                                   : EB_WORLD;
-    return eb_enqueue_raw(self->bus, address, table->event_type, self->row);
+    gather_row(self->row, table, table->batch.columns, sender, index);
+    return eb_enqueue_raw(self->bus, EB_WORLD, table->event_type, self->row);
 }
 
 void eb_events_settle(eb_endpoint *self) {

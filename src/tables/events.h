@@ -4,15 +4,16 @@
 
 #include "tables/state.h"
 
-// Whether a hook has a say in what a number resolves to. The answer may then change with time.
-bool eb_resolving_has_hooks(const eb_endpoint *self);
+// Whether any number but EB_ANY can fail to resolve, or resolve to another.
+bool eb_resolving_is_needed(const eb_endpoint *self);
 
 // The entity behind a number, or 0. This runs hooks.
 eb_address eb_resolve(const eb_endpoint *self, eb_user_id sender, uint64_t number);
 
 // Whether a table's events resolve their entities, and count the failures, when they are delivered.
 static inline bool eb_events_are_late(const eb_endpoint *self, const eb_declared *table) {
-    return table->event_type != NULL && table->entity_count != 0 && eb_resolving_has_hooks(self);
+    return table->event_type != NULL &&
+           (table->event_column != 0 || (table->entity_count != 0 && eb_resolving_is_needed(self)));
 }
 
 // Queues the event of the row at this place in the batch.

@@ -69,12 +69,10 @@ static bool lay_out_batch(eb_endpoint *self, eb_declared *table) {
     eb_batch_columns *batch = &table->batch;
     const size_t columns = table->row_type.field_count - 1;
     uint64_t size = (3 + table->entity_count) * array_size(batch->due, sizeof(uint64_t));
-    bool has_text = false;
     for (size_t i = 1; i <= columns; i++) {
         size += array_size(batch->due, table->fields[i].size);
-        has_text |= table->fields[i].kind == EB_TEXT;
     }
-    size += has_text ? batch->due_bytes : 0;
+    size += table->has_text ? batch->due_bytes : 0;
     if (size > SIZE_MAX / 2 || !eb_array_reserve(self->memory, &batch->storage, (size_t)size)) {
         return false;
     }
@@ -135,16 +133,18 @@ static void decode_arrival(const eb_endpoint *self, arrival *rows) {
         orders[i] = order + i;
         frames[i] = frame;
     }
-    const bool hooked = table->entity_count != 0 && eb_resolving_has_hooks(self);
+    const bool needed = table->entity_count != 0 && eb_resolving_is_needed(self);
     size_t unresolved = 0;
     for (size_t e = 0; e < table->entity_count; e++) {
         const uint64_t *numbers = (const uint64_t *)batch->decoded[table->entities[e]] + first;
         eb_address *entities = (eb_address *)batch->columns[table->entities[e]] + first;
         for (size_t i = 0; i < count; i++) {
             const uint64_t number = numbers[i];
-            const bool plain = !hooked && number != EB_ANY;
-            entities[i] = plain ? number : eb_resolve(self, sender, number);
-            unresolved += !plain && number != 0 && entities[i] == 0;
+            entities[i] = number;
+            if (needed || number == EB_ANY) {
+                entities[i] = eb_resolve(self, sender, number);
+                unresolved += number != 0 && entities[i] == 0;
+            }
         }
     }
     rows->unresolved = unresolved;
@@ -232,11 +232,13 @@ static void hold_row(const eb_endpoint *self, eb_stream *stream, eb_loose_row *r
 
 static eb_status publish_loose(eb_endpoint *self, eb_stream *stream, double seconds) {
     eb_status outcome = EB_OK;
-    for (size_t left = loose_share(stream); left != 0 && !stream->connection->void_rows; left--) {
+    size_t left = loose_share(stream);
+    for (eb_loose_row *row; left != 0 && !stream->connection->void_rows &&
+                            (row = eb_keyed_oldest(&stream->latest, EB_WAITING)) != NULL;
+         left--) {
         if (!stream->table->batch.ready) {
             return EB_ERR_MEMORY;
         }
-        eb_loose_row *row = eb_keyed_oldest(&stream->latest, EB_WAITING);
         arrival rows = {stream, row->data, 1, .frame = row->frame};
         decode_arrival(self, &rows);
         if (rows.unresolved != 0 && lacks_its_entity(stream)) {

@@ -201,7 +201,7 @@ EB_APART static eb_status push_row(eb_endpoint *self, const eb_table *descriptor
         return status;
     }
     eb_declared *table = eb_declared_find(self, descriptor, &status);
-    if (table != NULL) {
+    if (self != NULL && table != NULL) {
         self->pushed = table;
         status = route_row(self, table, *to, row);
         table->refused += status != EB_OK;
@@ -214,13 +214,13 @@ EB_APART static eb_status push_row(eb_endpoint *self, const eb_table *descriptor
 EB_DETAIL_INLINE bool extend_run(eb_endpoint *self, const eb_connection *to,
                                  const eb_table *descriptor, const void *row) {
     eb_run *run = to != NULL && eb_is_open(to) ? to->out.last : NULL;
-    if (run == NULL || self->busy || row == NULL ||
-        run->stream->table != eb_declared_cached(self, descriptor)) {
+    const eb_declared *table = eb_declared_cached(self, descriptor);
+    if (run == NULL || self->busy || row == NULL || table == NULL || run->stream->table != table) {
         return false;
     }
     eb_stream *stream = run->stream;
     const size_t most = stream->format->largest_row;
-    if ((self->desc.export_entity != NULL && stream->table->entity_count != 0) ||
+    if ((self->desc.export_entity != NULL && table->entity_count != 0) ||
         open_run(self, stream, most) == NULL || !eb_spool_has_room(&to->out, most) ||
         why_full(self, stream, most) != NULL || is_ahead(self, stream, most)) {
         return false;

@@ -1,6 +1,8 @@
 // What every part of an endpoint needs: finding things, ending connections, and guarding calls.
 #include "tables/state.h"
 
+#include "core/bus.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -127,6 +129,10 @@ static eb_status refuse_call(const eb_endpoint *self) {
 eb_status eb_endpoint_enter(eb_endpoint *self) {
     if (self == NULL || self->busy) {
         return refuse_call(self);
+    }
+    const eb_status status = eb_check_bus(self->bus);
+    if (status != EB_OK) {
+        return status;
     }
     eb_endpoint_call *call = &self->calls[self->polling];
     self->busy = true;

@@ -11,8 +11,6 @@
 #include "tables/schema.h"
 #include "tables/spool.h"
 
-#include <eventbus/bus.h>
-
 typedef struct eb_stream eb_stream;
 
 // A table's rows of this frame. All the arrays and their text lie in `storage`.
@@ -36,6 +34,7 @@ typedef struct eb_declared {
     eb_schema *schema;
     uint32_t id; // On a server. Ids only rise, so a row in flight cannot meet another schema.
     bool incoming;
+    bool has_text;
     uint32_t send_limit; // On a client, zero stands for the default of the server's terms.
     uint32_t take_limit;
     eb_terms terms;            // On a server.
@@ -185,7 +184,6 @@ typedef struct eb_endpoint_call {
 struct eb_endpoint {
     eb_bus *bus;
     eb_memory *memory;
-    const eb_bus_desc *host;
     bool is_server;
     bool busy;      // A call is in progress, so the caller is one of its hooks.
     bool polling;   // Transports are passing messages in.

@@ -155,7 +155,8 @@ bool eb_take_loose(eb_endpoint *self, eb_connection *from, const eb_clause *clau
     eb_stream *stream = eb_pointer_find(&from->streams, clause->table);
     eb_declared *table =
         self->is_server ? eb_pointer_find(&self->tables_by_id, clause->table) : NULL;
-    if (stream == NULL && table != NULL && (stream = eb_stream_of(self, from, table)) == NULL) {
+    stream = table != NULL ? eb_stream_of(self, from, table) : stream;
+    if (stream == NULL && table != NULL) {
         return eb_connection_fail_memory(self, from);
     }
     return stream == NULL || stream->retired || keep_loose_rows(self, stream, clause);

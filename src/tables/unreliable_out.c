@@ -63,7 +63,7 @@ typedef struct packer {
 
 static void pack_ack(packer *self) {
     eb_loose_in *in = &self->to->loose_in;
-    uint8_t bits[EB_ACK_BITS / 8];
+    uint8_t bits[EB_ACK_BITS / 8] = {0};
     size_t size = sizeof bits;
     for (size_t i = 0; i < EB_ACK_BITS / 64; i++) {
         eb_store64(bits + 8 * i, in->missing.words[i]);

@@ -122,6 +122,43 @@ static void an_event_resolves_its_entities_at_its_delivery(eb_bus *bus) {
     assert_int_equal(eb_table_stats_of(client, Equip).unresolved, 2);
 }
 
+static void despawn_it(Gone *event, eb_context *ctx) {
+    eb_despawn(ctx->bus, event->id);
+}
+
+static void a_despawn_drops_no_row_of_the_entitys_next_life(eb_bus *bus) {
+    eb_endpoint *server = open_world(bus);
+    eb_bus *plain = eb_bus_create(NULL);
+    eb_endpoint *client = with_world(make_client(plain, NULL));
+    join(client, server, 1);
+    eb_observe(plain, EB_WORLD, Gone, despawn_it);
+    eb_observe(plain, EB_ANY, Equip, hear_equip);
+    assert_ok(eb_push(server, Gone, 5));
+    assert_ok(eb_push(server, Spawn, 5));
+    assert_ok(eb_push(server, Equip, 5, "sword"));
+    pass(server, client);
+    assert_journal("sword:5@5");
+    assert_ok(eb_bus_destroy(plain));
+}
+
+// The host deletes late, and so still says that the despawned entity is alive.
+static void a_row_reaches_no_despawned_entity_and_no_permanent_address(eb_bus *bus) {
+    eb_endpoint *server = open_world(bus);
+    eb_endpoint *client = with_world(joined_client(server, 1));
+    assert_ok(eb_set_permanent(bus, 91, true));
+    assert_ok(eb_push(server, Equip, 90, "a"));
+    assert_ok(eb_push(server, Equip, 91, "b"));
+    assert_ok(eb_endpoint_flush(server));
+    assert_ok(eb_endpoint_advance(client, 0));
+    assert_ok(eb_despawn(bus, 90));
+    assert_ok(eb_dispatch_queued(bus));
+    assert_journal("a:0@0 b:0@0");
+}
+
+static void keep_it(void *user, eb_address entity) {
+    (void)user, (void)entity;
+}
+
 static void a_reader_of_columns_has_its_failures_counted(eb_bus *bus) {
     eb_endpoint *server = open_world(bus);
     eb_endpoint *client = joined_client(server, 1);
@@ -243,11 +280,13 @@ static const stage_case cases[] = {
     stage_test(tables_that_are_declared_late_keep_their_order),
     stage_test(no_row_overtakes_one_that_waits_for_its_tables_limit),
     stage_test(an_event_resolves_its_entities_at_its_delivery),
+    stage_test(a_despawn_drops_no_row_of_the_entitys_next_life),
+    stage_test(a_row_reaches_no_despawned_entity_and_no_permanent_address),
     stage_test(a_reader_of_columns_has_its_failures_counted),
     stage_test(a_hook_may_dispatch_the_event_that_it_resolves),
     stage_test(a_queued_event_outlasts_its_table_and_its_endpoint),
     stage_test(a_user_who_rejoins_loses_no_row),
     stage_test(a_client_that_reconnects_loses_no_row),
 };
-static const eb_bus_desc desc = {.is_alive = is_alive};
+static const eb_bus_desc desc = {.is_alive = is_alive, .free_entity = keep_it};
 STAGE_SUITE(order, cases, &desc, STAGE_COLD);

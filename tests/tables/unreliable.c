@@ -9,7 +9,7 @@ EB_TABLE(Place, "test.Place", EB_TO_CLIENTS, (EB_ENTITY, who), (EB_I32, n));
 EB_TABLE(Spark, "test.Spark", EB_TO_CLIENTS, (EB_I32, n));
 EB_TABLE(Stick, "test.Stick", EB_TO_SERVER, (EB_TEXT, pad, 9), (EB_U16, axis), (EB_I32, n));
 
-enum { SERVER, CLIENT, MOST_PARCELS = 4096, KEYS = 1000 };
+enum { SERVER = 0, CLIENT = 1, MOST_PARCELS = 4096, KEYS = 1000 };
 
 typedef struct parcel {
     uint8_t *bytes;

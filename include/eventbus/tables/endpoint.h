@@ -85,8 +85,8 @@ typedef struct eb_endpoint_desc {
     /// The number by which the other side knows an entity. Runs at a push. Default: its address.
     uint64_t (*export_entity)(void *context, eb_address entity);
     /// The entity behind a number from a peer, or 0. Runs when a row is published, and again when
-    /// its event is delivered; on a client, `sender` is 0. Default: the number itself. The bus's
-    /// `is_alive` then has the last word.
+    /// its event is delivered; on a client, `sender` is 0. Default: the number itself. A dead or
+    /// permanent address then reads as 0.
     eb_address (*import_entity)(void *context, eb_user_id sender, uint64_t number);
     size_t budget;            ///< Bytes of rows that may wait, per peer, each way. Default: 1 MiB.
     uint32_t max_peers;       ///< How many users a server admits at one time. Default: 256.
@@ -151,7 +151,7 @@ EB_API eb_link_stats eb_user_stats(const eb_endpoint *endpoint, eb_user_id user)
 /// The frame's number, which goes with each row that is pushed: 1, and one more for each advance.
 EB_API uint64_t eb_endpoint_frame(const eb_endpoint *endpoint);
 
-/// The entity behind a number that `sender` sent, as of now, or 0. It asks `import_entity` and the
+/// The entity behind a number that `sender` sent, as of now, or 0. It runs `import_entity` and the
 /// bus's `is_alive`, and so a hook of the endpoint gets 0 and an error in the log.
 EB_API eb_address eb_resolve_entity(eb_endpoint *endpoint, eb_user_id sender, uint64_t number);
 
