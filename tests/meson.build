@@ -8,6 +8,7 @@ subdir('tables')
 subdir('trace')
 subdir('cpp')
 subdir('lua')
+subdir('reference')
 subdir('sdl3')
 subdir('docs')
 

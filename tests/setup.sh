@@ -6,7 +6,8 @@ root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build-run
 
 required_packages=(gcc meson ninja-build pkgconf)
-optional_packages=(g++ libjansson-dev libenet-dev libssl-dev liblua5.4-dev lua5.4)
+optional_packages=(g++ libjansson-dev libenet-dev libssl-dev liblua5.4-dev lua5.4
+    libluajit-5.1-dev lua-compat53-dev)
 
 say() {
     printf '%s\n' "$*" >&2
@@ -32,6 +33,11 @@ have() {
     libssl-dev) pkg-config 'openssl >= 3' ;;
     libjansson-dev) pkg-config jansson ;;
     liblua5.4-dev) pkg-config lua5.4 || pkg-config lua-5.4 || pkg-config 'lua >= 5.4' ;;
+    libluajit-5.1-dev) pkg-config 'luajit >= 2.1' ;;
+    lua-compat53-dev) echo '#if !__has_include(<lua5.1/compat-5.3.h>) && !__has_include(<compat-5.3.h>)
+#error
+#endif' | $cc -E - ;;
+    love) command -v love ;;
     libsdl3-dev) pkg-config sdl3 ;;
     esac >/dev/null 2>&1
 }
@@ -71,6 +77,7 @@ prepare() {
         [ ${#absent[@]} = 0 ] || say "Skipping the parts that need: ${absent[*]}"
     fi
     have libsdl3-dev || say "Skipping the SDL3 adapter and the arcade example: SDL3 was not found."
+    have love || say "Skipping the LÖVE example: love was not found."
 
     # Meson reads all of this once, so a change to any of it needs a new directory.
     local inputs

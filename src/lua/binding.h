@@ -7,11 +7,10 @@
 #ifndef EB_LUA_BINDING_H
 #define EB_LUA_BINDING_H
 
+#include "dialect.h"
+
 #include <eventbus/eventbus.h>
 #include <eventbus/lua.h>
-
-#include <lauxlib.h>
-#include <lua.h>
 
 // A kind of userdata. Its metatable is found by this struct's address and not by a name, because
 // a state may hold two copies of the module: the engine's, and one that a script required.
@@ -19,22 +18,36 @@ typedef struct eb_lua_class {
     const char *name;
     const luaL_Reg *metamethods;
     const luaL_Reg *const *methods; // Lists that end in NULL, or NULL.
+    void (*finish)(lua_State *L);   // Adds to the table of methods on top of the stack, or NULL.
 } eb_lua_class;
-
-extern const eb_lua_class eb_lua_event_class;
 
 // The event of a sleeper's timer. It holds a pointer, so scripts may not name it.
 #define EB_LUA_ALARM "eb.lua.alarm"
 
+// The registry's table of the latest declaration of each name.
+#define EB_LUA_TYPES_KEY "eventbus.types"
+
 // The slots of a link's vault.
 enum {
     EB_LUA_REFS = 1,   // Callbacks, parked coroutines and errors on their way, by luaL_ref().
-    EB_LUA_CHAINS,     // For each address, the first of its hooks.
     EB_LUA_LAYOUTS,    // The eb_lua_layout of each descriptor that scripts have met.
+    EB_LUA_SELF,       // The link's own userdata.
     EB_LUA_PARENTS,    // The `parents` option, or nil.
+    EB_LUA_COMPONENTS, // The function behind a despawn event's `get`, or nil.
+    EB_LUA_WIRES,      // What bus:wires() gives, or nil.
     EB_LUA_EVENT_META, // The metatable of borrowed events.
-    EB_LUA_LINKS,      // The registry's table of the links to engines' buses, by address.
+    EB_LUA_LINKS,     // The registry's table of the links to the buses that C knows of, by address.
+    EB_LUA_TYPES,     // The table at EB_LUA_TYPES_KEY.
+    EB_LUA_TRACEBACK, // eb_lua_add_traceback(). LuaJIT allocates to push a C function.
+    EB_LUA_DO_JOB,    // eb_lua_do_job().
 };
+
+// A chain of callbacks, each of which is running inside the last.
+typedef struct eb_lua_chain {
+    uintptr_t frame; // Where the innermost is on the C stack, or zero.
+    size_t bytes;    // How far that is from the outermost.
+    size_t length;
+} eb_lua_chain;
 
 // The userdata that scripts know as a bus: one state's link to one eb_bus.
 typedef struct eb_lua_link {
@@ -47,15 +60,28 @@ typedef struct eb_lua_link {
     lua_State *main;              // The source of debug hooks.
     struct eb_lua_runner *idle;   // Threads for callbacks whose caller is not Lua.
     struct eb_lua_layout *recent; // The layout that was last asked for, or NULL.
-    size_t calls;                 // Calls in flight, in either direction.
-    eb_observer waker;            // Hears the timers of sleeping coroutines.
-    bool owned;
+    struct eb_lua_hook **buckets; // The observers' hooks, by address.
+    size_t bucket_count;          // Zero or a power of two.
+    size_t observers;
+    struct eb_lua_hook *others; // The rest of the hooks.
+    size_t calls;               // Calls in flight, in either direction.
+    eb_lua_chain chain;
+    size_t save_size;  // That of the last save, as a guess at the next.
+    eb_observer waker; // Hears the timers of sleeping coroutines.
+    eb_bus *own_bus;   // The bus, if a script made it, until it is destroyed.
+    bool registered;   // It is in EB_LUA_LINKS, and so is not collected.
 } eb_lua_link;
 
 // Pushes a slot of the vault.
 static inline void eb_lua_push_slot(const eb_lua_link *link, lua_State *L, int slot) {
     lua_pushvalue(link->vault, slot);
     lua_xmove(link->vault, L, 1);
+}
+
+// Pops a value into a slot of the vault.
+static inline void eb_lua_set_slot(const eb_lua_link *link, lua_State *L, int slot) {
+    lua_xmove(L, link->vault, 1);
+    lua_replace(link->vault, slot);
 }
 
 // Pushes what eb_lua_ref() stored.
@@ -81,34 +107,95 @@ static inline void *eb_lua_unseal(lua_State *L, int index, uintptr_t kind) {
 
 // arguments.c
 
+// What an option may take, besides a Lua type. LUA_TNONE is anything.
+enum { EB_LUA_INT = 100, EB_LUA_COUNT, EB_LUA_ADDRESS, EB_LUA_SECONDS, EB_LUA_BYTES };
+
 typedef struct eb_lua_option {
     const char *name;
-    int type; // LUA_TNUMBER means an integer, and LUA_TNONE anything.
+    int type;
 } eb_lua_option;
 
 // luaL_error(), for a compiler and a reader who should know that it does not return.
 _Noreturn void eb_lua_raise(lua_State *L, const char *format, ...);
-// Raises if the status is an error. `subject` says what failed.
-void eb_lua_check_status(lua_State *L, eb_status status, const char *subject);
+_Noreturn void eb_lua_raise_type(lua_State *L, int index, const char *expected);
+const char *eb_lua_cause_of(lua_State *L, eb_status status);
+_Noreturn void eb_lua_raise_status(lua_State *L, eb_status status, const char *subject);
 // Raises for a registration that gave no handle, and so no status.
 _Noreturn void eb_lua_refuse(lua_State *L, const char *subject);
+
+// Makes sure of as much stack as a C function starts with.
+static inline void eb_lua_make_room(lua_State *L) {
+    if (!lua_checkstack(L, LUA_MINSTACK)) {
+        eb_lua_raise(L, "not enough memory for Lua's stack");
+    }
+}
+
+// Raises if the status is an error. `subject` says what failed.
+static inline void eb_lua_check_status(lua_State *L, eb_status status, const char *subject) {
+    if (status < 0) {
+        eb_lua_raise_status(L, status, subject);
+    }
+}
+
 // The bus at `index`, open or closed. A method has its own at 1.
-eb_lua_link *eb_lua_check_link(lua_State *L, int index);
+static inline eb_lua_link *eb_lua_check_link(lua_State *L, int index) {
+    eb_lua_link *link = eb_lua_unseal(L, index, EB_LUA_LINK_SEAL);
+    if (link == NULL) {
+        eb_lua_raise_type(L, index, "eventbus.Bus");
+    }
+    return link;
+}
+
 // The link's bus. Raises if it is closed.
-eb_bus *eb_lua_bus(lua_State *L, const eb_lua_link *link);
-eb_address eb_lua_check_address(lua_State *L, int index);
+static inline eb_bus *eb_lua_bus(lua_State *L, const eb_lua_link *link) {
+    if (link->bus == NULL) {
+        eb_lua_raise(L, "the bus is closed");
+    }
+    return link->bus;
+}
+
+// The address at `index`, or EB_WORLD if the value is none.
+eb_address eb_lua_to_address(lua_State *L, int index);
+eb_address eb_lua_check_entity(lua_State *L, int index);
+// Pushes an address, or nil for EB_WORLD.
+void eb_lua_push_entity(lua_State *L, eb_address entity);
 double eb_lua_check_seconds(lua_State *L, int index);
+bool eb_lua_check_boolean(lua_State *L, int index);
+// An integer from 0 to INT_MAX.
+size_t eb_lua_check_count(lua_State *L, int index);
 // The string at `index`, or NULL if it is no string or holds a zero byte. This never allocates.
 const char *eb_lua_to_text(lua_State *L, int index);
+const char *eb_lua_check_text(lua_State *L, int index);
 // Checks an optional table against a list that ends in a NULL name, and pushes each option or
 // nil. Returns the index of the first.
 int eb_lua_push_options(lua_State *L, int index, const eb_lua_option *options);
+// Pushes a copy of a list of addresses, and returns it.
+const eb_address *eb_lua_check_addresses(lua_State *L, int index, size_t *count);
+size_t eb_lua_count_entries(lua_State *L, int table);
+// Sets a field of the table on top of the stack.
+void eb_lua_set_count(lua_State *L, const char *name, uint64_t count);
+
+// What an eb_output has been given. Its hook cannot raise, so it cannot grow a Lua buffer.
+typedef struct eb_lua_text {
+    char *bytes;
+    size_t room;
+    size_t size; // More than `room` if bytes were left out.
+} eb_lua_text;
+
+bool eb_lua_add_text(void *text, const char *bytes, size_t size);
+// Makes room for a try at writing a text, which starts with only a guess at its size. Once all of
+// it has fitted, this pushes it as a string instead.
+bool eb_lua_needs_room(lua_State *L, eb_lua_text *text);
+
+// Pops a value into the list at `list`, which keeps it alive.
+void eb_lua_keep(lua_State *L, int list);
 // Pushes the class's metatable, which scripts cannot reach.
 void eb_lua_push_class(lua_State *L, const eb_lua_class *kind);
-// Gives the value on top of the stack its class.
-void eb_lua_set_class(lua_State *L, const eb_lua_class *kind);
-// The userdata at `index`, of either copy of the module. Raises if its class has another name.
-void *eb_lua_check_class(lua_State *L, int index, const eb_lua_class *kind, const char *expected);
+// Pushes a zeroed userdata of a class. Its one user value is the value at `kept`, unless that is 0.
+void *eb_lua_new_object(lua_State *L, const eb_lua_class *kind, size_t size, int kept);
+// The userdata at `index`, of either copy of the module, or NULL if its class has another name.
+void *eb_lua_test_class(lua_State *L, int index, const eb_lua_class *kind);
+void *eb_lua_check_class(lua_State *L, int index, const eb_lua_class *kind);
 
 // call.c
 
@@ -119,7 +206,7 @@ typedef struct eb_lua_catcher {
     eb_bus *bus;
     lua_State *L;
     struct eb_lua_loan *loan;   // What an emit lends its observers, or NULL.
-    struct eb_lua_event *event; // The userdata for that.
+    struct eb_lua_event *event; // The userdata for that, or NULL if they must run as any callback.
     int event_index;            // Its place on the stack. The message handler follows it.
     int error; // A reference to the first error, LUA_REFNIL if it was lost, or LUA_NOREF.
 } eb_lua_catcher;
@@ -127,41 +214,175 @@ typedef struct eb_lua_catcher {
 // One call from the bus into Lua.
 typedef struct eb_lua_call {
     eb_lua_link *link;
+    eb_bus *bus;
     eb_catcher *catcher;
     const char *name; // The event and the address, for the log.
     eb_address address;
 } eb_lua_call;
 
+// Work that may raise. It starts on an empty stack.
+typedef void (*eb_lua_body)(lua_State *L, void *argument);
+
+// Lua allows a thread some 200 nested C calls, and a script's pcall() can hide that it has met that
+// limit. So only a chain's first callbacks share their caller's thread.
+enum { EB_LUA_SHORT_CHAIN = 8 };
+
 // Pops a value into the link's references. This may raise.
 int eb_lua_ref(const eb_lua_link *link, lua_State *L);
+_Noreturn void eb_lua_rethrow(const eb_lua_link *link, const eb_lua_catcher *catcher);
+
 // These two bracket a call into the bus. The second raises the first error of any callback.
-void eb_lua_enter(lua_State *L, eb_lua_link *link, eb_lua_catcher *catcher);
-void eb_lua_leave(eb_lua_link *link, eb_lua_catcher *catcher);
+static inline void eb_lua_enter(lua_State *L, eb_lua_link *link, eb_lua_catcher *catcher) {
+    eb_bus *bus = eb_lua_bus(L, link);
+    *catcher = (eb_lua_catcher){.base = {(uintptr_t)link}, .bus = bus, .L = L, .error = LUA_NOREF};
+    catcher->outer = eb_swap_catcher(bus, &catcher->base);
+    link->calls++;
+}
+
+static inline void eb_lua_leave(eb_lua_link *link, const eb_lua_catcher *catcher) {
+    link->calls--;
+    eb_swap_catcher(catcher->bus, catcher->outer);
+    if (catcher->error != LUA_NOREF) {
+        eb_lua_rethrow(link, catcher);
+    }
+}
+
 // The catcher, if it is one of this link's.
 static inline eb_lua_catcher *eb_lua_own_catcher(const eb_lua_link *link, eb_catcher *catcher) {
     return catcher != NULL && catcher->binding == (uintptr_t)link ? (eb_lua_catcher *)catcher
                                                                   : NULL;
 }
+
+// Adds the caller's frame to the link's chain, and returns the chain to put back afterwards.
+eb_lua_chain eb_lua_extend_chain(eb_lua_link *link);
 // A message handler that adds a traceback to a string, once.
 int eb_lua_add_traceback(lua_State *L);
+int eb_lua_do_job(lua_State *L);
 // Pops an error, and hands it to the script that called the bus or else to the log.
 void eb_lua_report(const eb_lua_call *call, lua_State *L);
-// Runs `body` protected, with `argument` as a light userdata. Reports an error and returns false.
-bool eb_lua_run(const eb_lua_call *call, lua_CFunction body, void *argument);
+// Runs `body` protected. Reports an error and returns false.
+bool eb_lua_run(const eb_lua_call *call, eb_lua_body body, void *argument);
+
+// hook.c
+
+// The `.user` of all that a script registers. It is in the bus's memory, because its `.destroy`
+// may have to wait until after the state is closed.
+typedef struct eb_lua_hook {
+    eb_lua_link *link; // NULL once the link is closed.
+    eb_bus *bus;
+    const struct eb_lua_kind *kind;
+    struct eb_lua_hook **previous; // What points to it in its list.
+    struct eb_lua_hook *next;
+    struct eb_lua_layout *layout; // The one that counts it among its observers, or NULL.
+    struct eb_lua_wait *wait;     // The wait that it is a part of, or NULL.
+    void *subject;                // The kind's own. For an observer, the identity of its function.
+    eb_address address;
+    uint64_t id;
+    int callback; // A reference to the Lua value that it holds.
+    bool held;    // Its registration is still running, and will free it.
+    char name[];  // An observer's event, or an action's own.
+} eb_lua_hook;
+
+// What a hook stands for.
+typedef struct eb_lua_kind {
+    // Takes it off the bus, which then frees the hook. NULL if it may stay.
+    void (*remove)(eb_lua_hook *hook);
+} eb_lua_kind;
+
+// An observer's hook can be found by its address.
+extern const eb_lua_kind eb_lua_observer_kind;
+
+// Makes a hook that holds the value at `callback`, or nothing for 0. Nothing may raise until the
+// bus has it or it is freed.
+eb_lua_hook *eb_lua_new_hook(lua_State *L, eb_lua_link *link, const eb_lua_kind *kind,
+                             eb_address address, const char *name, int callback);
+// Records the id that the bus gave, and returns it. If it is zero, this frees the hook.
+uint64_t eb_lua_commit_hook(eb_lua_hook *hook, uint64_t id);
+// The `.destroy` of every hook.
+void eb_lua_free_hook(void *user);
+// The next of the link's observers of this name at this address, or for NULL the first.
+eb_lua_hook *eb_lua_next_observer(const eb_lua_link *link, eb_address address, const char *name,
+                                  const eb_lua_hook *after);
+// A layer's `trim`, for a link.
+void eb_lua_trim_hooks(void *link);
+// Removes all of a link's hooks from `bus`. Scripts may run only if `end_waits` is set.
+void eb_lua_drop_hooks(eb_lua_link *link, eb_bus *bus, bool end_waits);
+
+// Whether a registration failed because its address or its owner is dead, which is no error.
+static inline bool eb_lua_is_gone(eb_bus *bus, eb_address address, eb_address owner) {
+    return eb_is_dead(bus, address) || eb_is_dead(bus, owner);
+}
+
+// handle.c
+
+// What a script holds of an observer, a watcher or a timer.
+typedef struct eb_lua_handle {
+    eb_lua_link *link;
+    uint64_t id;
+    enum eb_lua_role { EB_LUA_OBSERVER, EB_LUA_WATCHER, EB_LUA_TIMER } role;
+} eb_lua_handle;
+
+extern const eb_lua_kind eb_lua_watcher_kind;
+extern const eb_lua_kind eb_lua_timer_kind;
+
+eb_lua_handle *eb_lua_new_handle(lua_State *L, eb_lua_link *link, enum eb_lua_role role,
+                                 uint64_t id);
+extern const luaL_Reg eb_lua_handle_functions[];
+
+// value.c
+
+// Reads a value for a field of this kind, or of any for EB_KIND_ANY. It borrows a string.
+bool eb_lua_to_value(lua_State *L, int index, eb_kind kind, eb_value *value);
+void eb_lua_push_value(lua_State *L, eb_value value);
+// The value at `index`, for a message. This may push.
+const char *eb_lua_describe(lua_State *L, int index);
+// Pushes a constant such as eventbus.F32.
+void eb_lua_push_kind(lua_State *L, eb_kind kind);
+// Reads such a constant, or a kind's name.
+bool eb_lua_to_kind(lua_State *L, int index, eb_kind *kind);
+extern const luaL_Reg eb_lua_value_functions[];
+
+// box.c
+
+// Declares a type that has a field of EB_KIND_ANY, or returns NULL.
+const eb_type *eb_lua_declare_boxed(eb_bus *bus, const char *name, const eb_field_desc *fields,
+                                    size_t count);
+bool eb_lua_is_boxed(const eb_type *type);
+// Puts the value at `index` in a field of EB_KIND_ANY. The event holds it until it is dropped.
+void eb_lua_box(lua_State *L, eb_lua_link *link, const eb_field *field, void *event, int index);
+void eb_lua_unbox(lua_State *L, const eb_lua_link *link, const eb_field *field, const void *event);
+// Lets go of the values of an event that the bus did not store.
+void eb_lua_drop_boxes(void *event);
 
 // layout.c
 
-// What a link knows of one of its bus's descriptors. It lives as long as the link.
+// A field, and its name as a Lua string.
+typedef struct eb_lua_field {
+    const void *key;
+    eb_field field;
+} eb_lua_field;
+
+// What a link knows of one of its bus's descriptors. It lives as long as the link, which may be
+// longer than the bus, so it has its own copy of the names.
 typedef struct eb_lua_layout {
     const eb_type *type;
+    eb_lua_link *link;
+    const char *name;
     bool scripted;    // A script of this state declared it.
+    bool retired;     // Its link is closed, so another link and type may have their addresses.
+    bool boxed;       // It can hold Lua values.
+    bool loose;       // It has no fields of its own, and carries the values of eb_emit_named().
     size_t observers; // Those that were given a declaration. Scripts cannot replace it under them.
-    const void *keys[]; // Each field's name as a Lua string, which a user value keeps alive.
+    size_t count;
+    eb_lua_field fields[];
 } eb_lua_layout;
 
 eb_lua_layout *eb_lua_find_layout(lua_State *L, eb_lua_link *link, const eb_type *type);
+void eb_lua_retire_layouts(const eb_lua_link *link);
+// The field that has this name, or NULL.
+const eb_lua_field *eb_lua_find_field(const eb_lua_layout *layout, const char *name);
 // The field whose name has the text of the key at `index`. Raises if there is none.
-const eb_field *eb_lua_search_field(lua_State *L, const eb_type *type, int index);
+const eb_lua_field *eb_lua_search_field(lua_State *L, const eb_lua_layout *layout, int index);
 
 // The layout of one of the bus's own descriptors, made now if need be.
 static inline eb_lua_layout *eb_lua_layout_of(lua_State *L, eb_lua_link *link,
@@ -170,42 +391,153 @@ static inline eb_lua_layout *eb_lua_layout_of(lua_State *L, eb_lua_link *link,
                                                               : eb_lua_find_layout(L, link, type);
 }
 
-// As eb_lua_search_field(). Lua has one copy of each short string, so an address is usually enough.
-static inline const eb_field *eb_lua_check_field(lua_State *L, const eb_lua_layout *layout,
-                                                 int index) {
+// Lua has one copy of each short string, so an address is usually enough. NULL if it is not.
+static inline const eb_lua_field *eb_lua_spot_field(lua_State *L, const eb_lua_layout *layout,
+                                                    int index) {
     const void *key = lua_topointer(L, index);
-    for (size_t i = 0; i < layout->type->field_count; i++) {
-        if (layout->keys[i] == key) {
-            return &layout->type->fields[i];
+    for (size_t i = 0; i < layout->count; i++) {
+        if (layout->fields[i].key == key) {
+            return &layout->fields[i];
         }
     }
-    return eb_lua_search_field(L, layout->type, index);
+    return NULL;
 }
+
+static inline const eb_lua_field *eb_lua_check_field(lua_State *L, const eb_lua_layout *layout,
+                                                     int index) {
+    const eb_lua_field *field = eb_lua_spot_field(L, layout, index);
+    return field != NULL ? field : eb_lua_search_field(L, layout, index);
+}
+
+// field.c
+
+void eb_lua_set_any_field(lua_State *L, const char *type_name, const eb_field *field, void *event,
+                          int index);
+void eb_lua_push_any_field(lua_State *L, const eb_lua_layout *layout, const eb_field *field,
+                           const void *event);
+
+#define EB_LUA_STORE(type, value) (memcpy(at, &(type){(type)(value)}, sizeof(type)), true)
+#define EB_LUA_LOAD(type) (*(const type *)memcpy(&(type){0}, at, sizeof(type)))
+
+// Most fields get a small number, which needs no check and no call into the bus.
+static inline bool eb_lua_store_small(lua_State *L, int index, eb_kind kind, void *at) {
+    if (lua_type(L, index) != LUA_TNUMBER) {
+        return false;
+    }
+    const double number = lua_tonumber(L, index);
+    return fabs(number) <= 0x1p24 &&
+           (kind == EB_KIND_F32   ? EB_LUA_STORE(float, number)
+            : kind == EB_KIND_F64 ? EB_LUA_STORE(double, number)
+                                  : (kind == EB_KIND_I32 || (kind == EB_KIND_U32 && number >= 0)) &&
+                                        (int32_t)number == number && EB_LUA_STORE(int32_t, number));
+}
+
+// Stores the value at `index`, borrowing a string. Raises if it does not fit.
+static inline void eb_lua_set_field(lua_State *L, const char *type_name, const eb_field *field,
+                                    void *event, int index) {
+    if (!eb_lua_store_small(L, index, field->kind, (char *)event + field->offset)) {
+        eb_lua_set_any_field(L, type_name, field, event, index);
+    }
+}
+
+// Only a field of EB_KIND_ANY needs `layout`.
+static inline void eb_lua_push_field(lua_State *L, const eb_lua_layout *layout,
+                                     const eb_field *field, const void *event) {
+    const char *at = (const char *)event + field->offset;
+    switch (field->kind) {
+    case EB_KIND_F32:
+        lua_pushnumber(L, EB_LUA_LOAD(float));
+        break;
+    case EB_KIND_F64:
+        lua_pushnumber(L, EB_LUA_LOAD(double));
+        break;
+    case EB_KIND_I32:
+        eb_lua_push_integer(L, EB_LUA_LOAD(int32_t));
+        break;
+    case EB_KIND_U32:
+        eb_lua_push_natural(L, EB_LUA_LOAD(uint32_t));
+        break;
+    case EB_KIND_U64:
+    case EB_KIND_ENTITY:
+        eb_lua_push_natural(L, EB_LUA_LOAD(uint64_t));
+        break;
+    default:
+        eb_lua_push_any_field(L, layout, field, event);
+        break;
+    }
+}
+
+// Pushes a table of the fields.
+void eb_lua_push_fields(lua_State *L, const eb_lua_layout *layout, const void *event);
+
+// column.c
+
+typedef struct eb_lua_batch {
+    size_t count;
+    const void *items;
+} eb_lua_batch;
+
+typedef struct eb_lua_column {
+    // Its batch as it is now. Raises if its owner is closed.
+    eb_lua_batch (*find)(lua_State *L, const struct eb_lua_column *column);
+    void *owner;
+    const char *owner_name;
+    int which; // For `find`.
+    eb_field field;
+    size_t stride;
+    const eb_lua_layout *layout; // That of a batch of events. NULL in an event table.
+} eb_lua_column;
+
+// The userdata at `owner` becomes its owner, and must keep alive all that it points to.
+void eb_lua_push_column(lua_State *L, eb_lua_column column, int owner);
+
+// declaration.c
+
+typedef struct eb_lua_declared {
+    eb_field_desc desc;
+    bool any_number; // No kind was given, so it binds to a C field of any numeric kind.
+    bool has_default;
+    bool overrides;         // The bound field has another default.
+    const eb_field *actual; // The bound field.
+} eb_lua_declared;
+
+// What eventbus.event() gives. It belongs to no bus. Its user values keep what it points to.
+typedef struct eb_lua_declaration {
+    uintptr_t seal;
+    const char *name;
+    eb_lua_layout *bound; // What it last bound to, on any bus, or NULL.
+    bool ordered;         // Its fields were given as a list.
+    bool overrides;       // One of them does.
+    size_t count;
+    eb_lua_declared fields[];
+} eb_lua_declaration;
+
+enum { EB_LUA_KEPT_STRINGS = 1, EB_LUA_KEPT_LAYOUT };
+
+int eb_lua_declare(lua_State *L);
+const char *eb_lua_check_name(lua_State *L, int index, const char *expected);
 
 // type.c
 
 // A type argument: a declaration or a name.
 typedef struct eb_lua_type {
     const char *name;
-    struct eb_lua_declaration *declaration; // NULL for a name.
+    eb_lua_declaration *declaration; // NULL for a name.
     int index;
 } eb_lua_type;
 
-int eb_lua_declare(lua_State *L);
-eb_lua_type eb_lua_check_type(lua_State *L, int index);
-// The type's layout, declared now if need be. NULL for a name that the bus does not know.
-eb_lua_layout *eb_lua_bind(lua_State *L, eb_lua_link *link, eb_lua_type type);
-// Fills `event` with the defaults of what eb_lua_bind() just returned.
-void eb_lua_make(eb_lua_type type, const eb_type *bound, void *event);
+static inline eb_lua_type eb_lua_check_type(lua_State *L, int index) {
+    eb_lua_declaration *declaration = eb_lua_unseal(L, index, EB_LUA_TYPE_SEAL);
+    const char *name =
+        declaration != NULL ? declaration->name : eb_lua_check_name(L, index, "event type or name");
+    return (eb_lua_type){name, declaration, index};
+}
 
-// field.c
-
-// Stores the value at `index`, borrowing a string, and returns it. Raises if it does not fit.
-eb_value eb_lua_set_field(lua_State *L, const char *type_name, const eb_field *field, void *event,
-                          int index);
-// Stores each entry of the table at `index`. Its strings are left on the stack, to keep them alive.
-void eb_lua_set_fields(lua_State *L, const eb_lua_layout *layout, void *event, int index);
-void eb_lua_push_field(lua_State *L, const eb_field *field, const void *event);
+// The type's layout, declared now if need be, or NULL if nothing has declared the name. For a name
+// that stands for a script's declaration, this pushes that and makes `type` refer to it.
+eb_lua_layout *eb_lua_bind(lua_State *L, eb_lua_link *link, eb_lua_type *type);
+// As eb_lua_bind(), but raises in the place of NULL.
+eb_lua_layout *eb_lua_check_bound(lua_State *L, eb_lua_link *link, eb_lua_type *type);
 
 // event.c
 
@@ -214,7 +546,9 @@ typedef struct eb_lua_loan {
     eb_context *ctx;
     void *data;
     const eb_lua_layout *layout;
-    bool keeps_strings; // Written strings go to a user value, and so outlive the delivery.
+    // If a script of this state sent it, a reference to the list of the strings that observers
+    // wrote, or LUA_NOREF. Otherwise NULL.
+    int *strings;
 } eb_lua_loan;
 
 // The userdata that scripts know as an event. It is garbage after each delivery, so it is small.
@@ -222,78 +556,84 @@ typedef struct eb_lua_event {
     const eb_lua_loan *loan; // NULL outside an observer's call.
 } eb_lua_event;
 
-// Pushes an event that has no loan yet.
-static inline eb_lua_event *eb_lua_new_event(lua_State *L, const eb_lua_link *link,
-                                             bool keeps_strings) {
-    eb_lua_event *event = lua_newuserdatauv(L, sizeof *event, keeps_strings);
+extern const eb_lua_class eb_lua_event_class;
+
+// Pushes an event that has no loan yet. One that `outlives` its loan has room for a copy.
+static inline eb_lua_event *eb_lua_new_event(lua_State *L, const eb_lua_link *link, bool outlives) {
+    eb_lua_event *event = lua_newuserdatauv(L, sizeof *event, outlives);
     event->loan = NULL;
     eb_lua_push_slot(link, L, EB_LUA_EVENT_META);
     lua_setmetatable(L, -2);
     return event;
 }
 
+// The loan of the event that is being delivered.
+eb_lua_loan eb_lua_borrow(lua_State *L, eb_lua_link *link, eb_context *ctx, void *data);
+// Calls the function under `count` arguments, while `event` has the loan.
+void eb_lua_call_lending(lua_State *L, int count, int results, eb_lua_event *event,
+                         const eb_lua_loan *loan);
+// Ends the loan of the event at `index`, which goes on as a copy that can only be read.
+void eb_lua_outlive(lua_State *L, int index, const eb_lua_loan *loan);
 // The loan of the event at `index`. Raises if its call has ended.
 const eb_lua_loan *eb_lua_check_event(lua_State *L, int index);
-// Pushes a table of the fields. A delivery must be in flight, to keep `type` alive.
-void eb_lua_push_copy(lua_State *L, const eb_type *type, const void *event);
+// Pushes a table of the event's fields or values.
+void eb_lua_push_copy(lua_State *L, const eb_lua_loan *loan);
+// Replaces the event at `index` with such a table.
+void eb_lua_event_to_table(lua_State *L, int index);
 extern const luaL_Reg eb_lua_event_functions[];
 
-// hook.c
+// draft.c
 
-typedef enum eb_lua_kind { EB_LUA_OBSERVER, EB_LUA_WATCHER, EB_LUA_TIMER } eb_lua_kind;
-
-// The `.user` of all that a script registers. It is in the bus's memory, because its `.destroy`
-// may have to wait until after the state is closed.
-typedef struct eb_lua_hook {
-    eb_lua_link *link; // NULL once the link is closed.
-    eb_bus *bus;
-    struct eb_lua_hook *previous; // The chain of an observer's address. Others are at EB_ANY.
-    struct eb_lua_hook *next;
-    eb_lua_layout *layout; // The one that counts it among its observers, or NULL.
+// An event under construction. What it points to stays on the stack until the method returns.
+typedef struct eb_lua_draft {
     eb_address address;
-    uint64_t id;
-    eb_lua_kind kind;
-    int callback; // A function, a coroutine, or a table of the two functions of a watcher.
-    char name[];  // An observer's event.
-} eb_lua_hook;
+    const eb_lua_layout *layout;
+    void *data;
+    bool from_table; // The script gave a table of fields.
+    unsigned char room[128 + EB_MAX_ALIGNMENT];
+} eb_lua_draft;
 
-// What a script holds of an observer, a watcher or a timer.
-typedef struct eb_lua_handle {
-    eb_lua_link *link;
-    uint64_t id;
-    eb_lua_kind kind;
-} eb_lua_handle;
+eb_address eb_lua_check_target(lua_State *L, int index);
+// Builds an event of the type at `type`, from the `count` arguments that start at `first`.
+void eb_lua_build(lua_State *L, eb_lua_link *link, int type, int first, int count,
+                  eb_lua_draft *event);
 
-// Pushes an empty handle. The bus must be at index 1.
-eb_lua_handle *eb_lua_new_handle(lua_State *L, eb_lua_kind kind);
-// Makes a hook that holds the value at `callback`, or nothing for 0. Nothing may raise between
-// this and eb_lua_commit_hook().
-eb_lua_hook *eb_lua_new_hook(lua_State *L, const eb_lua_handle *handle, eb_address address,
-                             const char *name, int callback);
-// Records the id that the bus gave. If that is zero, frees the hook and returns false.
-bool eb_lua_commit_hook(eb_lua_hook *hook, eb_lua_handle *handle, uint64_t id);
-// The `.destroy` of every hook.
-void eb_lua_free_hook(void *user);
-eb_lua_hook *eb_lua_first_hook(const eb_lua_link *link, eb_address address);
-bool eb_lua_cancel(eb_bus *bus, eb_lua_kind kind, uint64_t id);
-// Removes all of a link's hooks from `bus`.
-void eb_lua_drop_hooks(eb_lua_link *link, eb_bus *bus);
+// Every draft is discarded once the bus has seen it.
+static inline void eb_lua_discard(const eb_lua_draft *event) {
+    if (event->layout->boxed && !event->layout->retired) {
+        eb_lua_drop_boxes(event->data);
+    }
+}
+
+// timer.c
+
+// A clock's number, or nil for 0.
+unsigned eb_lua_check_clock(lua_State *L, int index);
 
 // observe.c
 
-// Registers an observer of the type at index 3, whose hook holds the value at `callback`.
-void eb_lua_add_observer(lua_State *L, eb_lua_handle *handle, int callback, eb_raw_callback thunk,
-                         eb_observer_options options);
+// Makes the hook of an observer of the address and the type at indices 2 and 3.
+eb_lua_hook *eb_lua_new_observer(lua_State *L, int callback);
+// Registers that, and returns its id. That is zero if its address or its owner is dead.
+uint64_t eb_lua_add_observer(lua_State *L, eb_lua_hook *hook, eb_raw_callback thunk,
+                             eb_observer_options options);
 
-// frame.c
+// wait.c
 
-// The options of a timer or a watcher: `owner` and `repeating`.
-extern const eb_lua_option eb_lua_frame_options[];
+// Replaces the function at `index` with one that runs it as a coroutine.
+void eb_lua_make_async(lua_State *L, int index);
+// One of a wait's hooks is gone. With the last, a coroutine that still waits is ended.
+void eb_lua_leave_wait(struct eb_lua_wait *wait, eb_bus *bus);
+void eb_lua_add_wait_methods(lua_State *L);
 
 // The methods of a bus, by file.
 extern const luaL_Reg eb_lua_observe_methods[];
 extern const luaL_Reg eb_lua_send_methods[];
 extern const luaL_Reg eb_lua_frame_methods[];
-extern const luaL_Reg eb_lua_wait_methods[];
+extern const luaL_Reg eb_lua_timer_methods[];
+extern const luaL_Reg eb_lua_reader_methods[];
+extern const luaL_Reg eb_lua_save_methods[];
+extern const luaL_Reg eb_lua_wires_methods[];
+extern const luaL_Reg eb_lua_endpoint_methods[];
 
 #endif

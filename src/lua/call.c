@@ -8,6 +8,15 @@ typedef struct eb_lua_runner {
     struct eb_lua_runner *next;
 } eb_lua_runner;
 
+typedef struct job {
+    eb_lua_body body;
+    void *argument;
+    lua_State *debugged; // The thread whose debug hook it gets, or NULL.
+} job;
+
+// A callback that is further than this from the last is taken to be on another fiber's stack.
+enum { LONGEST_STEP = 16 * 1024 };
+
 int eb_lua_ref(const eb_lua_link *link, lua_State *L) {
     eb_lua_push_slot(link, L, EB_LUA_REFS);
     lua_insert(L, -2);
@@ -16,24 +25,34 @@ int eb_lua_ref(const eb_lua_link *link, lua_State *L) {
     return ref;
 }
 
-void eb_lua_enter(lua_State *L, eb_lua_link *link, eb_lua_catcher *catcher) {
-    eb_bus *bus = eb_lua_bus(L, link);
-    *catcher = (eb_lua_catcher){.base = {(uintptr_t)link}, .bus = bus, .L = L, .error = LUA_NOREF};
-    catcher->outer = eb_swap_catcher(bus, &catcher->base);
-    link->calls++;
-}
-
-void eb_lua_leave(eb_lua_link *link, eb_lua_catcher *catcher) {
-    link->calls--;
-    eb_swap_catcher(catcher->bus, catcher->outer);
-    if (catcher->error == LUA_REFNIL) {
-        eb_lua_raise(catcher->L, "not enough memory");
-    }
-    if (catcher->error != LUA_NOREF) {
+void eb_lua_rethrow(const eb_lua_link *link, const eb_lua_catcher *catcher) {
+    if (catcher->error != LUA_REFNIL) {
         eb_lua_push_ref(link, catcher->L, catcher->error);
         luaL_unref(link->vault, EB_LUA_REFS, catcher->error);
         lua_error(catcher->L);
     }
+    eb_lua_raise(catcher->L, "not enough memory");
+}
+
+eb_lua_chain eb_lua_extend_chain(eb_lua_link *link) {
+    const eb_lua_chain outer = link->chain;
+#ifdef __GNUC__
+    // A sanitizer may keep local variables off the stack.
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+#else
+    const uintptr_t frame = (uintptr_t)&outer;
+#endif
+    const uintptr_t step = outer.frame - frame;
+    link->chain = step < LONGEST_STEP ? (eb_lua_chain){frame, outer.bytes + step, outer.length + 1}
+                                      : (eb_lua_chain){frame, 0, 1};
+    return outer;
+}
+
+// The bus measures the stack too, but only now and then, and a level of Lua can be larger than it
+// expects: LuaJIT's string.gsub() alone takes 8 KB.
+static bool is_runaway(const eb_lua_call *call) {
+    const size_t bytes = call->link->chain.bytes;
+    return bytes != 0 && bytes > eb_bus_describe(call->bus)->max_stack;
 }
 
 int eb_lua_add_traceback(lua_State *L) {
@@ -47,16 +66,26 @@ int eb_lua_add_traceback(lua_State *L) {
     return 1;
 }
 
-// Calls one of the module's own functions on the spare thread, with `count` values from `from`.
-static bool call_aside(const eb_lua_link *link, lua_CFunction function, const void *argument,
-                       lua_State *from, int count) {
+// The job is the last argument.
+int eb_lua_do_job(lua_State *L) {
+    const job *work = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    if (work->debugged != NULL) {
+        eb_lua_copy_debug_hook(L, work->debugged, L);
+    }
+    work->body(L, work->argument);
+    return 0;
+}
+
+// Runs the module's own code on the spare thread, with `count` values from `from`.
+static bool call_aside(const eb_lua_link *link, job work, lua_State *from, int count) {
     if (!lua_checkstack(link->spare, 2 + count)) {
         lua_pop(from, count);
         return false;
     }
-    lua_pushcfunction(link->spare, function);
-    lua_pushlightuserdata(link->spare, (void *)argument);
+    eb_lua_push_slot(link, link->spare, EB_LUA_DO_JOB);
     lua_xmove(from, link->spare, count);
+    lua_pushlightuserdata(link->spare, &work);
     if (lua_pcall(link->spare, 1 + count, 0, 0) != LUA_OK) {
         lua_pop(link->spare, 1);
         return false;
@@ -71,20 +100,19 @@ static eb_lua_catcher *taker_of(const eb_lua_call *call) {
 }
 
 static void log_error(const eb_lua_call *call, const char *text) {
-    eb_log(call->link->bus, EB_OK, call->name, call->address, "Lua error: %s", text);
+    eb_log(call->bus, EB_OK, call->name, call->address, "Lua error: %s", text);
 }
 
-static int hand_over(lua_State *L) {
-    const eb_lua_call *call = lua_touserdata(L, 1);
+static void hand_over(lua_State *L, void *argument) {
+    const eb_lua_call *call = argument;
     eb_lua_catcher *catcher = taker_of(call);
     if (catcher != NULL) {
         catcher->error = eb_lua_ref(call->link, L);
     } else {
         // The log takes one line.
-        const char *text = luaL_gsub(L, luaL_tolstring(L, 2, NULL), "\n\t", " | ");
+        const char *text = luaL_gsub(L, luaL_tolstring(L, 1, NULL), "\n\t", " | ");
         log_error(call, luaL_gsub(L, text, "\n", " | "));
     }
-    return 0;
 }
 
 static void report_loss(const eb_lua_call *call) {
@@ -98,19 +126,19 @@ static void report_loss(const eb_lua_call *call) {
 
 void eb_lua_report(const eb_lua_call *call, lua_State *L) {
     // Not on `L`, whose error may be that it has no stack left.
-    if (!call_aside(call->link, hand_over, call, L, 1)) {
+    if (!call_aside(call->link, (job){hand_over, (void *)call, NULL}, L, 1)) {
         report_loss(call);
     }
 }
 
-static bool run_on(lua_State *L, const eb_lua_call *call, lua_CFunction body, void *argument) {
+static bool run_on(lua_State *L, const eb_lua_call *call, job *work) {
     if (!lua_checkstack(L, 3)) {
         report_loss(call);
         return false;
     }
-    lua_pushcfunction(L, eb_lua_add_traceback);
-    lua_pushcfunction(L, body);
-    lua_pushlightuserdata(L, argument);
+    eb_lua_push_slot(call->link, L, EB_LUA_TRACEBACK);
+    eb_lua_push_slot(call->link, L, EB_LUA_DO_JOB);
+    lua_pushlightuserdata(L, work);
     const bool done = lua_pcall(L, 1, 0, -3) == LUA_OK;
     if (!done) {
         eb_lua_report(call, L);
@@ -119,41 +147,44 @@ static bool run_on(lua_State *L, const eb_lua_call *call, lua_CFunction body, vo
     return done;
 }
 
-static int add_runner(lua_State *L) {
-    eb_lua_link *link = lua_touserdata(L, 1);
+static void add_runner(lua_State *L, void *argument) {
+    eb_lua_link *link = argument;
     eb_lua_runner *runner = lua_newuserdatauv(L, sizeof *runner, 1);
     runner->L = lua_newthread(L);
     lua_setiuservalue(L, -2, 1);
     eb_lua_ref(link, L);
     runner->next = link->idle;
     link->idle = runner;
-    return 0;
 }
 
-static bool run_apart(const eb_lua_call *call, lua_CFunction body, void *argument) {
+static bool run_apart(const eb_lua_call *call, job *work) {
     eb_lua_link *link = call->link;
-    if (link->idle == NULL && !call_aside(link, add_runner, link, link->spare, 0)) {
+    if (link->idle == NULL && !call_aside(link, (job){add_runner, link, NULL}, link->spare, 0)) {
         report_loss(call);
         return false;
     }
     eb_lua_runner *runner = link->idle;
     link->idle = runner->next;
-    // A host's debugger or instruction limit covers callbacks too.
-    if (lua_gethookmask(link->main) != 0 || lua_gethookmask(runner->L) != 0) {
-        lua_sethook(runner->L, lua_gethook(link->main), lua_gethookmask(link->main),
-                    lua_gethookcount(link->main));
-    }
-    const bool done = run_on(runner->L, call, body, argument);
+    const bool done = run_on(runner->L, call, work);
     runner->next = link->idle;
     link->idle = runner;
     return done;
 }
 
-bool eb_lua_run(const eb_lua_call *call, lua_CFunction body, void *argument) {
-    const eb_lua_catcher *catcher = eb_lua_own_catcher(call->link, call->catcher);
-    call->link->calls++;
-    const bool done = catcher != NULL ? run_on(catcher->L, call, body, argument)
-                                      : run_apart(call, body, argument);
-    call->link->calls--;
+bool eb_lua_run(const eb_lua_call *call, eb_lua_body body, void *argument) {
+    eb_lua_link *link = call->link;
+    const eb_lua_catcher *catcher = eb_lua_own_catcher(link, call->catcher);
+    link->calls++;
+    const eb_lua_chain outer = eb_lua_extend_chain(link);
+    if (is_runaway(call)) {
+        // The callback still runs, and the bus refuses what it sends.
+        eb_report_runaway(call->bus, call->name, call->address);
+    }
+    const bool done =
+        catcher != NULL && link->chain.length <= EB_LUA_SHORT_CHAIN
+            ? run_on(catcher->L, call, &(job){body, argument, NULL})
+            : run_apart(call, &(job){body, argument, catcher != NULL ? catcher->L : link->main});
+    link->chain = outer;
+    link->calls--;
     return done;
 }

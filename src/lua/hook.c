@@ -1,148 +1,158 @@
-// What scripts register on a bus, and the handles that they get for it.
+// What scripts register on a bus.
 #include "binding.h"
 
-eb_lua_hook *eb_lua_first_hook(const eb_lua_link *link, eb_address address) {
-    lua_rawgeti(link->vault, EB_LUA_CHAINS, (lua_Integer)address);
-    eb_lua_hook *hook = lua_touserdata(link->vault, -1);
-    lua_pop(link->vault, 1);
-    return hook;
+enum { FEWEST_BUCKETS = 16 };
+
+static void remove_observer(eb_lua_hook *hook) {
+    eb_unobserve(hook->bus, (eb_observer){hook->id});
 }
 
-// The address must have an entry already, so that this does not allocate.
-static void set_first_hook(const eb_lua_link *link, eb_address address, eb_lua_hook *hook) {
-    if (hook != NULL) {
-        lua_pushlightuserdata(link->vault, hook);
-    } else {
-        lua_pushnil(link->vault);
+const eb_lua_kind eb_lua_observer_kind = {remove_observer};
+
+// Not a Lua table: one that is just full is rebuilt whenever a new key takes an old one's place.
+static eb_lua_hook **bucket_of(const eb_lua_link *link, eb_address address) {
+    const uint64_t hash = (address ^ address >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return &link->buckets[(hash >> 32) & (link->bucket_count - 1)];
+}
+
+static void enlist(eb_lua_hook **list, eb_lua_hook *hook) {
+    hook->previous = list;
+    hook->next = *list;
+    if (*list != NULL) {
+        (*list)->previous = &hook->next;
     }
-    lua_rawseti(link->vault, EB_LUA_CHAINS, (lua_Integer)address);
+    *list = hook;
+}
+
+static void release_buckets(eb_bus *bus, eb_lua_hook **buckets, size_t count) {
+    eb_release(bus, (void *)buckets, count * sizeof(eb_lua_hook *), _Alignof(eb_lua_hook *));
+}
+
+// Has as few buckets as leave room for one more observer.
+static bool fit_buckets(eb_lua_link *link) {
+    eb_lua_hook **old = link->buckets;
+    const size_t old_count = link->bucket_count;
+    size_t count = FEWEST_BUCKETS;
+    while (count <= link->observers) {
+        count *= 2;
+    }
+    void *buckets = eb_allocate(link->bus, count * sizeof(eb_lua_hook *), _Alignof(eb_lua_hook *));
+    if (buckets == NULL) {
+        return false;
+    }
+    link->buckets = (eb_lua_hook **)memset(buckets, 0, count * sizeof(eb_lua_hook *));
+    link->bucket_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        for (eb_lua_hook *hook = old[i], *next = NULL; hook != NULL; hook = next) {
+            next = hook->next;
+            enlist(bucket_of(link, hook->address), hook);
+        }
+    }
+    release_buckets(link->bus, old, old_count);
+    return true;
+}
+
+void eb_lua_trim_hooks(void *link) {
+    if (((eb_lua_link *)link)->bucket_count != 0) {
+        fit_buckets(link);
+    }
+}
+
+eb_lua_hook *eb_lua_next_observer(const eb_lua_link *link, eb_address address, const char *name,
+                                  const eb_lua_hook *after) {
+    if (link->bucket_count == 0) {
+        return NULL;
+    }
+    eb_lua_hook *hook = after != NULL ? after->next : *bucket_of(link, address);
+    while (hook != NULL && (hook->address != address || strcmp(hook->name, name) != 0 ||
+                            !eb_is_observing(hook->bus, (eb_observer){hook->id}))) {
+        hook = hook->next;
+    }
+    return hook;
 }
 
 static size_t size_of_hook(const char *name) {
     return sizeof(eb_lua_hook) + strlen(name) + 1;
 }
 
-eb_lua_hook *eb_lua_new_hook(lua_State *L, const eb_lua_handle *handle, eb_address address,
-                             const char *name, int callback) {
-    eb_lua_link *link = handle->link;
+eb_lua_hook *eb_lua_new_hook(lua_State *L, eb_lua_link *link, const eb_lua_kind *kind,
+                             eb_address address, const char *name, int callback) {
     eb_bus *bus = eb_lua_bus(L, link);
-    eb_lua_hook *first = eb_lua_first_hook(link, address);
-    eb_lua_push_slot(link, L, EB_LUA_CHAINS);
-    lua_pushlightuserdata(L, first);
-    lua_rawseti(L, -2, (lua_Integer)address);
-    lua_pop(L, 1);
     int ref = LUA_NOREF;
     if (callback != 0) {
         lua_pushvalue(L, callback);
         ref = eb_lua_ref(link, L);
     }
-    eb_lua_hook *hook = eb_allocate_block(bus, size_of_hook(name));
+    const bool observes = kind == &eb_lua_observer_kind;
+    eb_lua_hook *hook = !observes || link->observers < link->bucket_count || fit_buckets(link)
+                            ? eb_allocate_block(bus, size_of_hook(name))
+                            : NULL;
     if (hook == NULL) {
         luaL_unref(link->vault, EB_LUA_REFS, ref);
-        set_first_hook(link, address, first);
         eb_lua_raise(L, "the bus is out of memory");
     }
-    *hook = (eb_lua_hook){.link = link,
-                          .bus = bus,
-                          .next = first,
-                          .address = address,
-                          .kind = handle->kind,
-                          .callback = ref};
+    *hook =
+        (eb_lua_hook){.link = link, .bus = bus, .kind = kind, .address = address, .callback = ref};
     memcpy(hook->name, name, strlen(name) + 1);
-    if (first != NULL) {
-        first->previous = hook;
-    }
-    set_first_hook(link, address, hook);
+    enlist(observes ? bucket_of(link, address) : &link->others, hook);
+    link->observers += observes;
     return hook;
 }
 
-bool eb_lua_commit_hook(eb_lua_hook *hook, eb_lua_handle *handle, uint64_t id) {
+uint64_t eb_lua_commit_hook(eb_lua_hook *hook, uint64_t id) {
     hook->id = id;
-    handle->id = id;
-    if (id == 0) {
+    hook->held = false;
+    if (id == 0 || hook->link == NULL) {
         eb_lua_free_hook(hook);
     }
-    return id != 0;
+    return id;
 }
 
-// Leaves the hook with no trace in Lua.
-static void detach(eb_lua_hook *hook) {
-    if (hook->previous != NULL) {
-        hook->previous->next = hook->next;
-    } else {
-        set_first_hook(hook->link, hook->address, hook->next);
+// Takes a hook from its link, and then lets `dispose` free it or have it freed.
+static void detach(eb_lua_link *link, eb_lua_hook *hook, void (*dispose)(eb_lua_hook *hook),
+                   bool end_waits) {
+    const eb_lua_hook old = *hook;
+    *old.previous = old.next;
+    if (old.next != NULL) {
+        old.next->previous = old.previous;
     }
-    if (hook->next != NULL) {
-        hook->next->previous = hook->previous;
+    if (old.layout != NULL) {
+        old.layout->observers--;
     }
-    if (hook->layout != NULL) {
-        hook->layout->observers--;
-    }
-    luaL_unref(hook->link->vault, EB_LUA_REFS, hook->callback);
+    link->observers -= old.kind == &eb_lua_observer_kind;
     hook->link = NULL;
+    if (dispose != NULL) {
+        dispose(hook);
+    }
+    if (old.wait != NULL && end_waits) {
+        eb_lua_leave_wait(old.wait, old.bus);
+    }
+    luaL_unref(link->vault, EB_LUA_REFS, old.callback);
+}
+
+static void release(eb_lua_hook *hook) {
+    if (!hook->held) {
+        eb_release_block(hook->bus, hook, size_of_hook(hook->name));
+    }
 }
 
 void eb_lua_free_hook(void *user) {
     eb_lua_hook *hook = user;
     if (hook->link != NULL) {
-        detach(hook);
+        detach(hook->link, hook, release, true);
+    } else {
+        release(hook);
     }
-    eb_release_block(hook->bus, hook, size_of_hook(hook->name));
 }
 
-bool eb_lua_cancel(eb_bus *bus, eb_lua_kind kind, uint64_t id) {
-    if (kind == EB_LUA_OBSERVER) {
-        return eb_unobserve(bus, (eb_observer){id});
-    }
-    return kind == EB_LUA_WATCHER ? eb_unwatch(bus, (eb_watcher){id})
-                                  : eb_cancel(bus, (eb_timer){id});
-}
-
-void eb_lua_drop_hooks(eb_lua_link *link, eb_bus *bus) {
-    for (lua_pushnil(link->vault); lua_next(link->vault, EB_LUA_CHAINS);) {
-        lua_pop(link->vault, 1);
-        const eb_address address = (eb_address)lua_tointeger(link->vault, -1);
-        for (eb_lua_hook *hook; (hook = eb_lua_first_hook(link, address)) != NULL;) {
-            detach(hook);
-            eb_lua_cancel(bus, hook->kind, hook->id);
+void eb_lua_drop_hooks(eb_lua_link *link, eb_bus *bus, bool end_waits) {
+    for (size_t i = 0; i <= link->bucket_count; i++) {
+        eb_lua_hook **list = i < link->bucket_count ? &link->buckets[i] : &link->others;
+        while (*list != NULL) {
+            detach(link, *list, (*list)->kind->remove, end_waits);
         }
     }
-}
-
-static const eb_lua_class handle_class;
-
-static int cancel(lua_State *L) {
-    const eb_lua_handle *handle = eb_lua_check_class(L, 1, &handle_class, "handle");
-    eb_bus *bus = handle->link->bus;
-    lua_pushboolean(L, bus != NULL && eb_lua_cancel(bus, handle->kind, handle->id));
-    return 1;
-}
-
-static bool is_registered(const eb_bus *bus, eb_lua_kind kind, uint64_t id) {
-    if (kind == EB_LUA_OBSERVER) {
-        return eb_is_observing(bus, (eb_observer){id});
-    }
-    return kind == EB_LUA_WATCHER ? eb_is_watching(bus, (eb_watcher){id})
-                                  : eb_is_pending(bus, (eb_timer){id});
-}
-
-static int is_active(lua_State *L) {
-    const eb_lua_handle *handle = eb_lua_check_class(L, 1, &handle_class, "handle");
-    const eb_bus *bus = handle->link->bus;
-    lua_pushboolean(L, bus != NULL && is_registered(bus, handle->kind, handle->id));
-    return 1;
-}
-
-static const luaL_Reg metamethods[] = {{"__close", cancel}, {0}};
-static const luaL_Reg methods[] = {{"cancel", cancel}, {"is_active", is_active}, {0}};
-static const eb_lua_class handle_class = {"eventbus.Handle", metamethods,
-                                          (const luaL_Reg *const[]){methods, NULL}};
-
-eb_lua_handle *eb_lua_new_handle(lua_State *L, eb_lua_kind kind) {
-    eb_lua_handle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
-    *handle = (eb_lua_handle){.link = lua_touserdata(L, 1), .kind = kind};
-    lua_pushvalue(L, 1);
-    lua_setiuservalue(L, -2, 1);
-    eb_lua_set_class(L, &handle_class);
-    return handle;
+    release_buckets(bus, link->buckets, link->bucket_count);
+    link->buckets = NULL;
+    link->bucket_count = 0;
 }

@@ -39,7 +39,7 @@ static void scripts_use_a_c_type_by_name(void **state) {
     lua_State *L = new_state_on(bus);
     record seen = {0};
     run(L, "bus:observe(7, 'game.Hurt', function(event)\n"
-           "    check.equal(select(2, string.unpack('ff', event.at)), 2.0)\n"
+           "    assert(#event.at == 8 and event.at:find('\\64', 5))\n"
            "    check.raises('game.Hurt.at is read-only', function() event.at = '' end)\n"
            "    event.amount = event.amount * event.limb\n"
            "end)");
@@ -199,12 +199,12 @@ static void two_states_share_a_bus(void **state) {
         run(states[i], "Ping, heard = eventbus.event('Ping', { count = 0 }), check.journal()\n"
                        "bus:observe(7, Ping, function(event)\n"
                        "    event.count = event.count + 1\n"
-                       "    heard.add(event.count)\n"
+                       "    heard.add(('%d'):format(event.count))\n"
                        "end)\n"
                        "coroutine.wrap(function() bus:sleep(1) heard.add('awake') end)()");
     }
-    run(states[0], "bus:emit(7, Ping) bus:update(1) heard.was('1.0 awake') bus:close()");
-    run(states[1], "bus:emit(7, Ping) heard.was('2.0 awake 1.0')");
+    run(states[0], "bus:emit(7, Ping) bus:update(1) heard.was('1 awake') bus:close()");
+    run(states[1], "bus:emit(7, Ping) heard.was('2 awake 1')");
     lua_close(states[0]);
     lua_close(states[1]);
 }
@@ -220,7 +220,10 @@ static void a_bus_is_one_value_and_comes_back(void **state) {
     assert_ptr_equal(eb_lua_check_bus(L, 1), bus_of(state));
     lua_setglobal(L, "bus");
     lua_getglobal(L, "own");
-    eb_emit(eb_lua_check_bus(L, -1), 7, Hurt);
+    eb_bus *own = eb_lua_check_bus(L, -1);
+    lua_settop(L, 0);
+    run(L, "own = nil collectgarbage() collectgarbage()");
+    eb_emit(own, 7, Hurt);
     run(L, "local eventbus = require('eventbus')\n"
            "bus:observe(7, eventbus.event('Ping'), eventbus.stop)\n"
            "assert(heard == 'unknown' and bus:emit(7, 'Ping'))\n"
@@ -270,12 +273,105 @@ static void end_script(lua_State *L, lua_Debug *where) {
 
 static void an_instruction_limit_covers_observers(void **state) {
     lua_State *L = new_state_on(bus_of(state));
-    run(L, "bus:observe(7, 'game.Hurt', function(event) while event.amount > 0 do end end)");
+    run(L, "if jit then jit.off() end\n"
+           "bus:observe(7, 'game.Hurt', function(event) while event.amount > 0 do end end)");
     eb_emit(bus_of(state), 7, Hurt);
     lua_sethook(L, end_script, LUA_MASKCOUNT, 1000);
     eb_emit(bus_of(state), 7, Hurt, .amount = 1);
     assert_logged(*state, "out of time");
     lua_close(L);
+}
+
+static void a_scripts_debug_hook_covers_what_c_sets_off(void **state) {
+    lua_State *L = new_state_on(bus_of(state));
+    run(L, "if jit then jit.off() end\n"
+           "local function spin() for _ = 1, 1e6 do end end\n"
+           "bus:observe(7, 'game.Hurt', spin)\n"
+           "bus:observe(8, 'game.Hurt', spin, { async = true })\n"
+           "debug.sethook(function() error('over the limit') end, '', 10000)");
+    assert_int_equal(eb_emit(bus_of(state), 7, Hurt), EB_STOPPED);
+    assert_int_equal(eb_emit(bus_of(state), 8, Hurt), EB_STOPPED);
+    assert_logged(*state, "over the limit");
+    run(L, "debug.sethook()");
+    assert_int_equal(eb_emit(bus_of(state), 7, Hurt), EB_OK);
+    lua_close(L);
+}
+
+static lua_State *meddler;
+
+static bool close_while_asked(void *user, eb_address entity) {
+    (void)user, (void)entity;
+    lua_getglobal(meddler, "meddle");
+    lua_call(meddler, 0, 0);
+    return false;
+}
+
+static void a_hosts_hook_cannot_close_the_bus_under_a_method(void **state) {
+    fixture_close(*state);
+    fixture_open(*state, &(eb_bus_desc){.is_alive = close_while_asked});
+    lua_State *L = meddler = new_state_on(bus_of(state));
+    run(L, "local Ping, asked = eventbus.event('Ping'), 0\n"
+           "function meddle() asked = asked + 1 closed = closed or pcall(bus.close, bus) end\n"
+           "assert(not bus:enqueue_after(1, 7, Ping):is_active())\n"
+           "assert(not bus:enqueue(7, Ping))\n"
+           "assert(not bus:observe(7, Ping, print):is_active())\n"
+           "assert(not bus:watch(print, print, { owner = 7 }):is_active())\n"
+           "check.raises('is dead', coroutine.wrap(bus.sleep), bus, 1, { owner = 7 })\n"
+           "assert(asked > 0 and not closed)");
+    lua_close(L);
+}
+
+EB_EVENT(Aimed, "game.Aimed", (eb_address, by), (eb_vec3, at), (eb_color, tint));
+
+static void double_height(Aimed *event, eb_context *ctx) {
+    *(eb_address *)ctx->user = event->by;
+    event->at.y *= 2;
+}
+
+static void entities_vectors_and_colours_cross_whole(void **state) {
+    lua_State *L = new_state_on(bus_of(state));
+    eb_address by = 0;
+    eb_observe(bus_of(state), 7, Aimed, double_height, .user = &by);
+    eb_lua_push_address(L, UINT64_MAX - 2);
+    assert_true(eb_lua_check_address(L, -1) == UINT64_MAX - 2);
+    lua_setglobal(L, "archer");
+    run(L,
+        "local aimed = check.echo(bus, 'game.Aimed', archer, { 1, 2, 3 }, { r = 1, g = 0, b = 0 "
+        "})\n"
+        "assert(aimed.by == archer and aimed.at == eventbus.vec3(1, 4, 3) and aimed.tint.r == 1)");
+    assert_true(by == UINT64_MAX - 2);
+    lua_close(L);
+}
+
+static int push_tenfold(lua_State *L) {
+    lua_pushfstring(L, "%s %d", luaL_checkstring(L, 2), (int)eb_lua_check_address(L, 1) * 10);
+    return 1;
+}
+
+static void an_engine_lends_its_components(void **state) {
+    lua_State *L = new_state_on(bus_of(state));
+    lua_getglobal(L, "bus");
+    lua_pushcfunction(L, push_tenfold);
+    eb_lua_set_get_component(L, -2);
+    run(L, "bus:observe(7, eventbus.on_despawn, function(event) got = event:get('Health') end)");
+    eb_despawn(bus_of(state), 7);
+    run(L, "check.equal(got, 'Health 70')");
+    lua_close(L);
+}
+
+static void a_stored_lua_value_may_outlive_its_state(void **state) {
+    lua_State *first = new_state_on(bus_of(state));
+    lua_State *second = new_state_on(bus_of(state));
+    run(first, "bus:enqueue(7, eventbus.event('Gift', { what = eventbus.VALUE, tag = 'red' }),\n"
+               "            { what = {} })");
+    const eb_type *gift = eb_find_type(bus_of(state), "Gift");
+    assert_int_equal(eb_find_field(gift, "what")->kind, EB_KIND_ANY);
+    assert_string_equal(gift->pointer_field, "what");
+    lua_close(first);
+    run(second, "bus:observe(7, 'Gift', function(gift) got = eventbus.copy(gift) end)\n"
+                "bus:update(0)\n"
+                "assert(got.what == nil and got.tag == 'red')");
+    lua_close(second);
 }
 
 int run_engine_tests(void) {
@@ -295,6 +391,11 @@ int run_engine_tests(void) {
         fixture_test(a_forgotten_type_is_unknown_to_scripts),
         cmocka_unit_test(a_dead_entity_is_no_error),
         fixture_test(an_instruction_limit_covers_observers),
+        fixture_test(a_scripts_debug_hook_covers_what_c_sets_off),
+        fixture_test(a_hosts_hook_cannot_close_the_bus_under_a_method),
+        fixture_test(entities_vectors_and_colours_cross_whole),
+        fixture_test(an_engine_lends_its_components),
+        fixture_test(a_stored_lua_value_may_outlive_its_state),
     };
     return cmocka_run_group_tests_name("engine", tests, NULL, NULL);
 }

@@ -1,34 +1,68 @@
-if not eventbus_lua_dep.found()
-  subdir_done()
-endif
-
-lua_state_dep = declare_dependency(
-  link_with: static_library(
-    'lua-state',
-    'state.c',
-    c_args: [
-      '-DSCRIPTS="@0@"'.format(meson.current_source_dir() / 'scripts'),
-      '-DMODULE="@0@"'.format(eventbus_lua_module.full_path()),
-    ],
-    dependencies: [support_dep, eventbus_lua_dep],
-  ),
-  dependencies: [support_dep, eventbus_lua_dep],
-)
-test(
-  'lua',
-  executable('test-lua', 'scripted.c', 'engine.c', 'memory.c', dependencies: lua_state_dep),
-  depends: eventbus_lua_module,
-  suite: 'lua',
-)
-if have_cpp
-  test(
-    'languages',
-    executable(
-      'test-languages',
-      'languages.cpp',
-      'fibers.cpp',
-      dependencies: [lua_state_dep, from_c_dep, coroutine_dep],
+# Every test runs on each runtime that was found.
+lua_hosts = {}
+foreach name, built : lua_builds
+  state_dep = declare_dependency(
+    link_with: static_library(
+      name + '-state',
+      'state.c',
+      c_args: [
+        '-DSCRIPTS="@0@"'.format(meson.current_source_dir() / 'scripts'),
+        '-DMODULE="@0@"'.format(built['module'].full_path()),
+      ],
+      dependencies: [support_dep, built['dep']],
     ),
-    suite: ['lua', 'cpp'],
+    dependencies: [support_dep, built['dep']],
   )
-endif
+  test(
+    name,
+    executable(
+      'test-' + name,
+      'scripted.c',
+      'engine.c',
+      'limits.c',
+      'memory.c',
+      'tables.c',
+      'wires.c',
+      dependencies: state_dep,
+    ),
+    depends: built['module'],
+    suite: 'lua',
+  )
+  host = executable(name + '-host', 'host.c', dependencies: state_dep)
+  lua_hosts += {name: {'program': host, 'module': built['module']}}
+  if eventbus_enet_dep.found()
+    test(
+      name + '-sockets',
+      host,
+      args: files('scripts/sockets.lua'),
+      depends: built['module'],
+      timeout: 120,
+      suite: 'lua',
+    )
+  endif
+  if have_cpp
+    test(
+      name + '-languages',
+      executable(
+        'test-@0@-languages'.format(name),
+        'languages.cpp',
+        'fibers.cpp',
+        dependencies: [state_dep, from_c_dep, coroutine_dep],
+      ),
+      suite: ['lua', 'cpp'],
+    )
+  endif
+endforeach
+
+foreach release : 'lua' in lua_builds ? ['50405', '50406'] : []
+  test(
+    'lua-' + release,
+    executable(
+      'test-lua-' + release,
+      'release.c',
+      c_args: '-DRELEASE=' + release,
+      dependencies: eventbus_lua_dep,
+    ),
+    suite: 'lua',
+  )
+endforeach

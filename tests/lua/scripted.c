@@ -9,7 +9,6 @@ static const char runner[] =
     "for _, name in ipairs(names) do\n"
     "    local done, why = xpcall(tests[name], debug.traceback, require('eventbus').new())\n"
     "    failures[#failures + 1] = not done and ('%s: %s'):format(name, why) or nil\n"
-    "    collectgarbage('incremental')\n"
     "end\n"
     "assert(#names > 0 and #failures == 0, table.concat(failures, '\\n'))";
 
@@ -22,14 +21,30 @@ static void run_suite(void **state) {
 }
 
 int run_engine_tests(void);
+int run_limit_tests(void);
 int run_memory_tests(void);
+int run_table_tests(void);
+int run_wires_tests(void);
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         {"events", run_suite, NULL, NULL, "events"},
         {"observers", run_suite, NULL, NULL, "observers"},
         {"frame", run_suite, NULL, NULL, "frame"},
+        {"kinds", run_suite, NULL, NULL, "kinds"},
+        {"time", run_suite, NULL, NULL, "time"},
+        {"systems", run_suite, NULL, NULL, "systems"},
+        {"tables", run_suite, NULL, NULL, "tables"},
+        {"pages", run_suite, NULL, NULL, "pages"},
+        {"annotations", run_suite, NULL, NULL, "annotations"},
+        {"wires", run_suite, NULL, NULL, "wires"},
+    // These two use syntax that the other runtime lacks.
+#if LUA_VERSION_NUM == 504
+        {"closing", run_suite, NULL, NULL, "closing"},
+#else
+        {"cdata", run_suite, NULL, NULL, "cdata"},
+#endif
     };
     return cmocka_run_group_tests_name("scripts", tests, NULL, NULL) + run_engine_tests() +
-           run_memory_tests();
+           run_limit_tests() + run_memory_tests() + run_table_tests() + run_wires_tests();
 }

@@ -1,15 +1,22 @@
 -- What the scripted tests share. Each script returns a suite, and the C side runs it.
 local check = {}
 
+-- LuaJIT has one type of number.
+local subtype = math.type or type
+
+check.root = package.path:match("^(.*)/tests/lua/scripts/")
+check.on_luajit = _VERSION == "Lua 5.1"
+check.unpack = table.unpack or unpack -- luacheck: read globals unpack
+
 function check.equal(actual, expected)
-    if actual ~= expected or math.type(actual) ~= math.type(expected) then
-        error(("expected %s, got %s"):format(expected, actual), 2)
+    if actual ~= expected or type(actual) == "number" and subtype(actual) ~= subtype(expected) then
+        error(("expected %s, got %s"):format(tostring(expected), tostring(actual)), 2)
     end
 end
 
 function check.contains(text, part)
     if not tostring(text):find(part, 1, true) then
-        error(("'%s' is not in: %s"):format(part, text), 2)
+        error(("'%s' is not in: %s"):format(part, tostring(text)), 2)
     end
 end
 
@@ -20,6 +27,22 @@ function check.raises(part, ...)
     end
     check.contains(message, part)
     return message
+end
+
+-- A 64-bit integer from its two halves, as the runtime holds one.
+check.wide = load(check.on_luajit and "local high, low = ... return high * 0x100000000LL + low"
+    or "local high, low = ... return high << 32 | low")
+
+-- The event that an observer gets when these fields are emitted, as a table.
+function check.echo(bus, Type, ...)
+    local copy
+    local handle = bus:observe(7, Type, function(event)
+        copy = require("eventbus").copy(event)
+    end)
+    local done, why = pcall(bus.emit, bus, 7, Type, ...)
+    handle:cancel()
+    assert(done, why)
+    return copy
 end
 
 -- A list of what was heard, which gives its text and forgets it.
@@ -40,6 +63,15 @@ function check.journal()
         check.equal(text, expected)
     end
     return journal
+end
+
+-- Has the next collection call `finalizer`. On LuaJIT only a userdata can have one.
+function check.on_collection(finalizer)
+    if check.on_luajit then
+        getmetatable(newproxy(true)).__gc = finalizer -- luacheck: read globals newproxy
+    else
+        setmetatable({}, { __gc = finalizer })
+    end
 end
 
 -- Passes `register` a new function, and returns a test of whether that has been collected.

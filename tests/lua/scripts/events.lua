@@ -1,19 +1,10 @@
 -- Declarations, fields and borrowed events.
 local check = require("check")
 local eventbus = require("eventbus")
-local equal, raises = check.equal, check.raises
+local echo, equal, raises = check.echo, check.equal, check.raises
 
 local Damaged = eventbus.event("game.Damaged", { amount = 0, source = "unknown" })
 local tests = {}
-
-local function echo(bus, Type, fields)
-    local copy
-    local _ <close> = bus:observe(7, Type, function(event)
-        copy = eventbus.copy(event)
-    end)
-    bus:emit(7, Type, fields)
-    return copy
-end
 
 function tests.omitted_fields_get_their_defaults(bus)
     local first = echo(bus, Damaged, { amount = 15, source = "fire" })
@@ -29,10 +20,10 @@ function tests.each_kind_holds_its_range_and_no_more(bus)
     local ranges = {
         i8 = { -128, 127 },
         i16 = { -32768, 32767 },
-        i32 = { -(1 << 31), (1 << 31) - 1 },
+        i32 = { -2147483648, 2147483647 },
         u8 = { 0, 255 },
         u16 = { 0, 65535 },
-        u32 = { 0, (1 << 32) - 1 },
+        u32 = { 0, 4294967295 },
     }
     for kind, range in pairs(ranges) do
         local Type = eventbus.event(kind, { value = { kind = kind } })
@@ -45,15 +36,15 @@ function tests.each_kind_holds_its_range_and_no_more(bus)
     end
     local Wide = eventbus.event("Wide", {
         id = { kind = "u64", default = -2 },
-        low = { kind = "i64", default = math.mininteger },
+        low = { kind = "i64", default = check.wide(-0x80000000, 0) },
         single = { kind = "f32", default = 0.1 },
         text = { kind = "string" },
         flag = true,
     })
     local wide = echo(bus, Wide)
-    equal(wide.id, -2)
-    equal(wide.low, math.mininteger)
-    equal(wide.single, (string.unpack("f", string.pack("f", 0.1))))
+    assert(wide.id == check.wide(-1, 0xfffffffe))
+    equal(wide.low, check.wide(-0x80000000, 0))
+    equal(wide.single, 13421773 / 2 ^ 27)
     equal(wide.text, nil)
     equal(wide.flag, true)
     equal(echo(bus, Wide, { flag = false }).flag, false)
@@ -112,8 +103,12 @@ function tests.an_observer_reads_and_writes_only_real_fields(bus)
         end)
         equal(tostring(event), "game.Damaged")
         local names = {}
-        for name in pairs(event) do
+        -- LuaJIT's pairs() takes only tables.
+        for name in pairs(check.on_luajit and eventbus.copy(event) or event) do
             names[#names + 1] = name
+        end
+        if check.on_luajit then
+            table.sort(names)
         end
         event.source = table.concat(names, " ")
     end)
@@ -210,6 +205,38 @@ function tests.a_name_can_be_observed_before_it_is_declared(bus)
     heard.was("unknown name")
 end
 
+function tests.a_name_stands_for_its_latest_declaration(bus)
+    eventbus.event("game.Looted", { gold = 1 })
+    equal(echo(bus, "game.Looted").gold, 1.0)
+    equal(bus:enqueue(7, "game.Looted", { gold = 12 }), true)
+    bus:dispatch_queued()
+    eventbus.event("game.Looted", { gold = 2, gems = 3 })
+    equal(echo(bus, "game.Looted").gold, 2.0)
+    equal(echo(bus, "game.Looted").gems, 3.0)
+end
+
+function tests.a_list_of_fields_can_be_sent_by_position(bus)
+    local Hit = eventbus.event("Hit", {
+        { "power", eventbus.U8, 3 },
+        { "by", "unknown" },
+        { "critical", eventbus.BOOL },
+    })
+    local function sent(...)
+        local hit = echo(bus, Hit, ...)
+        return ("%d %s %s"):format(hit.power, hit.by, tostring(hit.critical))
+    end
+    equal(sent(15, "fire", true), "15 fire true")
+    equal(sent(15), "15 unknown false")
+    equal(sent(nil, "ice"), "3 ice false")
+    equal(sent({ by = "name" }), "3 name false")
+    equal(echo(bus, "Hit", 9).power, 9)
+    raises("Hit.by takes string, got 2", sent, 1, 2)
+    raises("Hit has 3 fields, and got 4 values", sent, 1, "", true, 4)
+    raises("only a list of fields has an order", echo, bus, Damaged, 15, "fire")
+    raises("two fields named 'a'", eventbus.event, "T", { { "a", 0 }, { "a", 1 } })
+    raises("only pairs of a name and a kind", eventbus.event, "T", { { "a", 0 }, b = 1 })
+end
+
 function tests.a_reloaded_script_may_change_its_type(bus)
     equal(echo(bus, Damaged).source, "unknown")
     local Retuned = eventbus.event("game.Damaged", { amount = 5, source = "new" })
@@ -231,10 +258,11 @@ function tests.a_declaration_serves_many_buses(bus)
     local Wider = eventbus.event("game.Damaged", { able = 1, amount = 9, source = "wider" })
     echo(bus, Wider)
     for _ = 1, 3 do
-        local other <close> = eventbus.new()
+        local other = eventbus.new()
         equal(echo(other, Damaged).able, nil)
         equal(echo(bus, Damaged).able, 1.0)
         equal(echo(bus, Damaged).amount, 0.0)
+        other:close()
     end
 end
 

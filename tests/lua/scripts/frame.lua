@@ -28,6 +28,8 @@ function tests.the_queue_keeps_its_order_and_its_budget(bus)
     bus:dispatch_queued(1)
     heard.was("new")
     equal(bus:has_queued(), true)
+    bus:update(0, 0)
+    heard.was("")
     bus:dispatch_queued()
     heard.was("second")
     equal(bus:has_queued(), false)
@@ -117,8 +119,6 @@ function tests.a_wait_goes_with_its_coroutine_or_its_entity(bus)
     local function wait()
         return bus:wait(7, Said)
     end
-    coroutine.close(start(wait))
-    equal(bus:has_observers(7, Said), false)
     equal(select(3, coroutine.resume(start(wait))), "interrupted")
     equal(bus:has_observers(7, Said), false)
 
@@ -134,14 +134,55 @@ function tests.a_wait_goes_with_its_coroutine_or_its_entity(bus)
 end
 
 function tests.a_woken_coroutines_error_reaches_the_waker(bus)
-    local heard = check.journal()
     start(function()
-        local _ <close> = setmetatable({}, { __close = heard.adder("closed") })
         bus:wait(7, Said)
         error("after waking")
     end)
     check.contains(raises("after waking", bus.emit, bus, 7, Said), "stack traceback")
-    heard.was("closed")
+end
+
+function tests.an_async_observer_waits_and_keeps_reading_its_event(bus)
+    local heard = check.journal()
+    local function speak(event, address)
+        event.text = event.text .. "!"
+        bus:sleep(1)
+        heard.add(event.text .. address .. eventbus.copy(event).text)
+        raises("can only be read", eventbus.stop, event)
+        bus:emit(8, Said, event)
+    end
+    bus:observe(7, Said, speak, { async = true })
+    bus:observe(8, Said, function(event)
+        heard.add(event.text)
+    end)
+    local said = { text = "a" }
+    bus:deliver(7, Said, said)
+    equal(said.text, "a!")
+    bus:emit(7, Said, { text = "b" })
+    heard.was("")
+    bus:update(1)
+    heard.was("a!7a! a! b!7b! b!")
+    equal(bus:stop_observing(7, Said, speak), 1)
+end
+
+function tests.an_async_callback_fails_as_any_other(bus)
+    bus:observe(7, Said, function(event)
+        assert(event.text ~= "now", "at once")
+        bus:sleep(1)
+        error("later")
+    end, { async = true })
+    raises("at once", bus.emit, bus, 7, Said, { text = "now" })
+    bus:emit(7, Said)
+    raises("later", bus.update, bus, 1)
+end
+
+function tests.an_async_watcher_waits(bus)
+    local heard = check.journal()
+    bus:watch(os.clock, function()
+        heard.add(bus:wait(7, Said).text)
+    end, { async = true })
+    bus:update(0)
+    bus:emit(7, Said, { text = "go" })
+    heard.was("go")
 end
 
 function tests.only_a_coroutine_waits(bus)

@@ -36,16 +36,33 @@ function tests.removal_by_function_takes_every_registration_there(bus)
     heard.was("heard")
 end
 
-function tests.a_handle_closes(bus)
-    local kept
-    do
-        local handle <close> = bus:observe(7, Ping, print)
-        kept = handle
-        equal(handle:is_active(), true)
-    end
-    equal(kept:is_active(), false)
-    equal(kept:cancel(), false)
+function tests.a_muted_observer_keeps_its_place(bus)
+    local heard = check.journal()
+    local first = bus:observe(7, Ping, heard.adder("first"), { once = true })
+    bus:observe(7, Ping, heard.adder("second"))
+    equal(first:mute(true), true)
+    bus:emit(7, Ping)
+    first:mute(false)
+    bus:emit(7, Ping)
+    heard.was("second first second")
+    equal(first:mute(true), false)
+    raises("only an observer", first.mute, bus:watch(print, print), true)
+end
 
+function tests.a_permanent_address_outlasts_the_entities(bus)
+    local heard = check.journal()
+    bus:set_permanent(500, true)
+    for address = 1, 500 do
+        bus:observe(address, Ping, heard.add)
+    end
+    bus:clear_entities()
+    bus:trim()
+    equal(bus:has_observers(499, Ping), false)
+    equal(bus:is_dead(500), false)
+    equal(bus:stop_observing(500, Ping, heard.add), 1)
+end
+
+function tests.a_dropped_handle_cancels_nothing(bus)
     bus:observe(7, Ping, print)
     collectgarbage()
     equal(bus:has_observers(7, Ping), true)
@@ -53,7 +70,7 @@ end
 
 function tests.an_event_bubbles_until_it_is_stopped()
     local parents = { [3] = 2, [2] = 1 }
-    local bus <close> = eventbus.new({ parents = parents })
+    local bus = eventbus.new({ parents = parents })
     local heard = check.journal()
     for address = 0, 3 do
         bus:observe(address, Ping, function(event, here, target)
@@ -79,7 +96,7 @@ function tests.a_despawn_is_announced_and_takes_the_observers(bus)
     local heard = check.journal()
     for _, name in ipairs({ eventbus.on_spawn, eventbus.on_despawn }) do
         bus:observe(eventbus.WORLD, name, function(event)
-            heard.add(("%s %d"):format(event, event.entity))
+            heard.add(("%s %d"):format(tostring(event), event.entity))
         end)
     end
     bus:observe(7, Ping, heard.adder("ping"))
@@ -104,7 +121,7 @@ function tests.an_error_ends_the_delivery_and_reaches_the_emitter(bus)
         bus:emit(7, Ping)
     end)
     local message = raises("boom", bus.emit, bus, 8, Ping)
-    check.contains(message, "in upvalue 'explode'")
+    check.contains(message, "'explode'")
     equal(select(2, message:gsub("stack traceback", "")), 1)
     heard.was("")
     failing:cancel()
@@ -115,25 +132,78 @@ end
 function tests.an_error_object_arrives_as_it_is(bus)
     for _, object in ipairs({ {}, 42, false }) do
         bus:observe(7, Ping, function()
-            error(object)
+            error(object, 0)
         end, { once = true })
         equal(select(2, pcall(bus.emit, bus, 7, Ping)), object)
     end
 end
 
 function tests.a_runaway_chain_ends_in_an_error(bus)
-    local shallow <close> = eventbus.new({ max_depth = 8 })
-    for text, victim in pairs({ ["stack overflow"] = bus, ["nested too deep"] = shallow }) do
+    local shallow = eventbus.new({ max_depth = 8 })
+    for _, victim in ipairs({ bus, shallow }) do
         for _ = 1, 2 do
             victim:observe(7, Ping, function()
                 victim:emit(7, Ping)
             end)
         end
-        raises(text, victim.emit, victim, 7, Ping)
+        raises("nested too deep", victim.emit, victim, 7, Ping)
         victim:clear()
         victim:observe(7, Ping, eventbus.stop)
         equal(victim:emit(7, Ping), true)
     end
+end
+
+function tests.a_runaway_chain_ends_though_its_errors_are_swallowed(bus)
+    local function resume(body)
+        coroutine.resume(coroutine.create(body))
+    end
+    for _, protect in ipairs({ pcall, resume }) do
+        local calls = 0
+        for _ = 1, 2 do
+            bus:observe(7, Ping, function()
+                calls = calls + 1
+                if calls < 20000 then
+                    protect(function()
+                        bus:emit(7, Ping)
+                    end)
+                end
+            end)
+        end
+        bus:emit(7, Ping)
+        assert(calls > 20 and calls < 5000, calls)
+        bus:clear()
+    end
+end
+
+function tests.a_despawn_event_fetches_components()
+    local bus = eventbus.new({
+        get_component = function(entity, component)
+            return component[entity]
+        end,
+    })
+    local names, heard = { [7] = "ogre" }, check.journal()
+    local function announce(event)
+        heard.add(event:get(names))
+    end
+    bus:observe(eventbus.WORLD, eventbus.on_despawn, announce)
+    bus:despawn(7)
+    bus:despawn(8)
+    heard.was("ogre nil")
+    local bare = eventbus.new()
+    bare:observe(7, eventbus.on_despawn, announce)
+    raises("this bus has no components", bare.despawn, bare, 7)
+end
+
+function tests.a_late_despawn_takes_its_turn_in_the_queue(bus)
+    local heard = check.journal()
+    bus:observe(7, Ping, heard.adder("ping"))
+    bus:observe(7, eventbus.on_despawn, heard.adder("gone"))
+    bus:enqueue(7, Ping)
+    bus:despawn_later(7)
+    bus:enqueue(7, Ping)
+    heard.was("")
+    bus:dispatch_queued()
+    heard.was("ping gone")
 end
 
 function tests.an_observer_cannot_yield_or_close_its_bus(bus)
@@ -199,20 +269,19 @@ end
 
 -- The collector runs at nearly every allocation, so each step of a call meets the finalizer.
 function tests.a_finalizer_may_close_the_bus_at_any_moment()
-    collectgarbage("generational", 1, 100)
+    collectgarbage(check.on_luajit and "setpause" or "generational", 1, 100)
+    collectgarbage()
     local interrupted = 0
     for patience = 1, 60 do
         local bus = eventbus.new()
         local function arm(left)
-            setmetatable({}, {
-                __gc = function()
-                    if left > 1 then
-                        arm(left - 1)
-                    else
-                        pcall(bus.close, bus)
-                    end
-                end,
-            })
+            check.on_collection(function()
+                if left > 1 then
+                    arm(left - 1)
+                else
+                    pcall(bus.close, bus)
+                end
+            end)
         end
         arm(patience)
         local done, message = pcall(function()
@@ -229,6 +298,11 @@ function tests.a_finalizer_may_close_the_bus_at_any_moment()
             check.contains(message, "the bus is closed")
             interrupted = interrupted + 1
         end
+    end
+    collectgarbage(check.on_luajit and "setpause" or "incremental", 200)
+    -- A finalizer that is left would outlast the module when the state closes.
+    for _ = 1, 61 do
+        collectgarbage()
     end
     assert(interrupted > 0)
 end
