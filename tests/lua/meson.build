@@ -54,6 +54,19 @@ foreach name, built : lua_builds
   endif
 endforeach
 
+# LÖVE is not built with the sanitizers, so it cannot load a module that is.
+if 'luajit' in lua_builds and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  love_module = lua_builds['luajit']['module']
+  test(
+    'example-love',
+    find_program('play-love'),
+    args: love_module.full_path(),
+    depends: love_module,
+    timeout: 120,
+    suite: ['lua', 'examples'],
+  )
+endif
+
 foreach release : 'lua' in lua_builds ? ['50405', '50406'] : []
   test(
     'lua-' + release,
