@@ -13,18 +13,18 @@ if have_cpp
   )
 endif
 
-if eventbus_lua_dep.found()
+foreach name, built : lua_builds
   benchmark(
-    'lua',
+    name,
     executable(
-      'bench-lua',
+      'bench-' + name,
       'lua.c',
       lua_sources,
       c_args: lua_args + '-DWORKLOADS="@0@"'.format(meson.current_source_dir() / 'workloads.lua'),
-      dependencies: [bench_dep, lua],
+      dependencies: [bench_dep, built['runtime']],
       override_options: bench_options,
       build_by_default: false,
     ),
     timeout: 300,
   )
-endif
+endforeach

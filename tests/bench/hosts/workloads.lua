@@ -47,8 +47,10 @@ end
 ---@param observers integer For each entity.
 local function populate(eventbus, entities, observers)
     local bus = eventbus and eventbus.new() or setmetatable({ queue = {} }, Plain)
-    local real = { kind = "f32" }
-    local fields = { amount = { kind = "u32" }, x = real, y = real, z = real }
+    local fields = { { "amount", { kind = "u32" } } }
+    for axis in ("xyz"):gmatch(".") do
+        fields[#fields + 1] = { axis, { kind = "f32" } }
+    end
     local Hit = eventbus and eventbus.event("bench.Hit", fields)
     for entity = 1, entities do
         for _ = 1, observers do
@@ -58,14 +60,27 @@ local function populate(eventbus, entities, observers)
     return bus, Hit
 end
 
-local function emit(eventbus, entities, observers)
-    local bus, Hit = populate(eventbus, entities, observers)
+---The module takes fields by position too. Plain Lua's observers need a table to share.
+local function new_sender(eventbus, bus, Hit, entities, by_name)
+    if eventbus and not by_name then
+        return function(count)
+            for i = 1, count do
+                bus:emit(i * 7919 % entities + 1, Hit, i, 1, 2, 3)
+            end
+            return sum
+        end
+    end
     return function(count)
         for i = 1, count do
             bus:emit(i * 7919 % entities + 1, Hit, { amount = i, x = 1, y = 2, z = 3 })
         end
         return sum
     end
+end
+
+local function emit(eventbus, entities, observers, by_name)
+    local bus, Hit = populate(eventbus, entities, observers)
+    return new_sender(eventbus, bus, Hit, entities, by_name)
 end
 
 function workloads.observers(observers, eventbus)
@@ -76,11 +91,19 @@ function workloads.entities(entities, eventbus)
     return emit(eventbus, entities, 1)
 end
 
+function workloads.by_name(entities, eventbus)
+    return emit(eventbus, entities, 1, true)
+end
+
 function workloads.queue(entities, eventbus)
     local bus, Hit = populate(eventbus, entities, 1)
     return function(count)
         for i = 1, count do
-            bus:enqueue(i * 7919 % entities + 1, Hit, { amount = i, x = 1, y = 2, z = 3 })
+            if eventbus then
+                bus:enqueue(i * 7919 % entities + 1, Hit, i, 1, 2, 3)
+            else
+                bus:enqueue(i * 7919 % entities + 1, Hit, { amount = i, x = 1, y = 2, z = 3 })
+            end
             if i % 1024 == 0 then
                 bus:dispatch_queued()
             end
@@ -107,11 +130,65 @@ function workloads.reuse(entities, eventbus)
 end
 
 ---C builds the events: on the bus, or as tables that it hands to `Plain.emit`.
-function workloads.engine(entities, eventbus, send)
+function workloads.engine(entities, eventbus, engine)
     local bus = populate(eventbus, entities, 1)
     return function(count)
-        send(bus, count, entities)
+        engine.send(bus, count, entities)
         return sum
+    end
+end
+
+---Without the module, the engine copies each frame's columns into arrays.
+function workloads.columns(rows, eventbus, engine)
+    local lent = engine.receive(rows):table("bench.Blow")
+    return function(count)
+        for _ = 1, count / rows do
+            local blows = eventbus and lent or engine.copy_columns()
+            local sender, target, amount = blows.sender, blows.target, blows.amount
+            for i = 1, blows.count do
+                sum = sum + sender[i] + target[i] + amount[i]
+            end
+        end
+        return sum
+    end
+end
+
+---Without the module, a wire is an observer that looks its action up and gives it a context.
+function workloads.action(entities, eventbus)
+    local bus, Hit = populate(eventbus, 0, 0)
+    local actions = {}
+    function actions.award(ctx)
+        sum = sum + ctx.entity + ctx.params.worth
+    end
+    local row = { event = "bench.Hit", action = "award", params = { worth = 15 } }
+    if eventbus then
+        local params = { { name = "worth", type = "number" } }
+        bus:wires():action("award", { params = params, run = actions.award })
+        bus:wires():play(true)
+    end
+    for entity = 1, entities do
+        if eventbus then
+            bus:wires():add(entity, row)
+        else
+            bus:observe(entity, Hit, function(event)
+                actions[row.action]({ entity = entity, event = event, params = row.params })
+            end)
+        end
+    end
+    return new_sender(eventbus, bus, Hit, entities)
+end
+
+---The cost of replacing one of a pool's entities.
+function workloads.churn(entities, eventbus)
+    local bus, Hit = populate(eventbus, entities, 1)
+    local oldest, observer = 0, new_observer()
+    return function(count)
+        for _ = 1, count do
+            oldest = oldest + 1
+            bus:despawn(oldest)
+            bus:observe(oldest + entities, Hit, observer)
+        end
+        return oldest
     end
 end
 
