@@ -14,8 +14,9 @@ EB_BEGIN_C
 /// Collects the events of one type, at every address, as their observers left them and in the order
 /// in which their deliveries end. It leaves out those that eb_stop() stopped.
 ///
-/// No clear or despawn affects it, so a target may be gone by the time that it is read. After
-/// eb_forget_type() it is empty, and collects again from its next read.
+/// No clear or despawn affects it, so a target may be gone by the time that it is read. A load
+/// drops what it has not read. So does eb_forget_type(), after which it collects again from its
+/// next read.
 typedef struct eb_reader eb_reader;
 
 /// `eb_reader_create(bus, Type)` makes a reader of the events from now on, or gives NULL. If the

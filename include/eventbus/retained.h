@@ -12,7 +12,8 @@ EB_BEGIN_C
 /// this type and address, and then emits it. What observers write does not reach the copy. An
 /// observer that is added with `.catch_up` hears it. Gives an eb_status, as eb_emit() does.
 ///
-/// The copy goes with a despawn, a clear or its type. If the type has hooks, `copy` must be one.
+/// The copy is in a save, and goes with a despawn, a clear or its type. If the type has hooks,
+/// `copy` must be one.
 #define eb_retain(bus, address, ...)                                                               \
     EB_DETAIL_QUIET(eb_status, eb_retain_raw(bus, address, EB_DETAIL_TYPE_AND_EVENT(__VA_ARGS__, )))
 

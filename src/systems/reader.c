@@ -7,6 +7,7 @@
 #include "systems/scratch.h"
 
 #include <eventbus/reader.h>
+#include <eventbus/section.h>
 
 enum { FIRST_TEXT_BYTES = 1024 };
 
@@ -59,6 +60,13 @@ static void free_text(eb_memory *memory, read_batch *batch) {
         batch->text = block->older;
         eb_block_give(memory, block, block->bytes);
     }
+}
+
+// Keeps the arrays for the next events.
+static void empty_batch(eb_memory *memory, read_batch *batch) {
+    free_text(memory, batch);
+    batch->count = 0;
+    batch->dropped = 0;
 }
 
 static void free_batch(eb_memory *memory, read_batch *batch) {
@@ -249,6 +257,7 @@ static eb_status connect_reader(eb_reader *self, const eb_type *type) {
     self->channel = channel;
     self->key = key;
     self->stride = eb_has_hooks(type) ? sizeof(eb_parcel *) : type->size;
+    self->filling.room = 0;
     self->shown.room = 0;
     return EB_OK;
 }
@@ -258,8 +267,7 @@ static void drop_unread(eb_reader *self) {
     for (size_t i = 0; has_parcels(self) && i < self->filling.count; i++) {
         eb_parcel_release(self->bus, parcels_of(&self->filling)[i]);
     }
-    free_batch(&self->bus->memory, &self->filling);
-    self->filling.dropped = 0;
+    empty_batch(&self->bus->memory, &self->filling);
 }
 
 // The module whose hook the old crate has may have been unloaded since it was filled.
@@ -280,6 +288,7 @@ static void disconnect_reader(eb_reader *self) {
 
 static void close_reader(eb_reader *self) {
     disconnect_reader(self);
+    free_batch(&self->bus->memory, &self->filling);
     free_batch(&self->bus->memory, &self->shown);
     *self->link = self->older;
     if (self->older != NULL) {
@@ -317,8 +326,30 @@ static void close_readers(void *state) {
     eb_block_give(&list->bus->memory, list, sizeof *list);
 }
 
-static const eb_layer reader_layer = {
-    .forget = forget_readers, .trim = trim_readers, .close = close_readers};
+// A save holds nothing of readers. What they have not read belongs to the game that a load ends.
+static void write_readers(void *state, eb_saver *saver) {
+    (void)state, (void)saver;
+}
+
+static eb_status read_readers(void *state, eb_loader *loader) {
+    (void)state, (void)loader;
+    return EB_OK;
+}
+
+static void commit_readers(void *state) {
+    const reader_list *list = state;
+    for (eb_reader *each = list->newest; each != NULL; each = each->older) {
+        drop_unread(each);
+    }
+}
+
+static const eb_section reader_section = {
+    .name = "eb.readers", .write = write_readers, .read = read_readers, .commit = commit_readers};
+
+static const eb_layer reader_layer = {.section = &reader_section,
+                                      .forget = forget_readers,
+                                      .trim = trim_readers,
+                                      .close = close_readers};
 
 static void init_readers(eb_bus *bus, void *state) {
     ((reader_list *)state)->bus = bus;
@@ -375,9 +406,7 @@ void eb_reader_destroy(eb_reader *reader) {
 // Shows what has been collected, and collects in the memory of what was shown.
 static void swap_batches(eb_reader *self) {
     read_batch emptied = self->shown;
-    free_text(&self->bus->memory, &emptied);
-    emptied.count = 0;
-    emptied.dropped = 0;
+    empty_batch(&self->bus->memory, &emptied);
     self->shown = self->filling;
     self->filling = emptied;
 }

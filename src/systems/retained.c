@@ -6,6 +6,7 @@
 #include "core/emit.h"
 #include "core/enqueue.h"
 #include "core/observers/seats.h"
+#include "save/events.h"
 #include "systems/scratch.h"
 
 typedef struct kept_event {
@@ -21,11 +22,13 @@ typedef struct kept_events {
     eb_map map;
     uint32_t oldest;
     uint32_t newest;
+    void (*remove)(eb_bus *bus, uint32_t number); // For its tenures.
 } kept_events;
 
 typedef struct retainer {
     eb_bus *bus;
     kept_events kept;
+    kept_events staged; // What a load has read so far.
 } retainer;
 
 static retainer *retainer_of(const eb_bus *bus);
@@ -74,6 +77,10 @@ static void remove_with_entity(eb_bus *bus, uint32_t number) {
     remove_kept(bus, &retainer_of(bus)->kept, number);
 }
 
+static void remove_staged(eb_bus *bus, uint32_t number) {
+    remove_kept(bus, &retainer_of(bus)->staged, number);
+}
+
 // Takes the parcel over, in place of its like. False if there is no memory.
 static bool keep(eb_bus *bus, kept_events *kept, eb_address address, eb_parcel *parcel) {
     const uint32_t old = find_kept(kept, parcel->channel, address);
@@ -84,8 +91,7 @@ static bool keep(eb_bus *bus, kept_events *kept, eb_address address, eb_parcel *
     }
     const uint32_t number = eb_map_number(&kept->map, event);
     event->address = address;
-    event->tenure =
-        eb_tenure_begin(bus, EB_WORLD, address, (eb_holder){remove_with_entity, number});
+    event->tenure = eb_tenure_begin(bus, EB_WORLD, address, (eb_holder){kept->remove, number});
     if (event->tenure == NULL) {
         eb_map_remove(&kept->map, event);
         return false;
@@ -120,22 +126,83 @@ static void forget_retained(void *state, const char *name) {
     const eb_channel *channel = eb_channel_named(self->bus, name);
     if (channel != NULL && channel->parcels != 0) {
         remove_all_kept(self->bus, &self->kept, channel);
+        remove_all_kept(self->bus, &self->staged, channel);
     }
 }
 
 static void trim_retained(void *state) {
     retainer *self = state;
     eb_map_trim(&self->bus->memory, &self->kept.map);
+    eb_map_trim(&self->bus->memory, &self->staged.map);
 }
 
 static void close_retained(void *state) {
     retainer *self = state;
     self->bus->catch_up = NULL;
     eb_map_free(&self->bus->memory, &self->kept.map);
+    eb_map_free(&self->bus->memory, &self->staged.map);
     eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
-static const eb_layer retained_layer = {.clear = clear_retained,
+static void write_retained(void *state, eb_saver *saver) {
+    const kept_events *kept = &((retainer *)state)->kept;
+    for (uint32_t number = kept->oldest; number != 0; number = kept_at(kept, number)->newer) {
+        const kept_event *event = kept_at(kept, number);
+        if (!eb_write_skips(saver, channel_of_kept(event))) {
+            eb_write_address(saver, event->address);
+            eb_write_stored(saver, channel_of_kept(event), eb_parcel_event(event->tenure->parcel));
+        }
+    }
+}
+
+static eb_status read_retained(void *state, eb_loader *loader) {
+    retainer *self = state;
+    while (eb_read_more(loader)) {
+        const eb_address address = eb_read_address(loader);
+        eb_parcel *parcel = eb_read_parcel(loader);
+        if (parcel == NULL) {
+            continue;
+        }
+        if (address == EB_ANY || !eb_can_be_copied(parcel->channel->type)) {
+            eb_read_fail(loader, EB_ERR_FORMAT, "a retained %s %s", parcel->channel->name,
+                         address == EB_ANY ? "is at EB_ANY" : "has no copy hook");
+        } else if (keep(self->bus, &self->staged, address, parcel)) {
+            continue;
+        } else {
+            eb_loader_starved(loader);
+        }
+        eb_parcel_release(self->bus, parcel);
+    }
+    return eb_read_status(loader);
+}
+
+static void commit_retained(void *state) {
+    retainer *self = state;
+    remove_all_kept(self->bus, &self->kept, NULL);
+    const eb_map emptied = self->kept.map;
+    self->kept = self->staged;
+    self->kept.remove = remove_with_entity;
+    self->staged = (kept_events){.map = emptied, .remove = remove_staged};
+    for (uint32_t at = self->kept.oldest; at != 0; at = kept_at(&self->kept, at)->newer) {
+        kept_at(&self->kept, at)->tenure->holder.remove = remove_with_entity;
+    }
+}
+
+static void finish_retained(void *state, bool loaded) {
+    (void)loaded;
+    retainer *self = state;
+    remove_all_kept(self->bus, &self->staged, NULL);
+}
+
+static const eb_section retained_section = {.name = "eb.retained",
+                                            .version = 1,
+                                            .write = write_retained,
+                                            .read = read_retained,
+                                            .commit = commit_retained,
+                                            .finish = finish_retained};
+
+static const eb_layer retained_layer = {.section = &retained_section,
+                                        .clear = clear_retained,
                                         .forget = forget_retained,
                                         .trim = trim_retained,
                                         .close = close_retained};
@@ -209,6 +276,9 @@ static void init_retained(eb_bus *bus, void *state) {
     retainer *self = state;
     self->bus = bus;
     eb_map_init(&self->kept.map, sizeof(kept_event));
+    eb_map_init(&self->staged.map, sizeof(kept_event));
+    self->kept.remove = remove_with_entity;
+    self->staged.remove = remove_staged;
     bus->catch_up = catch_up_observer;
 }
 

@@ -31,7 +31,7 @@ void eb_scratch_end(eb_bus *bus, eb_scratch *scratch) {
 }
 
 eb_status eb_require_copies(eb_bus *bus, eb_address address, const eb_type *type) {
-    if (type == NULL || !eb_has_hooks(type) || type->copy != NULL) {
+    if (type == NULL || eb_can_be_copied(type)) {
         return EB_OK;
     }
     return eb_log(bus, EB_ERR_ARGUMENT, type->name, address,

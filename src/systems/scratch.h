@@ -19,7 +19,12 @@ eb_scratch *eb_scratch_begin(eb_bus *bus, size_t count);
 // This may leave cleanups.
 void eb_scratch_end(eb_bus *bus, eb_scratch *scratch);
 
-// Checks that the bus can keep a copy of an event that stays its sender's. A refusal is logged.
+// Whether the bus can keep a copy of an event that stays its sender's.
+static inline bool eb_can_be_copied(const eb_type *type) {
+    return !eb_has_hooks(type) || type->copy != NULL;
+}
+
+// Checks that. A refusal is logged.
 eb_status eb_require_copies(eb_bus *bus, eb_address address, const eb_type *type);
 
 #endif

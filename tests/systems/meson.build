@@ -1,4 +1,4 @@
-suites = ['readers', 'many', 'retained', 'observers', 'hooks', 'sweep']
+suites = ['readers', 'many', 'retained', 'observers', 'hooks', 'saves', 'sweep']
 
 suite_files = []
 foreach suite : suites

@@ -1,6 +1,9 @@
 // Readers: what they collect, how long it lasts, and where it ends.
 #include "common.h"
 
+#include <eventbus/dump.h>
+#include <eventbus/save.h>
+
 #include <limits.h>
 #include <stdio.h>
 
@@ -229,6 +232,22 @@ static void a_reader_is_no_observer_and_no_clear_removes_it(eb_bus *bus) {
     eb_reader_destroy(reader);
 }
 
+static void a_dump_shows_no_reader(eb_bus *bus) {
+    eb_buffer dumps[2] = {{0}};
+    eb_observe(bus, EB_ANY, Hit, halve);
+    assert_ok(eb_dump(bus, eb_buffer_output(&dumps[0]), NULL));
+    eb_reader *reader = eb_reader_create(bus, Hit);
+    assert_ok(eb_dump(bus, eb_buffer_output(&dumps[1]), NULL));
+    for (size_t i = 0; i < 2; i++) {
+        dumps[i].bytes[dumps[i].size - 1] = '\0';
+    }
+    // The first line has the bus's memory.
+    assert_string_equal(strchr(dumps[0].bytes, '\n'), strchr(dumps[1].bytes, '\n'));
+    eb_buffer_free(&dumps[0]);
+    eb_buffer_free(&dumps[1]);
+    eb_reader_destroy(reader);
+}
+
 EB_EVENT(WideHit, "test.Hit", (double, amount), (double, more));
 
 static void a_forgotten_type_is_read_again_with_its_new_layout(eb_bus *bus) {
@@ -320,6 +339,7 @@ static const stage_case cases[] = {
     stage_test(a_reader_that_is_never_read_stops_growing),
     stage_test(an_observer_may_make_read_and_destroy_a_reader),
     stage_test(a_reader_is_no_observer_and_no_clear_removes_it),
+    stage_test(a_dump_shows_no_reader),
     stage_test(a_forgotten_type_is_read_again_with_its_new_layout),
     stage_test(a_wrong_read_is_refused_and_loses_nothing),
     stage_test(a_reader_may_outlive_its_bus),
