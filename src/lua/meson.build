@@ -66,7 +66,7 @@ foreach name, runtime : {'lua': lua, 'luajit': luajit}
   pkgconfig.generate(
     linked,
     description: 'libeventbus for @0@ scripts'.format(name == 'lua' ? 'Lua 5.4' : 'LuaJIT'),
-    libraries: [libeventbus, runtime],
+    libraries: [libeventbus, runtime] + (eventbus_enet_dep.found() ? [libeventbus_enet] : []),
   )
 
   # The module uses the Lua of the program that loads it. Only a DLL has to name one.
