@@ -7,17 +7,6 @@
 
 EB_EVENT(eb_machine_tick, "eb.machine_tick", (double, seconds));
 
-typedef struct eb_agent {
-    eb_machine *machine;
-    eb_stage *stage;
-    eb_stage *bound_for; // Set while an exit hook runs, so that no other tick runs it again.
-    uint64_t turn;       // Changes when it stops or another tick begins.
-    eb_address entity;
-    eb_observer observer;
-    uint32_t node; // Zero once it has stopped.
-    bool entering;
-} eb_agent;
-
 static bool is_number(eb_value value) {
     return value.kind == EB_VALUE_INT || value.kind == EB_VALUE_UINT ||
            value.kind == EB_VALUE_NUMBER;
@@ -94,7 +83,7 @@ static void arrive(eb_agent *agent) {
 static void tick(eb_machine_tick *event, eb_context *delivery) {
     eb_agent *agent = delivery->user;
     eb_wires *wires = agent->machine->wires;
-    if (!wires->playing || eb_wires_is_dead(wires, agent->entity)) {
+    if (!wires->playing || agent->node == 0 || eb_wires_is_dead(wires, agent->entity)) {
         return;
     }
     const eb_action_context ctx = {.bus = wires->bus,
@@ -152,6 +141,26 @@ void eb_agent_drop(eb_wires *wires, uint32_t node) {
     }
 }
 
+eb_agent *eb_agent_create(eb_wires *wires, eb_machine *machine) {
+    eb_agent *agent = eb_block_take(eb_memory_of(wires->bus), sizeof *agent);
+    if (agent == NULL) {
+        eb_wires_starved(wires, EB_WORLD);
+        return NULL;
+    }
+    *agent = (eb_agent){.machine = machine,
+                        .stage = machine->initial,
+                        .born = ++wires->agents_born,
+                        .entering = true};
+    agent->observer = eb_observe(wires->bus, EB_WORLD, eb_machine_tick, tick, .user = agent,
+                                 .destroy = free_agent);
+    if (agent->observer.id == 0) {
+        eb_block_give(eb_memory_of(wires->bus), agent, sizeof *agent);
+        return NULL;
+    }
+    machine->holds++;
+    return agent;
+}
+
 eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine) {
     if (machine != NULL && machine->wires != wires) {
         return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "the machine is another bus's");
@@ -161,24 +170,12 @@ eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine
     if (status != EB_OK) {
         return status;
     }
-    eb_agent *agent = NULL;
-    if (machine != NULL) {
-        agent = eb_block_take(eb_memory_of(wires->bus), sizeof *agent);
-        if (agent == NULL) {
-            return eb_wires_starved(wires, entity);
-        }
-        *agent = (eb_agent){.machine = machine,
-                            .stage = machine->initial,
-                            .entity = entity,
-                            .node = node,
-                            .entering = true};
-        agent->observer = eb_observe(wires->bus, EB_WORLD, eb_machine_tick, tick, .user = agent,
-                                     .destroy = free_agent);
-        if (agent->observer.id == 0) {
-            eb_block_give(eb_memory_of(wires->bus), agent, sizeof *agent);
-            return EB_ERR_MEMORY;
-        }
-        machine->holds++;
+    eb_agent *agent = machine != NULL ? eb_agent_create(wires, machine) : NULL;
+    if (agent != NULL) {
+        agent->entity = entity;
+        agent->node = node;
+    } else if (machine != NULL) {
+        return EB_ERR_MEMORY;
     }
     eb_agent_drop(wires, node);
     eb_node_at(wires, node)->agent = agent;

@@ -42,6 +42,23 @@ void eb_notes_drop(eb_wires *wires, uint32_t node) {
     }
 }
 
+eb_note *eb_note_add(eb_wires *wires, uint32_t node, const char *name) {
+    eb_symbol *symbol = EB_CONTAINER(name, eb_symbol, text);
+    eb_note *note = eb_map_add(eb_memory_of(wires->bus), &wires->notes, key_of(node, symbol));
+    if (note == NULL) {
+        return NULL;
+    }
+    uint32_t *first = &eb_node_at(wires, node)->notes;
+    eb_note *after = eb_map_at(&wires->notes, *first);
+    note->name = symbol;
+    note->after = *first;
+    *first = eb_map_number(&wires->notes, note);
+    if (after != NULL) {
+        after->before = *first;
+    }
+    return note;
+}
+
 static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
     const uint32_t number = node_of(board);
     if (number != 0 && eb_wires_is_dead(board.wires, eb_node_at(board.wires, number)->slot.key)) {
@@ -58,22 +75,12 @@ static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
     if (number == 0) {
         return EB_DEAD;
     }
-    eb_node *node = eb_node_at(wires, number);
     bool failed = false;
     const char *held = eb_hold(wires, name, &failed);
-    *note = held != NULL ? eb_map_add(eb_memory_of(wires->bus), &wires->notes,
-                                      key_of(number, eb_symbol_of(held)))
-                         : NULL;
+    *note = held != NULL ? eb_note_add(wires, number, held) : NULL;
     if (*note == NULL) {
         eb_let_go(wires, held);
-        return eb_wires_starved(wires, node->slot.key);
-    }
-    eb_note *after = eb_map_at(&wires->notes, node->notes);
-    (*note)->name = eb_symbol_of(held);
-    (*note)->after = node->notes;
-    node->notes = eb_map_number(&wires->notes, *note);
-    if (after != NULL) {
-        after->before = node->notes;
+        return eb_wires_starved(wires, eb_node_at(wires, number)->slot.key);
     }
     return EB_OK;
 }

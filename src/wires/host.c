@@ -84,7 +84,8 @@ static const eb_layer layer = {.despawn = on_despawn,
                                .close = on_close,
                                .despawned = on_despawn,
                                .recover = on_recover,
-                               .trim = on_trim};
+                               .trim = on_trim,
+                               .section = &eb_wires_section};
 
 eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     if (bus == NULL) {

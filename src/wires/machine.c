@@ -165,6 +165,7 @@ static eb_status build(eb_wires *wires, const eb_machine_desc *desc, eb_machine 
 
     builder self = {.machine = machine, .name = desc->name != NULL ? desc->name : "state machine"};
     eb_map_init(&self.stages, sizeof(stage_record));
+    machine->name = keep_text(&self, desc->name);
     machine->stages =
         keep_items(&self, "states", desc->states, desc->state_count, sizeof(eb_stage));
     machine->stage_count = machine->stages != NULL ? desc->state_count : 0;

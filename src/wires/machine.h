@@ -4,6 +4,8 @@
 
 #include "wires/call.h"
 
+#include <eventbus/section.h>
+
 typedef struct eb_edge {
     struct eb_stage *to;
     const char *trigger;
@@ -23,8 +25,9 @@ typedef struct eb_stage {
 
 struct eb_machine {
     eb_wires *wires;
-    size_t holds;  // Its maker's, and one for each agent.
-    bool released; // Its maker's hold is gone.
+    size_t holds;     // Its maker's, and one for each agent.
+    bool released;    // Its maker's hold is gone.
+    const char *name; // Or NULL.
     eb_stage *initial;
     eb_stage *stages;
     size_t stage_count;
@@ -33,11 +36,27 @@ struct eb_machine {
     eb_machine *next;
 };
 
+typedef struct eb_agent {
+    eb_machine *machine;
+    eb_stage *stage;
+    eb_stage *bound_for; // Set while an exit hook runs, so that no other tick runs it again.
+    uint64_t turn;       // Changes when it stops or another tick begins.
+    uint64_t born;       // Agents tick in this order.
+    eb_address entity;
+    eb_observer observer;
+    uint32_t node; // Zero once it has stopped.
+    bool entering;
+} eb_agent;
+
 // machine.c: gives up an agent's hold, and frees every definition whatever its holds.
 void eb_machine_let_go(eb_machine *machine);
 void eb_machines_free(eb_wires *wires);
 
-// agent.c
+// agent.c: an agent that is on no node yet, or NULL, which is logged. Unobserving frees it.
+eb_agent *eb_agent_create(eb_wires *wires, eb_machine *machine);
 void eb_agent_drop(eb_wires *wires, uint32_t node);
+
+// section.c
+extern const eb_section eb_wires_section;
 
 #endif

@@ -16,6 +16,7 @@ sources += files(
   'registry.c',
   'rows.c',
   'runtime.c',
+  'section.c',
   'symbol.c',
   'text.c',
   'tree.c',

@@ -6,7 +6,7 @@
 //   actions     use, registry, input, recipe, warn, call
 //   entities    listener, namesakes, nearest, tree, blackboard
 //   behaviour   fire, rows, machine, agent
-//   the layer   builtins, events, host
+//   the layer   builtins, events, section, host
 #ifndef EB_WIRES_RUNTIME_H
 #define EB_WIRES_RUNTIME_H
 
@@ -91,7 +91,9 @@ struct eb_wires {
     EB_ARRAY(eb_symbol *) registry;     // By name.
     eb_keep registered;
     eb_machine *machines;
-    size_t patience; // How many names the search for suggestions may still try.
+    uint64_t agents_born;
+    struct eb_loading *loading; // See section.c.
+    size_t patience;            // How many names the search for suggestions may still try.
 };
 
 static inline eb_node *eb_node_at(const eb_wires *wires, uint32_t number) {
@@ -136,10 +138,14 @@ uint32_t eb_node_named(eb_wires *wires, uint32_t from, eb_symbol *name, uint32_t
 // These are for nodes that have no rows, agent or blackboard left.
 void eb_node_remove(eb_wires *wires, uint32_t number);
 void eb_nodes_clear(eb_wires *wires);
+// Takes back the tracking of such a node. It stays as a stand-in if it has children.
+void eb_node_disown(eb_wires *wires, uint32_t number);
 
 // blackboard.c: the entry, or NULL.
 const eb_note *eb_note_find(const eb_wires *wires, uint32_t node, const eb_symbol *name);
 void eb_notes_drop(eb_wires *wires, uint32_t node);
+// Gives a node a new entry for a held name, whose hold it takes over, or gives NULL.
+eb_note *eb_note_add(eb_wires *wires, uint32_t node, const char *name);
 
 // builtins.c and events.c
 bool eb_register_builtins(eb_wires *wires);

@@ -150,6 +150,15 @@ void eb_node_remove(eb_wires *wires, uint32_t number) {
     remove_if_idle(wires, parent);
 }
 
+void eb_node_disown(eb_wires *wires, uint32_t number) {
+    const uint32_t parent = eb_node_at(wires, number)->parent;
+    rename_node(wires, number, NULL);
+    eb_node_at(wires, number)->born = 0;
+    move(wires, number, 0);
+    remove_if_idle(wires, number);
+    remove_if_idle(wires, parent);
+}
+
 void eb_nodes_clear(eb_wires *wires) {
     for (uint32_t number = 1; number < wires->nodes.slots.end; number++) {
         if (eb_slots_live(&wires->nodes.slots, number) != NULL) {

@@ -22,6 +22,7 @@ test(
     'recovery.c',
     'registry.c',
     'rows.c',
+    'saves.c',
     'targets.c',
     'world.c',
     dependencies: support_dep,

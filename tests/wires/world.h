@@ -64,6 +64,7 @@ int run_builtins(void);
 int run_events(void);
 int run_machines(void);
 int run_memory(void);
+int run_saves(void);
 int run_recovery(void);
 int run_lifetime(void);
 int run_registry(void);

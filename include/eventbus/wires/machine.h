@@ -57,7 +57,7 @@ typedef struct eb_state {
 
 /// A state machine's definition.
 typedef struct eb_machine_desc {
-    const char *name;    ///< For messages. Optional.
+    const char *name;    ///< For messages, and for a load to find it by. Optional.
     const char *initial; ///< The name of the first state.
     const eb_state *states;
     size_t state_count;
