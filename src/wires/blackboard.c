@@ -61,6 +61,9 @@ eb_note *eb_note_add(eb_wires *wires, uint32_t node, const char *name) {
 
 static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
     const uint32_t number = node_of(board);
+    if (number != 0 && eb_wires_check(board.wires) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
     if (number != 0 && eb_wires_is_dead(board.wires, eb_node_at(board.wires, number)->slot.key)) {
         return EB_DEAD;
     }

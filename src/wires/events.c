@@ -51,14 +51,13 @@ static eb_status tell_both(eb_bus *bus, const eb_type *type, eb_address a, void 
     // The first delivery may despawn `b`. If the host frees entities and cannot say which, an
     // observer that goes with `b` tells.
     const eb_bus_desc *host = eb_bus_describe(bus);
-    const eb_observer witness = host->is_alive == NULL && host->free_entity != NULL && b != EB_WORLD
-                                    ? eb_observe_name(bus, EB_WORLD, "eb.no_event", ignore,
-                                                      &(eb_observer_options){.owner = b})
-                                    : (eb_observer){0};
+    const eb_observer witness =
+        host->is_alive == NULL && host->free_entity != NULL && !eb_is_dead(bus, b) && b != EB_WORLD
+            ? eb_observe_name(bus, EB_WORLD, "eb.no_event", ignore,
+                              &(eb_observer_options){.owner = b})
+            : (eb_observer){0};
     const eb_status first = eb_deliver_raw(bus, a, type, about_b);
-    const bool gone =
-        witness.id != 0 ? !eb_unobserve(bus, witness)
-                        : host->is_alive != NULL && b != EB_WORLD && !host->is_alive(host->user, b);
+    const bool gone = witness.id != 0 ? !eb_unobserve(bus, witness) : eb_is_dead(bus, b);
     const eb_status second = gone ? EB_OK : eb_deliver_raw(bus, b, type, about_a);
     return first < 0 || (first != EB_OK && second >= 0) ? first : second;
 }

@@ -13,7 +13,7 @@ static void strip(eb_wires *wires, uint32_t number) {
 
 void eb_wires_untrack(eb_wires *wires, eb_address entity) {
     const uint32_t number = eb_node_find(wires, entity);
-    if (number != 0) {
+    if (number != 0 && eb_wires_check(wires) == EB_OK) {
         strip(wires, number);
         eb_node_remove(wires, number);
     }
@@ -24,15 +24,31 @@ static void on_despawn(void *state, eb_address entity) {
     eb_wires_untrack(state, entity);
 }
 
-static void on_clear(void *state, bool entities_only) {
-    (void)entities_only;
-    eb_wires *wires = state;
+static bool has_permanent_node(const eb_wires *wires) {
     for (uint32_t number = 1; number < wires->nodes.slots.end; number++) {
-        if (eb_slots_live(&wires->nodes.slots, number) != NULL) {
-            strip(wires, number);
+        const eb_node *node = eb_slots_live(&wires->nodes.slots, number);
+        if (node != NULL && eb_is_permanent(wires->bus, node->slot.key)) {
+            return true;
         }
     }
-    eb_nodes_clear(wires);
+    return false;
+}
+
+// If no node stays, the hierarchy need not be taken apart.
+static void on_clear(void *state, bool entities_only) {
+    eb_wires *wires = state;
+    const bool some_stay = entities_only && has_permanent_node(wires);
+    for (uint32_t number = 1; number < wires->nodes.slots.end; number++) {
+        const eb_node *node = eb_slots_live(&wires->nodes.slots, number);
+        if (node != NULL && !some_stay) {
+            strip(wires, number);
+        } else if (node != NULL && !eb_is_permanent(wires->bus, node->slot.key)) {
+            eb_wires_untrack(wires, node->slot.key);
+        }
+    }
+    if (!some_stay) {
+        eb_nodes_clear(wires);
+    }
 }
 
 static eb_status on_update(void *state, double seconds) {
@@ -101,7 +117,8 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
         return NULL;
     }
     *wires = (eb_wires){.bus = bus, .session = 1, .now = 1, .patience = FIRST_PATIENCE};
-    wires->asks_host = eb_bus_describe(bus)->is_alive != NULL;
+    wires->asks_host =
+        eb_bus_describe(bus)->is_alive != NULL || eb_bus_describe(bus)->free_entity != NULL;
     wires->desc = desc != NULL ? *desc : wires->desc;
     wires->desc.user = wires->desc.user != NULL ? wires->desc.user : eb_bus_describe(bus)->user;
     wires->desc.host = wires->desc.host != NULL ? wires->desc.host : wires->desc.user;

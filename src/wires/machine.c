@@ -152,6 +152,9 @@ static void free_machine(eb_machine *machine) {
 }
 
 static eb_status build(eb_wires *wires, const eb_machine_desc *desc, eb_machine **built) {
+    if (eb_wires_check(wires) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
     eb_machine *machine = eb_new(eb_memory_of(wires->bus), eb_machine);
     if (machine == NULL) {
         return eb_wires_starved(wires, EB_WORLD);

@@ -92,7 +92,7 @@ static eb_status check(eb_wires *wires, const eb_action *action) {
                           "parameter %u of action \"%s\" %s", (unsigned)i, action->name, flaw);
         }
     }
-    return EB_OK;
+    return eb_wires_check(wires);
 }
 
 static eb_param copy_param(eb_wires *wires, eb_keep *keep, eb_param param) {
@@ -173,6 +173,9 @@ eb_status eb_register_condition(eb_wires *wires, const eb_condition *condition) 
         condition->test == NULL) {
         return eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD,
                                "a condition needs a name and a function");
+    }
+    if (eb_wires_check(wires) != EB_OK) {
+        return EB_ERR_BUSY;
     }
     const size_t mark = wires->registered.parts.count;
     eb_condition *copy = eb_keep_items(wires, &wires->registered, 1, sizeof *copy);

@@ -359,7 +359,8 @@ eb_status eb_copy_wires(eb_wires *wires, eb_address from, eb_address to) {
 }
 
 eb_status eb_move_wire(eb_wires *wires, eb_address entity, size_t from, size_t to) {
-    const eb_status status = check_span(wires, entity, from > to ? from : to, 1);
+    eb_status status = check_span(wires, entity, from > to ? from : to, 1);
+    status = status == EB_OK ? eb_wires_check(wires) : status;
     if (status != EB_OK) {
         return status;
     }

@@ -1,9 +1,15 @@
 // What every part of the wires asks of the host: its log and its properties.
 #include "wires/runtime.h"
 
+#include "core/bus.h"
+
 eb_status eb_wires_refuse(const eb_wires *wires, eb_status status, eb_address entity,
                           const char *why) {
     return wires != NULL ? eb_log(wires->bus, status, NULL, entity, "%s", why) : EB_ERR_ARGUMENT;
+}
+
+eb_status eb_wires_check(const eb_wires *wires) {
+    return wires != NULL ? eb_check_bus(wires->bus) : EB_ERR_ARGUMENT;
 }
 
 eb_status eb_wires_starved(const eb_wires *wires, eb_address entity) {

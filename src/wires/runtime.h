@@ -73,7 +73,7 @@ struct eb_wires {
     eb_bus *bus;
     eb_wires_desc desc;
     bool playing;
-    bool asks_host;   // The bus has an `is_alive`.
+    bool asks_host;   // The bus has `is_alive` or `free_entity`, and so knows of deaths.
     bool closing;     // The bus is being destroyed, and no entity can be tracked any more.
     uint64_t session; // Counts the times that play mode was entered, from 1.
     uint64_t now;     // Counts changes to the hierarchy, from 1.
@@ -111,13 +111,14 @@ static inline eb_blackboard eb_node_blackboard(eb_wires *wires, uint32_t number)
 }
 
 static inline bool eb_wires_is_dead(const eb_wires *wires, eb_address entity) {
-    const eb_bus_desc *host = wires->asks_host ? eb_bus_describe(wires->bus) : NULL;
-    return host != NULL && entity != EB_WORLD && !host->is_alive(host->user, entity);
+    return wires->asks_host && eb_is_dead(wires->bus, entity);
 }
 
 // runtime.c: logs an error about an entity, or EB_WORLD. `wires` may be NULL.
 eb_status eb_wires_refuse(const eb_wires *wires, eb_status status, eb_address entity,
                           const char *why);
+// Refuses, and logs, a change from inside an allocator or a trace hook. `wires` may be NULL.
+eb_status eb_wires_check(const eb_wires *wires);
 eb_status eb_wires_starved(const eb_wires *wires, eb_address entity);
 
 // use.c: brackets a call of an action or a condition. Zero means no memory, which is logged.

@@ -79,6 +79,9 @@ eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
     if (wires == NULL || entity == EB_WORLD || entity == EB_ANY) {
         return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "wires need an entity's address");
     }
+    if (eb_wires_check(wires) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
     const eb_bus_desc *host = eb_bus_describe(wires->bus);
     if (wires->closing || eb_wires_is_dead(wires, entity)) {
         return EB_DEAD;
@@ -114,7 +117,7 @@ eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
 eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number) {
     *number = eb_node_find(wires, entity);
     if (*number != 0 && eb_node_at(wires, *number)->born != 0) {
-        return eb_wires_is_dead(wires, entity) ? EB_DEAD : EB_OK;
+        return eb_wires_is_dead(wires, entity) ? EB_DEAD : eb_wires_check(wires);
     }
     const eb_status status = eb_wires_track(wires, entity);
     *number = eb_node_find(wires, entity);

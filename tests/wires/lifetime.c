@@ -136,6 +136,42 @@ static void a_second_release_cannot_free_a_machine_under_its_agent(void **state)
     assert_string_equal(eb_state_of(the.wires, 1), "Idle");
 }
 
+static void a_permanent_address_keeps_its_rows_through_a_change_of_level(void **state) {
+    reopen(*state, true);
+    const eb_address level = spawn("Level", 0);
+    const eb_address director = spawn("Director", level);
+    assert_ok(eb_set_permanent(the.bus, director, true));
+    dead[director] = true;
+    wire(director, .action = "note", .target = "Director");
+    wire(level, .action = "note");
+    assert_ok(eb_blackboard_fire(eb_blackboard_of(the.wires, director), "go"));
+    eb_clear_entities(the.bus);
+    eb_emit(the.bus, director, eb_on_click);
+    eb_emit(the.bus, level, eb_on_click);
+    assert_notes("@2 ");
+    assert_true(eb_blackboard_is_fired(eb_blackboard_of(the.wires, director), "go"));
+    assert_int_equal(eb_wires_find(the.wires, EB_WORLD, "Level"), 0);
+    eb_bus_clear(the.bus);
+    assert_int_equal(eb_count_wires(the.wires, director), 0);
+}
+
+static void edit_while_tracing(void *state, const eb_trace *trace) {
+    (void)trace;
+    *(eb_status *)state = eb_set_wires(the.wires, 1, NULL, 0);
+}
+
+static void a_trace_hook_cannot_change_rows(void **state) {
+    (void)state;
+    static const eb_layer tracer = {.trace = edit_while_tracing};
+    eb_status status = EB_OK;
+    wire(1, .action = "note");
+    assert_ok(eb_attach(the.bus, &tracer, &status));
+    click(1);
+    eb_detach(the.bus, &tracer, &status);
+    assert_int_equal(status, EB_ERR_BUSY);
+    assert_notes("@1 ");
+}
+
 int run_lifetime(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_row_passes_over_a_target_that_the_host_has_deleted),
@@ -144,6 +180,8 @@ int run_lifetime(void) {
         world_test(what_a_hook_gives_a_despawning_entity_goes_with_it),
         world_test(a_contact_is_not_told_to_one_that_the_first_party_despawned),
         world_test(an_action_does_not_run_on_a_target_that_on_action_despawned),
+        world_test(a_permanent_address_keeps_its_rows_through_a_change_of_level),
+        world_test(a_trace_hook_cannot_change_rows),
         world_test(a_second_release_cannot_free_a_machine_under_its_agent),
     };
     return cmocka_run_group_tests_name("lifetime", tests, NULL, NULL);

@@ -39,7 +39,8 @@ typedef struct eb_wires_desc {
 /// Gives a bus its wires, with the built-in actions and the standard events, outside play mode.
 /// `desc` is copied, and may be NULL. Returns NULL on an error, or if the bus has wires already.
 ///
-/// eb_clear_entities() and eb_bus_clear() untrack every entity, and keep what is registered.
+/// eb_clear_entities() and eb_bus_clear() untrack every entity, and keep what is registered. The
+/// first also keeps what a permanent address has.
 EB_API eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc);
 
 /// The bus's wires, or NULL.
