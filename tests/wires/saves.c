@@ -1,6 +1,8 @@
 // The state of play in a save.
 #include "world.h"
 
+#include <support/random.h>
+
 #include <eventbus/save.h>
 
 static eb_buffer saved;
@@ -171,6 +173,74 @@ static void entities_that_are_mapped_to_one_leave_one_agent(void **state) {
     assert_notes("enter@7 door@7 door@7 "); // One entry, and one update in each of two ticks.
 }
 
+// Writes the wires' section in its documented layout, with values at random and some left out.
+static void write_noise(void *seed, eb_saver *saver) {
+    static const char *const layouts[] = {"asvb", "assb", "a1nsss"};
+    static const char *const texts[] = {"door", "Open", "Shut", "click", "note", "", NULL};
+    eb_write_uint(saver, 1);
+    for (size_t list = 0; list < COUNT(layouts); list++) {
+        const uint32_t count = random_below(seed, 4);
+        eb_write_uint(saver, count);
+        for (size_t i = 0; i < count * strlen(layouts[list]); i++) {
+            const char kind = layouts[list][i % strlen(layouts[list])];
+            const char *text = texts[random_below(seed, COUNT(texts))];
+            if (random_below(seed, 60) == 0) {
+                continue;
+            }
+            if (kind == 'a') {
+                eb_write_address(saver, random_below(seed, 6));
+            } else if (kind == 's') {
+                eb_write_string(saver, text);
+            } else if (kind == 'v') {
+                eb_write_value(saver, eb_string(text));
+            } else {
+                eb_write_uint(saver, kind == '1' ? 1 : random_below(seed, kind == 'b' ? 2 : 4));
+            }
+        }
+    }
+}
+
+static eb_status read_nothing(void *state, eb_loader *loader) {
+    (void)state, (void)loader;
+    return EB_OK;
+}
+
+static void commit_nothing(void *state) {
+    (void)state;
+}
+
+// The test's host has room for only so many addresses.
+static eb_address keep_small(void *user, eb_address entity) {
+    (void)user;
+    return entity % 8;
+}
+
+static void a_section_of_noise_loads_or_changes_nothing(void **state) {
+    (void)state;
+    static const eb_section section = {"eb.wires", 1, write_noise, read_nothing,
+                                       .commit = commit_nothing};
+    static const eb_layer impostor = {.section = &section};
+    uint64_t seed = 5;
+    eb_bus *other = eb_bus_create(NULL);
+    assert_ok(eb_attach(other, &impostor, &seed));
+    play_a_little(1);
+    eb_buffer before = {0};
+    size_t loaded = 0;
+    for (int round = 0; round < 1000; round++) {
+        before.size = saved.size = 0;
+        assert_ok(eb_save(the.bus, eb_buffer_output(&before), NULL));
+        assert_ok(eb_save(other, eb_buffer_output(&saved), NULL));
+        const eb_status status = load(&(eb_load_desc){.map = keep_small});
+        assert_true(status == EB_OK || state_is(&before));
+        loaded += status == EB_OK;
+        the.notes[0] = '\0';
+        play_on(1);
+    }
+    assert_in_range(loaded, 100, 900);
+    eb_buffer_free(&before);
+    eb_bus_destroy(other);
+}
+
 static void a_warm_save_and_load_allocate_nothing(void **state) {
     const fixture *self = *state;
     play_a_little(1);
@@ -191,6 +261,7 @@ int run_saves(void) {
         world_test(a_load_that_lacks_a_machine_changes_nothing),
         world_test(a_load_that_runs_out_of_memory_changes_nothing),
         world_test(entities_that_are_mapped_to_one_leave_one_agent),
+        world_test(a_section_of_noise_loads_or_changes_nothing),
         world_test(a_warm_save_and_load_allocate_nothing),
     };
     const int failed = cmocka_run_group_tests_name("saves", tests, NULL, NULL);
