@@ -20,6 +20,7 @@ endforeach
 subdir('wires')
 subdir('net')
 subdir('cpp')
+subdir('towers')
 subdir('lua')
 subdir('arcade')
 subdir('trace')

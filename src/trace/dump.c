@@ -92,6 +92,7 @@ static void print_options(eb_printer *out, const eb_item *item) {
         eb_print_signed(out, item->priority);
     }
     eb_print(out, item->once ? ", once" : "");
+    eb_print(out, item->muted ? ", muted" : "");
     if (item->owner != EB_WORLD) {
         print_number(out, ", owner ", item->owner, "");
     }

@@ -42,6 +42,7 @@ static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
         item.function = (uintptr_t)channel->lane.callees[record->callee].callback;
         item.priority = (int)eb_callee_of(bus, record)->priority;
         item.once = record->once;
+        item.muted = record->muted;
         item.order = members.at++;
         if (options != NULL) {
             item.id = options->id;

@@ -21,6 +21,7 @@ typedef struct eb_item {
     unsigned clock;
     int priority;
     bool once;
+    bool muted;
     bool paused;
 } eb_item;
 

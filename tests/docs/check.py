@@ -3,6 +3,9 @@
 The C blocks of a page, joined in order, must compile without a warning; so must its C++ blocks.
 If they have a main, it must succeed. Lua blocks must load. Relative links must lead somewhere, and
 each eb_ name must exist.
+
+A folder here that has a page's name holds headers for it, and a main.c.in or main.cpp.in that tests
+its code. A block whose fence names a file after the language must be a part of that file.
 """
 
 import argparse
@@ -19,6 +22,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FENCE = re.compile(r"^ *```(\S*)[^\n]*\n(.*?)^ *```$", re.M | re.S)
 NAME = re.compile(r"\b(?:eb|EB)_\w*[A-Za-z0-9]\b")
 ADAPTER_HEADER = re.compile(r"#include <eventbus/(json|enet|lua|sdl3)\.h>")
+EXCERPT = re.compile(r"^```\w+ (\S+)\n(.*?)^```$", re.M | re.S)
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
@@ -63,6 +67,10 @@ def library_flags(code, build):
     for package in packages:
         if not (build / "meson-uninstalled" / f"{package}-uninstalled.pc").exists():
             raise Skip(f"{package} was not built")
+    if "#include <entt/" in code:
+        if subprocess.run(["pkg-config", "entt"]).returncode != 0:
+            raise Skip("EnTT was not found")
+        packages.append("entt")
     packages.append("eventbus")
     # A page may also call what its adapter is built on.
     packages += run("pkg-config", "--print-requires-private", *packages).splitlines()
@@ -74,7 +82,11 @@ def check_code(page, language, compiler, build):
     if not compiler:
         raise Skip("no compiler")
     code = "".join(f'#line {line} "{page.name}"\n{text}' for line, text in blocks(page, language))
-    flags = library_flags(code, build) + ["-pthread", "-lm"]
+    extras = Path(__file__).resolve().parent / page.stem
+    driver = extras / f"main.{language}.in"
+    if driver.exists():
+        code += f'#line 1 "{driver.name}"\n{read(driver)}'
+    flags = library_flags(code, build) + [f"-I{extras}", "-pthread", "-lm"]
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(folder, "page." + language), Path(folder, "page")
         source.write_text(code, encoding="utf-8")
@@ -93,6 +105,12 @@ def check_lua(page, lua):
     for line, text in blocks(page, "lua"):
         loader = f"assert(load(io.read('a'), '@{page.name}'))"
         run(lua, "-e", loader, input="\n" * (line - 1) + text)
+
+
+def check_excerpts(page):
+    for path, text in EXCERPT.findall(read(page)):
+        if text not in read(ROOT / path):
+            raise Failure(f"the block differs from {path}")
 
 
 def anchors(page):
@@ -129,6 +147,8 @@ def checks(options):
     for page in [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
         yield f"{page.name}: links", check_links, (page,)
         yield f"{page.name}: names", check_names, (page, known)
+        if EXCERPT.search(read(page)):
+            yield f"{page.name}: excerpts", check_excerpts, (page,)
         for language, compiler in compilers.items():
             if blocks(page, language):
                 yield f"{page.name}: {language}", check_code, (page, language, compiler, options.build)

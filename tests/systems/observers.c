@@ -1,6 +1,9 @@
 // Muting, an observer's own handle, and callbacks that take a const event.
 #include "common.h"
 
+#include <eventbus/dump.h>
+#include <eventbus/save.h>
+
 static void subtract_ten(Hit *event, eb_context *ctx) {
     (void)ctx;
     event->amount -= 10;
@@ -42,6 +45,15 @@ static void muting_holds_at_any_address_and_as_others_come_and_go(eb_bus *bus) {
         assert_journal("b2 a4");
         eb_bus_clear(bus);
     }
+}
+
+static void a_dump_says_that_an_observer_is_muted(eb_bus *bus) {
+    eb_mute(bus, eb_observe(bus, 1, Hit, halve), true);
+    eb_buffer dump = {0};
+    assert_ok(eb_dump(bus, eb_buffer_output(&dump), NULL));
+    dump.bytes[dump.size - 1] = '\0';
+    assert_non_null(strstr(dump.bytes, ", muted"));
+    eb_buffer_free(&dump);
 }
 
 // Mutes the observer for an odd amount, and else unmutes it.
@@ -128,6 +140,7 @@ static void an_observer_may_take_a_const_event(eb_bus *bus) {
 static const stage_case cases[] = {
     stage_test(a_muted_observer_is_skipped_and_keeps_its_place),
     stage_test(muting_holds_at_any_address_and_as_others_come_and_go),
+    stage_test(a_dump_says_that_an_observer_is_muted),
     stage_test(muting_takes_effect_within_a_delivery),
     stage_test(a_muted_once_observer_is_not_spent),
     stage_test(an_observer_knows_its_own_handle),

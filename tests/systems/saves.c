@@ -1,7 +1,7 @@
 // Readers, bulk sends, retained events and muted observers across a save.
 #include "common.h"
 
-#include <eventbus/save.h>
+#include <eventbus/replay.h>
 
 static eb_buffer save(eb_bus *bus) {
     eb_buffer saved = {0};
@@ -129,6 +129,32 @@ static void a_load_leaves_muting_as_it_is(eb_bus *bus) {
     eb_buffer_free(&saved);
 }
 
+static void send_input(eb_bus *bus, int amount) {
+    const Hit hits[] = {{amount}, {amount}, {amount}, {amount}, {amount}};
+    assert_ok(eb_retain(bus, 1, Hit, amount + 1));
+    assert_ok(eb_enqueue_many(bus, NULL, 5, Hit, hits));
+    assert_ok(eb_update(bus, 1));
+}
+
+static void a_replay_brings_back_what_was_retained_or_sent_in_bulk(eb_bus *bus) {
+    eb_buffer recording = {0};
+    eb_reader *reader = eb_reader_create(bus, Hit);
+    eb_retain(bus, 1, Hit, 1);
+    const eb_record_desc desc = {.inputs = (const char *[]){"test.Hit"}, .input_count = 1};
+    assert_ok(eb_record_start(bus, eb_buffer_output(&recording), &desc));
+    send_input(bus, 2);
+    assert_ok(eb_record_stop(bus));
+    assert_ok(eb_replay_start(bus, recording.bytes, recording.size, NULL));
+    assert_true(eb_replay_next(bus, NULL));
+    send_input(bus, 8);
+    assert_int_equal(eb_replay_stop(bus).departed, 0);
+    note_hits(reader);
+    assert_journal("3@1 2@0 2@0 2@0 2@0 2@0");
+    assert_int_equal(eb_retained(bus, 1, Hit)->amount, 3);
+    eb_reader_destroy(reader);
+    eb_buffer_free(&recording);
+}
+
 static eb_buffer swept;
 
 static void load_over_others(fixture *host) {
@@ -160,6 +186,7 @@ static const stage_case cases[] = {
     stage_test(an_observer_saves_the_copy_that_it_is_hearing),
     stage_test(after_a_load_a_reader_gets_the_saved_queue_and_nothing_older),
     stage_test(a_load_leaves_muting_as_it_is),
+    stage_test(a_replay_brings_back_what_was_retained_or_sent_in_bulk),
     stage_test(a_load_that_runs_out_of_memory_keeps_the_old_copies),
 };
 
