@@ -21,7 +21,8 @@ EB_API uint64_t eb_frame_hash(const eb_bus *bus);
 
 /// What to record.
 typedef struct eb_record_desc {
-    /// The names of the input types. An event of one is input unless an observer sends it.
+    /// The names of the input types. One that ends in `*` stands for all that start so: "eb.on_*"
+    /// takes in the platform's events. An event that an observer sends is never input.
     const char *const *inputs;
     size_t input_count;
     eb_save_desc save; ///< For the save that the recording starts with.

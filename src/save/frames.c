@@ -22,7 +22,10 @@ static eb_frames *frames_of(const eb_bus *bus) {
 static bool is_input(const eb_bus *bus, const char *name) {
     const eb_frames *self = frames_of(bus);
     for (size_t i = 0; self->tape != NULL && i < self->inputs.count; i++) {
-        if (strcmp(self->inputs.items[i], name) == 0) {
+        const char *input = self->inputs.items[i];
+        const size_t length = strlen(input);
+        const bool is_prefix = length != 0 && input[length - 1] == '*';
+        if (strncmp(input, name, is_prefix ? length - 1 : length + 1) == 0) {
             return true;
         }
     }

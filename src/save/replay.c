@@ -96,14 +96,45 @@ static bool send_by(eb_bus *bus, eb_way way, eb_address address, const eb_type *
     }
 }
 
+// Input that no C code observes has a type that nobody has declared. Its description will do.
+static void declare_if_unknown(eb_loader *loader, const eb_saved_type *saved) {
+    eb_bus *bus = loader->bus;
+    if (saved->has_codec || eb_peek_type(bus, saved->name) != NULL) {
+        return;
+    }
+    const size_t bytes = (saved->field_count + 1) * sizeof(eb_field_desc);
+    eb_field_desc *fields = eb_block_take(&bus->memory, bytes);
+    if (fields == NULL) {
+        eb_loader_starved(loader);
+        return;
+    }
+    bool plain = true;
+    for (size_t i = 0; i < saved->field_count; i++) {
+        const eb_saved_field *field = &loader->fields.items[saved->first_field + i];
+        fields[i] = (eb_field_desc){.name = field->name, .kind = field->kind};
+        plain = plain && field->kind != EB_KIND_BYTES;
+    }
+    if (plain) {
+        eb_declare_fields(bus, saved->name, fields, saved->field_count);
+    }
+    eb_block_give(&bus->memory, fields, bytes);
+}
+
 static void send_input(player *self, eb_way way) {
     eb_loader *loader = &self->loader;
     eb_bus *bus = loader->bus;
-    // The observers of the last input may have changed any type.
-    for (size_t i = 0; i < loader->types.count; i++) {
-        loader->types.items[i].channel = NULL;
-    }
     const eb_address address = eb_read_target(loader);
+    const eb_span event = loader->span;
+    const size_t number = (size_t)eb_read_small(loader, loader->types.count);
+    eb_loader_enter(loader, event);
+    if (number != 0) {
+        // The observers of the last input may have changed the type.
+        loader->types.items[number - 1].channel = NULL;
+        declare_if_unknown(loader, &loader->types.items[number - 1]);
+    }
+    if (!is_playing(self)) {
+        return;
+    }
     eb_parcel *parcel = eb_read_parcel(loader);
     if (parcel == NULL) {
         return;
