@@ -26,6 +26,7 @@ bench_dep = declare_dependency(
 
 subdir('core')
 subdir('frame')
+subdir('save')
 subdir('systems')
 subdir('wires')
 subdir('tables')

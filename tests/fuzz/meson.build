@@ -3,3 +3,4 @@ fuzz_link_args = ['-fsanitize=fuzzer']
 
 subdir('wires')
 subdir('tables')
+subdir('save')
