@@ -17,6 +17,7 @@ foreach name, extra : core_examples
   endif
 endforeach
 
+subdir('rollback')
 subdir('wires')
 subdir('net')
 subdir('cpp')
