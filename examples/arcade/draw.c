@@ -167,14 +167,20 @@ static void draw_body(const game *self, SDL_Renderer *to, const body *b) {
 }
 
 static void draw_panels(const game *self, SDL_Renderer *to) {
-    static const char help[] = "arrows move   space attacks   R restarts";
+    static const char help[] = "arrows move   space attacks   R restarts   F5 saves   F9 loads";
     for (int i = 0; i < HERO_HEALTH; i++) {
         shape(to, 30 + 26 * (float)i, 25, ROUND, 8, i < self->hero->health ? CYAN : STONE);
     }
     for (int i = 0; i < self->gems; i++) {
         shape(to, WIDTH - 30 - 26 * (float)i, 25, 4, 10, i < self->collected ? GOLD : STONE);
     }
-    text(to, (WIDTH - text_width(help, 1)) / 2, 21, 1, MIST, help);
+    const eb_replay_report replay = eb_replay_progress(self->bus);
+    char progress[80];
+    SDL_snprintf(progress, sizeof progress,
+                 replay.departed != 0 ? "replay: departed in frame %d" : "replay: frame %d",
+                 (int)(replay.departed != 0 ? replay.departed : replay.frames));
+    const char *line = self->replay != NULL ? progress : help;
+    text(to, (WIDTH - text_width(line, 1)) / 2, 21, 1, replay.departed != 0 ? RED : MIST, line);
 
     text(to, 18, 517, 1, GREEN, "on the bus");
     float x = 122;

@@ -171,7 +171,7 @@ static void despawned(eb_on_despawn *event, eb_context *ctx) {
     }
 }
 
-static bool load(game *self) {
+bool game_restart(game *self) {
     eb_clear_entities(self->bus); // The observers at EB_WORLD stay.
     SDL_zeroa(self->bodies);
     self->hero = self->bodies;
@@ -189,7 +189,7 @@ static bool load(game *self) {
 static void restart(Restart *event, eb_context *ctx) {
     (void)event;
     game *self = ctx->user;
-    self->quit |= !load(self);
+    self->quit |= !game_restart(self);
 }
 
 // Movement.
@@ -237,7 +237,13 @@ static float towards(float value, float goal, float seconds) {
 }
 
 void game_step(game *self) {
-    eb_sdl3_poll(self->input);
+    input_take(self);
+    if (self->wish == QUICK_SAVE) {
+        quick_save(self);
+    } else if (self->wish == QUICK_LOAD) {
+        quick_load(self);
+    }
+    self->wish = NO_WISH;
     if (self->suspended || self->quit) {
         return;
     }
@@ -297,10 +303,16 @@ bool game_open(game *self, const char *level) {
     eb_observe(self->bus, EB_WORLD, eb_on_spawn, spawned, .user = self);
     eb_observe(self->bus, EB_WORLD, eb_on_despawn, despawned, .user = self);
     eb_observe(self->bus, EB_WORLD, Restart, restart, .user = self);
-    return self->input != NULL && load(self) &&
+    return self->input != NULL && game_restart(self) &&
            eb_trace_start(self->bus, &(eb_trace_desc){.profiler = {feed, feed_end, self}}) == EB_OK;
 }
 
 void game_close(game *self) {
+    if (self->recording != NULL) {
+        eb_record_stop(self->bus);
+        fclose(self->recording);
+    }
     eb_scene_destroy(self->scene); // Its bus takes the adapter and the tracer along.
+    SDL_free(self->replay);
+    eb_buffer_free(&self->quick.bus);
 }

@@ -3,6 +3,7 @@
 #define ARCADE_GAME_H
 
 #include <eventbus/json.h>
+#include <eventbus/replay.h>
 #include <eventbus/sdl3.h>
 
 #include <SDL3/SDL.h>
@@ -37,6 +38,15 @@ typedef struct body {
     float flash;   // Falls from 1 after a hit.
 } body;
 
+// A quick save: the game's own state, beside the bus's.
+typedef struct snapshot {
+    eb_buffer bus;
+    body bodies[MAX_BODIES];
+    eb_timer shield;
+    float pulse;
+    int collected;
+} snapshot;
+
 typedef struct game {
     eb_scene *scene;
     eb_bus *bus;
@@ -51,6 +61,10 @@ typedef struct game {
     int gems;
     int collected;
     enum { PLAYING, WON, LOST } outcome;
+    snapshot quick;
+    enum { NO_WISH, QUICK_SAVE, QUICK_LOAD } wish; // An observer cannot load, so a key notes it.
+    FILE *recording;
+    void *replay; // The bytes of the recording that is being replayed.
     bool suspended;
     bool quit;
     float time;
@@ -64,7 +78,17 @@ void game_close(game *self);
 // Takes the input, and moves the game on by STEP.
 void game_step(game *self);
 
+// Starts the level over.
+bool game_restart(game *self);
+
+// save.c. Start a recording or a replay before the first step. Both end in game_close().
+void quick_save(game *self);
+void quick_load(game *self);
+bool game_record(game *self, const char *path);
+bool game_replay(game *self, const char *path);
+
 // input.c
+void input_take(game *self);
 void input_observe(game *self);
 SDL_FPoint input_direction(const game *self);
 

@@ -1,5 +1,5 @@
-// Platform events, folded into state or turned into the game's own events. Nothing here calls SDL
-// for input, so a replay or a test can emit the same events.
+// Platform events, folded into state or turned into the game's own events. The game learns of
+// input in no other way, so a replay or a test can emit the same events.
 #include "game.h"
 
 static void key_down(eb_on_key_down *event, eb_context *ctx) {
@@ -12,6 +12,8 @@ static void key_down(eb_on_key_down *event, eb_context *ctx) {
         eb_emit(ctx->bus, self->hero->entity, Pulse);
     } else if (event->key == EB_KEY_R) {
         eb_emit(ctx->bus, EB_WORLD, Restart);
+    } else if (event->key == EB_KEY_F5 || event->key == EB_KEY_F9) {
+        self->wish = event->key == EB_KEY_F5 ? QUICK_SAVE : QUICK_LOAD;
     } else if (event->key == EB_KEY_ESCAPE) {
         eb_emit(ctx->bus, EB_WORLD, eb_on_quit);
     }
@@ -62,6 +64,19 @@ void input_observe(game *self) {
     eb_observe(self->bus, EB_WORLD, eb_on_suspended, suspend, .user = self);
     eb_observe(self->bus, EB_WORLD, eb_on_resumed, resume, .user = self);
     eb_observe(self->bus, EB_WORLD, eb_on_quit, quit, .user = self);
+}
+
+void input_take(game *self) {
+    if (self->replay == NULL) {
+        eb_sdl3_poll(self->input);
+        return;
+    }
+    // The bus holds live input back, so the viewer's wish to leave has to go around it.
+    for (SDL_Event event; SDL_PollEvent(&event);) {
+        self->quit |= event.type == SDL_EVENT_QUIT ||
+                      (event.type == SDL_EVENT_KEY_DOWN && event.key.key == SDLK_ESCAPE);
+    }
+    self->quit |= !eb_replay_next(self->bus, NULL);
 }
 
 static float either(const game *self, enum eb_key letter, enum eb_key arrow) {

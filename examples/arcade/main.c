@@ -1,6 +1,7 @@
-// Arrows or WASD move, Space attacks, R restarts and Escape quits. A gamepad works too.
+// Arrows or WASD move, Space attacks, R restarts, F5 saves, F9 loads and Escape quits. A gamepad
+// works too.
 //
-//     examples/run arcade [LEVEL]
+//     examples/run arcade [--record FILE | --replay FILE] [LEVEL]
 #include "game.h"
 
 #include <SDL3/SDL_main.h>
@@ -23,20 +24,45 @@ static void play(game *self, SDL_Renderer *renderer) {
     }
 }
 
+// Says how the game went, and whether a replay was true to its recording.
+static bool report(const game *self) {
+    const eb_replay_report replay = eb_replay_progress(self->bus);
+    SDL_Log("%d of %d gems, %d health left", self->collected, self->gems, self->hero->health);
+    if (self->replay != NULL && replay.departed == 0) {
+        SDL_Log("%d frames replayed as they were recorded", (int)replay.frames);
+    }
+    return replay.departed == 0 && replay.status == EB_OK;
+}
+
 int main(int argc, char **argv) {
+    const char *level = ARCADE_LEVEL;
+    const char *path = NULL;
+    bool (*start)(game *self, const char *path) = NULL;
+    for (int i = 1; i < argc; i++) {
+        const bool record = SDL_strcmp(argv[i], "--record") == 0;
+        if ((record || SDL_strcmp(argv[i], "--replay") == 0) && i + 1 < argc && start == NULL) {
+            start = record ? game_record : game_replay;
+            path = argv[++i];
+        } else if (argv[i][0] != '-') {
+            level = argv[i];
+        } else {
+            SDL_Log("usage: arcade [--record FILE | --replay FILE] [LEVEL]");
+            return 2;
+        }
+    }
     static game self;
     SDL_Window *window = NULL;
     SDL_Renderer *renderer = NULL;
-    bool opened = false;
+    bool fine = false;
     if (SDL_Init(SDL_INIT_VIDEO | SDL_INIT_GAMEPAD) &&
         SDL_CreateWindowAndRenderer("libeventbus arcade", WIDTH, HEIGHT, SDL_WINDOW_RESIZABLE,
                                     &window, &renderer)) {
         SDL_SetRenderLogicalPresentation(renderer, WIDTH, HEIGHT,
                                          SDL_LOGICAL_PRESENTATION_LETTERBOX);
-        opened = game_open(&self, argc > 1 ? argv[1] : ARCADE_LEVEL);
-        if (opened) {
+        fine = game_open(&self, level) && (start == NULL || start(&self, path));
+        if (fine) {
             play(&self, renderer);
-            SDL_Log("%d of %d gems, %d health left", self.collected, self.gems, self.hero->health);
+            fine = report(&self);
         }
         game_close(&self);
     } else {
@@ -45,5 +71,5 @@ int main(int argc, char **argv) {
     SDL_DestroyRenderer(renderer);
     SDL_DestroyWindow(window);
     SDL_Quit();
-    return opened ? 0 : 1;
+    return fine ? 0 : 1;
 }

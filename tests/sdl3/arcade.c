@@ -129,6 +129,92 @@ static void time_stops_in_the_background_and_escape_quits(void **state) {
     assert_true(playing.quit);
 }
 
+// All that a player could see of the game, in a number.
+static double scenery(void) {
+    double sum = playing.collected + eb_time_left(playing.bus, playing.shield);
+    for (int i = 0; i < MAX_BODIES; i++) {
+        const body *each = &playing.bodies[i];
+        sum += each->kind != NOTHING ? (double)each->x + each->y + each->health + each->off : 0;
+    }
+    return sum;
+}
+
+static void a_quick_load_goes_on_as_the_game_did_from_its_save(void **state) {
+    (void)state;
+    tap(SDL_SCANCODE_F9);
+    walk_to(96, 436);
+    walk_to(420, 436);
+    eb_emit(playing.bus, playing.hero->entity, Damaged);
+    assert_non_null(first(BOLT));
+    tap(SDL_SCANCODE_F5);
+    run(30);
+    const double soon = scenery();
+    run(170);
+    const double later = scenery();
+    walk_to(520, 112);
+    walk_to(420, 112);
+    assert_int_equal(playing.collected, 2);
+    for (int again = 0; again < 2; again++) {
+        tap(SDL_SCANCODE_F9);
+        assert_true(playing.collected == 1 && first(DOOR)->off);
+        run(30);
+        assert_true(scenery() == soon);
+        run(170);
+        assert_true(scenery() == later);
+        tap(SDL_SCANCODE_R);
+    }
+}
+
+static const char tape[] = "arcade-test.replay";
+
+static void reopen(void) {
+    game_close(&playing);
+    assert_true(game_open(&playing, ARCADE_LEVEL));
+}
+
+static eb_replay_report replay(void) {
+    assert_true(game_replay(&playing, tape));
+    while (!playing.quit) {
+        tap(SDL_SCANCODE_R); // Live input, which must not count.
+    }
+    return eb_replay_progress(playing.bus);
+}
+
+static void strike_back(Damaged *event, eb_context *ctx) {
+    (void)event;
+    eb_emit(ctx->bus, ctx->target, Pulse);
+}
+
+static void a_replay_reaches_the_same_score_and_a_changed_rule_is_found(void **state) {
+    (void)state;
+    uint64_t first_hit = 1;
+    assert_true(game_record(&playing, tape));
+    SDL_PushEvent(&(SDL_Event){.motion = {SDL_EVENT_MOUSE_MOTION, .x = 5}});
+    key(SDL_SCANCODE_RIGHT, true);
+    run(40);
+    key(SDL_SCANCODE_RIGHT, false);
+    for (first_hit += 40; run(1), playing.hero->health == HERO_HEALTH;) {
+        first_hit++;
+    }
+    tap(SDL_SCANCODE_F5);
+    walk_to(96, 350);
+    tap(SDL_SCANCODE_F9);
+    walk_to(96, 436);
+    tap(SDL_SCANCODE_ESCAPE);
+    const double recorded = scenery();
+    assert_int_equal(playing.collected, 1);
+
+    reopen();
+    const eb_replay_report same = replay();
+    assert_true(same.status == EB_OK && same.departed == 0 && same.ended && !same.cut);
+    assert_true(playing.collected == 1 && scenery() == recorded);
+
+    reopen();
+    eb_observe(playing.bus, playing.hero->entity, Damaged, strike_back, .priority = 2);
+    assert_int_equal(replay().departed, first_hit);
+    assert_true(SDL_RemovePath(tape));
+}
+
 static int setup(void **state) {
     (void)state;
     return SDL_Init(SDL_INIT_EVENTS) && game_open(&playing, ARCADE_LEVEL) ? 0 : -1;
@@ -151,6 +237,8 @@ int main(void) {
         game_test(standing_in_a_turrets_fire_loses),
         game_test(a_destroyed_turret_fires_no_more),
         game_test(time_stops_in_the_background_and_escape_quits),
+        game_test(a_quick_load_goes_on_as_the_game_did_from_its_save),
+        game_test(a_replay_reaches_the_same_score_and_a_changed_rule_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
