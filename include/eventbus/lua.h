@@ -31,6 +31,10 @@ EB_API eb_bus *eb_lua_check_bus(struct lua_State *L, int index);
 /// bus, the engine still owns it, and either side may end first.
 EB_API void eb_lua_push_endpoint(struct lua_State *L, struct eb_endpoint *endpoint);
 
+/// Keeps this state's scripts from opening sockets, for an engine that does not trust them. They
+/// can still use the connections of an endpoint that the engine lends.
+EB_API void eb_lua_forbid_sockets(struct lua_State *L);
+
 /// Pops a function, and has `event:get(component)` on a despawn event of the bus at `index` call it
 /// with the entity and that argument. What it returns is the component.
 EB_API void eb_lua_set_get_component(struct lua_State *L, int index);

@@ -23,8 +23,7 @@ void eb_lua_raise_type(lua_State *L, int index, const char *expected) {
     abort();
 }
 
-const char *eb_lua_cause_of(lua_State *L, eb_status status) {
-    (void)L;
+static const char *cause_of(eb_status status) {
     switch (status) {
     case EB_ERR_MEMORY:
         return "the bus is out of memory";
@@ -42,7 +41,7 @@ const char *eb_lua_cause_of(lua_State *L, eb_status status) {
 }
 
 void eb_lua_raise_status(lua_State *L, eb_status status, const char *subject) {
-    eb_lua_raise(L, "%s: %s (%s)", subject, eb_lua_cause_of(L, status), eb_status_name(status));
+    eb_lua_raise(L, "%s: %s (%s)", subject, cause_of(status), eb_status_name(status));
 }
 
 void eb_lua_refuse(lua_State *L, const char *subject) {

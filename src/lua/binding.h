@@ -11,6 +11,7 @@
 
 #include <eventbus/eventbus.h>
 #include <eventbus/lua.h>
+#include <eventbus/save.h>
 
 // A kind of userdata. Its metatable is found by this struct's address and not by a name, because
 // a state may hold two copies of the module: the engine's, and one that a script required.
@@ -66,10 +67,13 @@ typedef struct eb_lua_link {
     struct eb_lua_hook *others; // The rest of the hooks.
     size_t calls;               // Calls in flight, in either direction.
     eb_lua_chain chain;
-    size_t save_size;  // That of the last save, as a guess at the next.
-    eb_observer waker; // Hears the timers of sleeping coroutines.
-    eb_bus *own_bus;   // The bus, if a script made it, until it is destroyed.
-    bool registered;   // It is in EB_LUA_LINKS, and so is not collected.
+    size_t save_size;              // That of the last save, as a guess at the next.
+    struct eb_lua_hook *recording; // The one that a script started, or NULL.
+    struct eb_lua_hook *replay;    // Likewise.
+    eb_buffer recorded;            // What the script has not taken yet.
+    eb_observer waker;             // Hears the timers of sleeping coroutines.
+    eb_bus *own_bus;               // The bus, if a script made it, until it is destroyed.
+    bool registered;               // It is in EB_LUA_LINKS, and so is not collected.
 } eb_lua_link;
 
 // Pushes a slot of the vault.
@@ -118,7 +122,6 @@ typedef struct eb_lua_option {
 // luaL_error(), for a compiler and a reader who should know that it does not return.
 _Noreturn void eb_lua_raise(lua_State *L, const char *format, ...);
 _Noreturn void eb_lua_raise_type(lua_State *L, int index, const char *expected);
-const char *eb_lua_cause_of(lua_State *L, eb_status status);
 _Noreturn void eb_lua_raise_status(lua_State *L, eb_status status, const char *subject);
 // Raises for a registration that gave no handle, and so no status.
 _Noreturn void eb_lua_refuse(lua_State *L, const char *subject);
@@ -610,6 +613,16 @@ static inline void eb_lua_discard(const eb_lua_draft *event) {
 // A clock's number, or nil for 0.
 unsigned eb_lua_check_clock(lua_State *L, int index);
 
+// save.c
+
+// Raises for a save that failed, with the field that is the cause if it can tell.
+_Noreturn void eb_lua_raise_unsaved(lua_State *L, const eb_lua_link *link, eb_status status,
+                                    const char *verb);
+// Has the bus know every type that the state has declared, as a load needs.
+void eb_lua_bind_all(lua_State *L, eb_lua_link *link);
+// Pushes the outcome of a load, and returns the number of its values.
+int eb_lua_push_loaded(lua_State *L, eb_status status, const char *verb);
+
 // observe.c
 
 // Makes the hook of an observer of the address and the type at indices 2 and 3.
@@ -633,6 +646,7 @@ extern const luaL_Reg eb_lua_frame_methods[];
 extern const luaL_Reg eb_lua_timer_methods[];
 extern const luaL_Reg eb_lua_reader_methods[];
 extern const luaL_Reg eb_lua_save_methods[];
+extern const luaL_Reg eb_lua_replay_methods[];
 extern const luaL_Reg eb_lua_wires_methods[];
 extern const luaL_Reg eb_lua_endpoint_methods[];
 

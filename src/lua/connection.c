@@ -1,6 +1,13 @@
 // Joining a client to a server, in one process or over ENet, and the users who have joined.
 #include "endpoint.h"
 
+static const char forbidden_key[] = "eventbus.no_sockets";
+
+void eb_lua_forbid_sockets(lua_State *L) {
+    lua_pushboolean(L, true);
+    lua_setfield(L, LUA_REGISTRYINDEX, forbidden_key);
+}
+
 #ifdef EB_LUA_ENET
 #include <eventbus/enet.h>
 
@@ -45,6 +52,9 @@ static eb_enet_desc read_socket_options(lua_State *L) {
 static int open_socket(lua_State *L, eb_enet *(*function)(eb_endpoint *, const eb_enet_desc *)) {
     eb_lua_endpoint *self = eb_lua_check_endpoint(L, 1);
     const eb_enet_desc desc = read_socket_options(L);
+    if (lua_getfield(L, LUA_REGISTRYINDEX, forbidden_key) != LUA_TNIL) {
+        eb_lua_raise(L, "the engine lets its scripts open no socket");
+    }
     eb_lua_catcher catcher;
     eb_endpoint *endpoint = eb_lua_enter_endpoint(L, self, &catcher);
     if (!eb_is_server(endpoint)) {

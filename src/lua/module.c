@@ -35,6 +35,9 @@ static void sever(eb_lua_link *link, bool end_waits) {
 
 static void end_with_bus(void *state) {
     eb_lua_link *link = state;
+    if (link->recording != NULL) {
+        link->recording->id = 0; // The bus stops it.
+    }
     sever(link, false);
     link->own_bus = NULL;
 }
@@ -77,6 +80,8 @@ static const luaL_Reg *const methods[] = {eb_lua_observe_methods,
                                           eb_lua_frame_methods,
                                           eb_lua_timer_methods,
                                           eb_lua_reader_methods,
+                                          eb_lua_save_methods,
+                                          eb_lua_replay_methods,
                                           eb_lua_wires_methods,
                                           eb_lua_endpoint_methods,
                                           closing,

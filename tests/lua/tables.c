@@ -18,7 +18,9 @@ static void an_engine_lends_its_endpoint_and_outlives_the_script(void **state) {
     eb_endpoint *server = eb_server_create(((fixture *)*state)->bus, NULL);
     eb_table_declare(server, Chat);
     lua_State *L = lend(server);
-    run(L, "local client = bus:client()\n"
+    eb_lua_forbid_sockets(L);
+    run(L, "check.raises('no socket', server.listen, server, '127.0.0.1', 0)\n"
+           "local client = bus:client()\n"
            "local chat = client:table('game.Chat', eventbus.TO_SERVER,\n"
            "    { { 'text', eventbus.STRING, 32 }, { 'at', eventbus.VEC3 } })\n"
            "client:connect(server) client:flush() server:advance(0) client:advance(0)\n"

@@ -81,6 +81,10 @@
 ---@class eventbus.ReaderOptions
 ---@field limit? integer The most unread events that it holds.
 
+---@class eventbus.LoadOptions
+---@field map? table<integer, integer> The address that each saved entity has now, if it is another.
+---@field skip_unknown? boolean Leave out the types that nothing has declared.
+
 ---A queued event, or a timer.
 ---@class eventbus.Pending
 ---@field name string
@@ -585,6 +589,55 @@ function Bus:time_scale(clock) end
 ---@param address eventbus.Address
 ---@return eventbus.Pending[]
 function Bus:pending(address) end
+
+---@return string bytes
+function Bus:save() end
+
+---Replaces the bus's data with a save's. A load that fails changes nothing.
+---@param bytes string
+---@param options? eventbus.LoadOptions
+---@return true? loaded
+---@return string? why
+function Bus:load(bytes, options) end
+
+---Has saves leave a type out.
+---@param type eventbus.Type|string
+---@param transient boolean
+function Bus:set_transient(type, transient) end
+
+---Starts a recording: a save, and then each frame's step and input.
+---@param inputs (eventbus.Type|string)[] The types that are the game's input.
+function Bus:record(inputs) end
+
+---@return string bytes What has been recorded since the last call.
+function Bus:take_recording() end
+
+---@return string bytes The rest of the recording.
+function Bus:stop_recording() end
+
+---Loads a recording's save, and holds back live input from then on.
+---@param bytes string
+---@param options? { skip_unknown: boolean }
+---@return true? started
+---@return string? why
+function Bus:replay(bytes, options) end
+
+---Sends a frame's recorded input.
+---@return number? seconds The step to give `update`, or nil if no frame is left.
+function Bus:replay_next() end
+
+---@return integer frames How many were replayed.
+---@return integer? departed The first that differed from the recording.
+function Bus:stop_replay() end
+
+---Call this before each place but the first at which a frame takes input.
+function Bus:mark_input() end
+
+---@param hashed boolean
+function Bus:hash_frames(hashed) end
+
+---@return integer hash That of the last frame's events, or zero.
+function Bus:frame_hash() end
 
 ---The engine's wires, or else new ones.
 ---@param host? eventbus.WiresHost

@@ -92,6 +92,7 @@ function tests.every_option_is_annotated(bus)
         SleepOptions = { bus.sleep, bus, 1, odd },
         WaitOptions = { bus.wait, bus, 7, Ping, odd },
         ReaderOptions = { bus.reader, bus, Ping, odd },
+        LoadOptions = { bus.load, bus, "", odd },
         WiresHost = { bus.wires, bus, odd },
         Action = { wires.action, wires, "a", odd },
         Param = { wires.action, wires, "a", { run = print, params = { odd } } },

@@ -100,4 +100,106 @@ function tests.what_is_pending_is_listed_and_cancelled(bus)
     equal(#bus:pending(eventbus.ANY), 1)
 end
 
+function tests.a_save_loads_into_a_new_bus(bus)
+    local long = ("x"):rep(10000)
+    local id = bus:enqueue_after(2, 7, Burn, { by = 7, text = long }):id()
+    bus:enqueue(8, Burn)
+    bus:update(0.5, 0)
+    local other = eventbus.new()
+    local heard = listen(other)
+    equal(other:load(bus:save(), { map = { [7] = 70 } }), true)
+    equal(other:timer(id):time_left(), 1.5)
+    equal(other:pending(70)[1].fields.by, 70)
+    other:update(1.5)
+    heard.was("burn8 " .. long .. "70")
+end
+
+function tests.a_load_leaves_sleepers_alone(bus)
+    local heard = listen(bus)
+    coroutine.wrap(function()
+        bus:sleep(2)
+        heard.add("awake")
+    end)()
+    local saved = bus:save()
+    bus:enqueue_after(1.25, 7, Burn)
+    bus:update(1)
+    assert(bus:load(saved))
+    bus:update(1)
+    heard.was("awake")
+    bus:update(5)
+    heard.was("")
+end
+
+function tests.a_bad_save_is_reported_and_changes_nothing(bus)
+    local timer = bus:enqueue_after(2, 7, Burn)
+    local saved = bus:save()
+    local loaded, why = bus:load(saved:sub(1, -9))
+    equal(loaded, nil)
+    check.contains(why, "short")
+    equal(timer:is_active(), true)
+end
+
+function tests.a_save_refuses_a_lua_value_by_name(bus)
+    local Gift = eventbus.event("time.Gift", { what = eventbus.VALUE })
+    bus:enqueue(7, Gift, { what = {} })
+    check.contains(raises("time.Gift", bus.save, bus), "what")
+    bus:set_transient(Gift, true)
+    assert(bus:load(bus:save()))
+    equal(bus:has_queued(), false)
+end
+
+function tests.a_replay_plays_the_same_or_names_the_frame_that_differs()
+    local Key = eventbus.event("time.Key", { name = "" })
+    local function new_game(hard)
+        local bus = eventbus.new()
+        bus:observe(eventbus.WORLD, Key, function(key)
+            coroutine.wrap(bus.sleep)(bus, 0.1)
+            bus:enqueue_after(0.5, 7, Burn, { text = hard and key.name == "b" and "!" or key.name })
+        end)
+        return bus, listen(bus)
+    end
+    local bus, heard = new_game()
+    bus:record({ Key })
+    local parts = {}
+    for _, name in ipairs({ "a", "b", "c", "d" }) do
+        bus:mark_input()
+        bus:emit(eventbus.WORLD, Key, name)
+        bus:update(0.25)
+        parts[#parts + 1] = bus:take_recording()
+    end
+    local hash = bus:frame_hash()
+    heard.was("a7 b7 c7")
+    parts[#parts + 1] = bus:stop_recording()
+    raises("no script has started a recording", bus.take_recording, bus)
+
+    local function replay(hard)
+        bus, heard = new_game(hard)
+        assert(bus:replay(table.concat(parts)))
+        collectgarbage()
+        for seconds in bus.replay_next, bus do
+            bus:mark_input()
+            bus:emit(eventbus.WORLD, Key, "live")
+            bus:update(seconds)
+        end
+        equal(bus:frame_hash(), hash)
+        return bus:stop_replay()
+    end
+    local frames, departed = replay()
+    assert(frames == 4 and departed == nil)
+    heard.was("a7 b7 c7")
+    equal(select(2, replay(true)), 3)
+    equal(bus:replay("nonsense"), nil)
+end
+
+function tests.a_bus_may_close_while_it_records_or_replays(bus)
+    bus:hash_frames(true)
+    bus:record({})
+    bus:update(1)
+    local other = eventbus.new()
+    assert(other:replay(bus:take_recording()))
+    equal(other:replay_next(), 1.0)
+    bus:close()
+    other:close()
+end
+
 return tests
