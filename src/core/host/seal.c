@@ -17,7 +17,7 @@ static eb_front hide_lanes(eb_bus *bus) {
     const eb_front shown = bus->front;
     bus->front.lanes = (eb_lane **)no_lanes;
     bus->front.lane_mask = 0;
-    bus->front.traced = true;
+    bus->front.watched = true;
     eb_seal(bus);
     return shown;
 }
