@@ -357,6 +357,11 @@ eb_status eb_set_permanent(eb_bus *bus, eb_address address, bool permanent) {
     if (status != EB_OK || !eb_is_entity(address)) {
         return status;
     }
+    const uint32_t number = permanent ? eb_death_of(bus, address) : 0;
+    if (number != 0 && eb_death_at(bus, number)->life != EB_LIVING &&
+        eb_death_at(bus, number)->life != EB_GONE) {
+        return eb_log(bus, EB_DEAD, NULL, address, "a despawned entity cannot become permanent");
+    }
     void *record = eb_map_find(&bus->deaths.permanent, address);
     if (record != NULL && !permanent) {
         eb_map_remove(&bus->deaths.permanent, record);

@@ -111,14 +111,16 @@ EB_COLD static eb_status refuse_path(eb_bus *bus, const eb_type *type, eb_addres
 static eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool observed) {
     eb_address at = target;
     eb_address landmark = target;
-    eb_address (*parent_of)(void *user, eb_address entity) =
-        eb_is_mortal(bus, target) ? bus->desc.parent_of : NULL;
+    eb_address (*parent_of)(void *user, eb_address entity) = bus->desc.parent_of;
+    const uint32_t frees = bus->deaths.frees;
     for (uint32_t steps = 0, lap = 64; at != EB_WORLD; steps++) {
         if (EB_UNLIKELY(steps == lap)) {
             landmark = at;
             lap *= 2;
         }
-        at = parent_of != NULL ? parent_of(bus->desc.user, at) : EB_WORLD;
+        at = parent_of != NULL && (bus->deaths.permanent.index.count == 0 || eb_is_mortal(bus, at))
+                 ? parent_of(bus->desc.user, at)
+                 : EB_WORLD;
         if (EB_UNLIKELY(at == landmark || at == EB_ANY || steps == EB_MAX_ANCESTORS) &&
             at != EB_WORLD) {
             return refuse_path(bus, type, target, at, landmark);
@@ -127,7 +129,8 @@ static eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool
             return eb_log_no_memory(bus, type->name, target, "a bubble's path");
         }
     }
-    return EB_OK;
+    // The hook may have had the target freed.
+    return frees != bus->deaths.frees && eb_is_dead(bus, target) ? EB_DEAD : EB_OK;
 }
 
 eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, void *event) {
