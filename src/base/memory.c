@@ -128,10 +128,12 @@ static void *cut_block(eb_memory *memory, size_t order) {
 }
 
 // An allocator may waste more on aligning a small block than the block holds. So once there are
-// many, they come from slabs, each an eighth of all before it.
+// many, they come from slabs, each an eighth of all before it. A large block, such as the queue's
+// last page, would keep such a slab from a trim, so it comes from one only after a reserve.
 EB_COLD static void *new_block(eb_memory *memory, size_t order) {
-    void *block = cut_block(memory, order);
-    if (size_of(order) <= SMALL_BLOCK) {
+    const bool small = size_of(order) <= SMALL_BLOCK;
+    void *block = small || memory->reserved != 0 ? cut_block(memory, order) : NULL;
+    if (small) {
         memory->small += size_of(order);
         if (block == NULL && memory->small > MANY_SMALL_BYTES) {
             return add_slab(memory, memory->small / 8) ? cut_block(memory, order) : NULL;

@@ -99,8 +99,8 @@ void eb_bus_trim(eb_bus *bus) {
     eb_layers_trim(bus);
     eb_channels_trim(bus);
     eb_observers_trim(bus);
-    eb_map *maps[] = {&bus->rings[EB_OWNER], &bus->rings[EB_TARGET], &bus->copies,
-                      &bus->queue.cutoffs.map};
+    eb_map *maps[] = {&bus->rings[EB_OWNER],   &bus->rings[EB_TARGET], &bus->copies,
+                      &bus->queue.cutoffs.map, &bus->deaths.permanent, &bus->fibers};
     for (size_t i = 0; i < sizeof maps / sizeof maps[0]; i++) {
         eb_map_trim(&bus->memory, maps[i]);
     }
