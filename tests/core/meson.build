@@ -8,9 +8,12 @@ suites = [
   'recovery',
   'lifetime',
   'entity',
+  'death',
+  'hooks',
   'queue',
   'storage',
   'memory',
+  'growth',
   'sweep',
   'errors',
   'layers',
@@ -20,10 +23,10 @@ suite_args = []
 plugins = []
 
 if not windows
-  suites += 'console'
+  suites += ['console', 'reach']
 endif
 if not is_disabler(coroutine_dep)
-  suites += 'fibers'
+  suites += ['fibers', 'stack']
   suite_deps += coroutine_dep
 endif
 # A host and its plugins must share one copy of the library.

@@ -104,11 +104,104 @@ static void two_layouts_cannot_be_loaded_at_once(eb_bus *bus) {
     retire(bus, &original);
 }
 
+static void count_letter(void *event, eb_context *ctx) {
+    *(int *)ctx->user += *((Letter *)event)->copies > 0;
+}
+
+static void hear_letters(eb_bus *bus, int *heard) {
+    eb_observe_name(bus, EB_WORLD, "shared.Letter", count_letter,
+                    &(eb_observer_options){.user = heard});
+}
+
+// In a plot, `h` is the host's sending, and `a` and `b` are the plugins'. A capital declares the
+// type, and `1` and `2` unload a plugin. Every letter must arrive, or none if the hooks all went.
+static void play_plot(const char *plot, bool arrive) {
+    fixture host;
+    fixture_open(&host, NULL);
+    eb_inbox *inbox = eb_inbox_create(host.bus, 1024);
+    const module plugins[] = {load(ORIGINAL_PLUGIN), load(REVISED_PLUGIN)};
+    int copies = 0;
+    int sent = 0;
+    int heard = 0;
+    hear_letters(host.bus, &heard);
+    for (const char *step = plot; *step != '\0'; step++) {
+        const module *plugin = &plugins[strchr("bB2", *step) != NULL];
+        if (*step == '1' || *step == '2') {
+            assert_ok(plugin->api->unload(host.bus));
+            unload(plugin);
+        } else if (*step < 'a') {
+            assert_non_null(
+                eb_declare(host.bus, *step == 'H' ? eb_type_of(Letter) : plugin->api->letter));
+        } else {
+            sent += (*step == 'h' ? send_letters : plugin->api->send_letters)(host.bus, inbox,
+                                                                              &(Letter){&copies});
+        }
+    }
+    eb_update(host.bus, 1);
+    fixture_close(&host);
+    if (heard != (arrive ? sent : 0) || copies != 0 || host.logged != 0) {
+        fail_msg("%s: %d of %d arrived, and %d copies are left\n%s", plot, heard, sent, copies,
+                 host.log);
+    }
+}
+
+// Plays each order of the steps from `first` on, up to the unloading.
+static void play_every_order(char *plot, size_t first, bool arrive) {
+    const size_t end = strcspn(plot, "12");
+    if (first == end) {
+        play_plot(plot, arrive);
+    }
+    for (size_t i = first; i < end; i++) {
+        const char step = plot[i];
+        plot[i] = plot[first];
+        plot[first] = step;
+        play_every_order(plot, first + 1, arrive);
+        plot[first] = plot[i];
+        plot[i] = step;
+    }
+}
+
+static void letters_outlast_their_plugin_whoever_declared_them_first(eb_bus *bus) {
+    (void)bus;
+    char plots[][12] = {"Ha12h", "HAa12h", "ha12", "hAa12", "HABa21h", "AaB1bH2", "Aab1H2"};
+    for (size_t i = 0; i < sizeof plots / sizeof plots[0]; i++) {
+        play_every_order(plots[i], 0, true);
+    }
+}
+
+static void letters_go_with_the_last_module_that_has_their_hooks(eb_bus *bus) {
+    (void)bus;
+    char plots[][12] = {"a12", "Aa12", "ab12", "Aab21"};
+    for (size_t i = 0; i < sizeof plots / sizeof plots[0]; i++) {
+        play_every_order(plots[i], 0, false);
+    }
+}
+
+static void unload_meanwhile(void *event, eb_context *ctx) {
+    (void)event;
+    note("%s", eb_status_name(((const module *)ctx->user)->api->unload(ctx->bus)));
+}
+
+static void a_plugin_must_wait_for_a_delivery_that_needs_its_hooks(eb_bus *bus) {
+    module plugin = load(ORIGINAL_PLUGIN);
+    int copies = 0;
+    eb_observe_name(bus, 1, "shared.Letter", unload_meanwhile,
+                    &(eb_observer_options){.user = &plugin});
+    eb_enqueue_raw(bus, 1, plugin.api->letter, &(Letter){&copies});
+    eb_dispatch_queued(bus);
+    assert_journal("EB_DEFERRED");
+    assert_int_equal(copies, 0);
+    unload(&plugin);
+}
+
 static const stage_case tests[] = {
     stage_test(a_host_and_a_plugin_share_types_by_name),
     stage_test(the_bus_touches_nothing_of_a_plugin_that_has_gone),
     stage_test(a_plugin_may_come_back_with_another_layout),
     stage_test(two_layouts_cannot_be_loaded_at_once),
+    stage_test(letters_outlast_their_plugin_whoever_declared_them_first),
+    stage_test(letters_go_with_the_last_module_that_has_their_hooks),
+    stage_test(a_plugin_must_wait_for_a_delivery_that_needs_its_hooks),
 };
 
 STAGE_SUITE(plugins, tests, NULL, STAGE_ALL);

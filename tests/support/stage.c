@@ -7,7 +7,7 @@ EB_EVENT(Curtain, "test.Curtain");
 
 stage_state stage;
 
-static const eb_bus_desc *suite_desc;
+static const stage_suite *running;
 static stage_path suite_path;
 
 int stage_size(int full) {
@@ -171,11 +171,14 @@ static void perform_inside(Curtain *event, eb_context *ctx) {
 
 static void perform(void **state) {
     static const eb_layer tracer = {.trace = count_traces};
-    eb_bus_desc desc = suite_desc != NULL ? *suite_desc : (eb_bus_desc){0};
+    eb_bus_desc desc = running->desc != NULL ? *running->desc : (eb_bus_desc){0};
     if (desc.parent_of == NULL) {
         desc.parent_of = parent_of;
     }
     stage = (stage_state){.path = suite_path};
+    if (running->reset != NULL) {
+        running->reset();
+    }
     fixture_open(&stage.fixture, &desc);
     eb_bus *bus = stage.fixture.bus;
     if (stage.path != STAGE_COLD) {
@@ -209,7 +212,7 @@ static int run_suite(const stage_suite *suite) {
         tests[i] = (struct CMUnitTest){test->name, perform, NULL, NULL, (void *)test};
     }
     int failures = 0;
-    suite_desc = suite->desc;
+    running = suite;
     for (unsigned i = 0; i < sizeof names / sizeof names[0]; i++) {
         if (suite->paths & (1U << i)) {
             suite_path = (stage_path)(1U << i);

@@ -57,10 +57,12 @@ typedef struct stage_suite {
     size_t count;
     const eb_bus_desc *desc;
     unsigned paths;
+    void (*reset)(void); // Optional. It runs before each test's bus is made.
 } stage_suite;
 
-#define STAGE_SUITE(name, cases, ...)                                                              \
-    const stage_suite name##_suite = {#name, cases, sizeof(cases) / sizeof((cases)[0]), __VA_ARGS__}
+#define STAGE_SUITE(title, list, ...)                                                              \
+    const stage_suite title##_suite = {#title, list, .count = sizeof(list) / sizeof((list)[0]),    \
+                                       __VA_ARGS__}
 
 // The main function of `PROGRAM [SUITE [TEST-PATTERN]]`. The list ends with NULL.
 int stage_main(const stage_suite *const *suites, int argc, char **argv);

@@ -39,7 +39,11 @@ static eb_status whisper(eb_bus *bus) {
     return eb_emit(bus, EB_WORLD, Secret);
 }
 
+static eb_status unload(eb_bus *bus) {
+    return eb_unload(bus, PLUGIN_OWNER);
+}
+
 #ifdef _WIN32
 __declspec(dllexport)
 #endif
-const plugin_api plugin = {start, whisper};
+const plugin_api plugin = {start, whisper, eb_type_of(Letter), send_letters, unload};

@@ -1,0 +1,197 @@
+// What a call costs, counted in the pages of the bus's memory that it touches. A call that walks
+// unrelated state touches hundreds, on a machine of any speed.
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl*): for MAP_ANONYMOUS.
+#include "families.h"
+#include "support/stage.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HEAP_BYTES = 1 << 27, MANY = 20000, FEW_PAGES = 32 };
+
+static struct {
+    unsigned char *start;
+    size_t used;
+    size_t page;
+    volatile sig_atomic_t touched;
+    struct sigaction usual[2];
+} heap;
+
+static void *allocate(void *context, size_t size, size_t alignment) {
+    (void)context;
+    const size_t at = (heap.used + alignment - 1) & ~(alignment - 1);
+    heap.used = at + size;
+    return heap.used <= HEAP_BYTES ? heap.start + at : NULL;
+}
+
+static void release(void *context, void *memory, size_t size, size_t alignment) {
+    (void)context, (void)memory, (void)size, (void)alignment;
+}
+
+static eb_bus *open_bus(void) {
+    heap.page = (size_t)sysconf(_SC_PAGESIZE);
+    heap.used = 0;
+    heap.start = mmap(NULL, HEAP_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(heap.start != MAP_FAILED);
+    return eb_bus_create(&(eb_bus_desc){.allocator = {allocate, release, NULL}});
+}
+
+static void close_bus(eb_bus *bus) {
+    assert_ok(eb_bus_destroy(bus));
+    munmap(heap.start, HEAP_BYTES);
+}
+
+static void open_page(int number, siginfo_t *info, void *context) {
+    (void)context;
+    const size_t at = (uintptr_t)info->si_addr - (uintptr_t)heap.start;
+    if (at >= HEAP_BYTES) {
+        sigaction(number, &heap.usual[number == SIGBUS], NULL); // It is a real crash.
+        return;
+    }
+    mprotect(heap.start + at - at % heap.page, heap.page, PROT_READ | PROT_WRITE);
+    heap.touched++;
+}
+
+static void begin_counting(void) {
+    const struct sigaction action = {.sa_sigaction = open_page, .sa_flags = SA_SIGINFO};
+    sigaction(SIGSEGV, &action, &heap.usual[0]);
+    sigaction(SIGBUS, &action, &heap.usual[1]);
+    heap.touched = 0;
+    mprotect(heap.start, HEAP_BYTES, PROT_NONE);
+}
+
+static int pages_touched(void) {
+    mprotect(heap.start, HEAP_BYTES, PROT_READ | PROT_WRITE);
+    sigaction(SIGSEGV, &heap.usual[0], NULL);
+    sigaction(SIGBUS, &heap.usual[1], NULL);
+    return heap.touched;
+}
+
+#define assert_touches_few_pages(calls)                                                            \
+    do {                                                                                           \
+        begin_counting();                                                                          \
+        calls;                                                                                     \
+        const int pages = pages_touched();                                                         \
+        assert_in_range(pages, 1, FEW_PAGES);                                                      \
+    } while (0)
+
+static void ignore(void *event, eb_context *ctx) {
+    (void)event, (void)ctx;
+}
+
+static void listen_at(eb_bus *bus, eb_address address, eb_address owner) {
+    eb_observe_raw(bus, address, eb_type_of(Hit), ignore, &(eb_observer_options){.owner = owner});
+}
+
+static void any_two_id_families_are_found_in_a_few_steps(eb_bus *unused) {
+    (void)unused;
+    for (int pair = 0; pair < FAMILIES * FAMILIES; pair++) {
+        eb_bus *bus = open_bus();
+        for (uint64_t i = 1; i <= 12000; i++) {
+            const eb_address id = family_id(i <= 8000 ? pair / FAMILIES : pair % FAMILIES, i);
+            listen_at(bus, id, id);
+        }
+        for (uint64_t i = 8001; i <= 12000; i += 999) {
+            assert_touches_few_pages(hit(bus, family_id(pair % FAMILIES, i), 0));
+            assert_touches_few_pages(eb_despawn(bus, family_id(pair % FAMILIES, i)));
+        }
+        close_bus(bus);
+    }
+}
+
+static void leave_crater(eb_on_despawn *event, eb_context *ctx) {
+    (void)event;
+    queue_hit(ctx->bus, EB_WORLD, 0);
+}
+
+static void a_frame_after_a_spike_of_despawns_pays_only_for_itself(eb_bus *bus) {
+    bus = open_bus();
+    eb_observe(bus, EB_WORLD, eb_on_despawn, leave_crater);
+    for (eb_address entity = 1; entity <= 5 * (eb_address)MANY; entity++) {
+        eb_despawn(bus, entity);
+    }
+    eb_update(bus, 1);
+    assert_touches_few_pages((eb_despawn(bus, 1), eb_update(bus, 1)));
+    close_bus(bus);
+}
+
+// The tables are laid out once, while they are small, and never again.
+static void no_observe_after_a_reserve_moves_the_others(eb_bus *bus) {
+    enum { BATCH = 8, SMALL = 1024 };
+    bus = open_bus();
+    eb_bus_reserve(bus, &(eb_reserve_desc){.observers = MANY, .addresses = MANY});
+    eb_reserve_type(bus, eb_type_of(Hit), MANY);
+    for (uint64_t i = 0; i < MANY; i += BATCH) {
+        begin_counting();
+        for (uint64_t j = i; j < i + BATCH; j++) {
+            listen_at(bus, family_id(FAMILY_POINTERS, j), EB_WORLD);
+        }
+        const int pages = pages_touched();
+        assert_true(i < SMALL || pages <= 2 * FEW_PAGES);
+    }
+    close_bus(bus);
+}
+
+static void dropping_an_owner_does_not_walk_the_inbox_again(eb_bus *bus) {
+    bus = open_bus();
+    eb_inbox *inbox = eb_inbox_create(bus, (size_t)MANY * 64);
+    for (eb_address entity = 1; entity <= MANY; entity++) {
+        eb_post(inbox, entity, Hit);
+        listen_at(bus, EB_WORLD, entity);
+    }
+    eb_drop_owned(bus, 1);
+    assert_touches_few_pages(eb_drop_owned(bus, 2));
+    close_bus(bus);
+}
+
+static void asking_for_queued_events_does_not_walk_the_dropped_again(eb_bus *bus) {
+    bus = open_bus();
+    for (eb_address entity = 1; entity <= MANY; entity++) {
+        queue_hit(bus, entity, 0);
+    }
+    for (eb_address entity = 1; entity < MANY; entity++) {
+        eb_despawn(bus, entity);
+    }
+    assert_true(eb_has_queued(bus));
+    assert_touches_few_pages(eb_has_queued(bus));
+    close_bus(bus);
+}
+
+static void forgetting_a_type_does_not_walk_the_others(eb_bus *bus) {
+    bus = open_bus();
+    for (int i = 0; i < MANY / 10; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "type%d", i);
+        eb_observe_raw(bus, 1, eb_declare_fields(bus, name, NULL, 0), ignore, NULL);
+    }
+    assert_touches_few_pages(eb_forget_type(bus, "type1000"));
+    close_bus(bus);
+}
+
+static void declare_with_default(eb_bus *bus, int number) {
+    const eb_field_desc field = {"x", EB_KIND_F64, {EB_VALUE_NUMBER, .number = number}};
+    eb_declare_fields(bus, "tuned", &field, 1);
+}
+
+static void a_new_default_does_not_walk_the_old_ones(eb_bus *bus) {
+    bus = open_bus();
+    for (int i = 0; i < 3000; i++) {
+        declare_with_default(bus, i);
+    }
+    assert_touches_few_pages(declare_with_default(bus, -1));
+    close_bus(bus);
+}
+
+static const stage_case tests[] = {
+    stage_test(any_two_id_families_are_found_in_a_few_steps),
+    stage_test(a_frame_after_a_spike_of_despawns_pays_only_for_itself),
+    stage_test(no_observe_after_a_reserve_moves_the_others),
+    stage_test(dropping_an_owner_does_not_walk_the_inbox_again),
+    stage_test(asking_for_queued_events_does_not_walk_the_dropped_again),
+    stage_test(forgetting_a_type_does_not_walk_the_others),
+    stage_test(a_new_default_does_not_walk_the_old_ones),
+};
+
+STAGE_SUITE(reach, tests, NULL, STAGE_COLD);
