@@ -69,10 +69,14 @@ public:
 
     // The simulation takes fixed steps, so a frame has none, one or several.
     uint64_t play(int frames_per_second) {
-        for (double owed = 0; !is_over(); draw()) {
-            for (owed += 1.0 / frames_per_second; owed >= STEP && !is_over(); owed -= STEP) {
+        double owed = 0;
+        while (!is_over()) {
+            owed += 1.0 / frames_per_second;
+            while (owed >= STEP && !is_over()) {
+                owed -= STEP;
                 step();
             }
+            draw();
         }
         say("%d hits dealt %d damage; creeps through: %d", hits_, dealt_, escaped_);
         mix(static_cast<uint64_t>(hits_));
@@ -212,7 +216,9 @@ private:
         if (hit.ignites) {
             set_timer(0.5, ctx.target(), Damaged{3, false}, GAME_CLOCK, 4);
         }
-        if ((world_.get<Creep>(ctx.target()).health -= hit.amount) <= 0) {
+        int &health = world_.get<Creep>(ctx.target()).health;
+        health -= hit.amount;
+        if (health <= 0) {
             bus_.despawn(ctx.target());
         }
     }

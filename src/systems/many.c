@@ -106,8 +106,8 @@ eb_status eb_enqueue_many_raw(eb_bus *bus, const eb_address *targets, size_t cou
     eb_channel *channel = NULL;
     eb_status status =
         eb_channel_send(bus, EB_WORLD, type, count != 0 ? events : type, EB_IF_OBSERVED, &channel);
-    if (status != EB_OK || count == 0 ||
-        (status = eb_admit(bus, type->name, EB_WORLD, EB_WORLD)) != EB_OK) {
+    status = status == EB_OK ? eb_admit(bus, type->name, EB_WORLD, EB_WORLD) : status;
+    if (status != EB_OK || count == 0) {
         return status;
     }
     const eb_bulk bulk = {type, targets, events, count};

@@ -168,9 +168,12 @@ static bool read_run(eb_bus *bus, const eb_channel *channel, const eb_bulk *run)
     const eb_member *taps = eb_detail_members(channel->lane.any);
     const uint32_t count = channel->lane.any->count;
     for (uint32_t i = 0; i < count; i++) {
-        eb_reader *self = eb_member_is_live(bus, &taps[i]) ? taps[i].user : NULL;
-        const size_t total = self != NULL ? self->filling.count + run->count : 0;
-        if (self != NULL && total > self->filling.room && !grow_batch(self, total)) {
+        if (!eb_member_is_live(bus, &taps[i])) {
+            continue;
+        }
+        eb_reader *self = taps[i].user;
+        const size_t total = self->filling.count + run->count;
+        if (total > self->filling.room && !grow_batch(self, total)) {
             return false;
         }
     }
@@ -239,27 +242,28 @@ static eb_invoker collector_for(uint64_t key, size_t size) {
     return size % 4 == 0 && size <= 16 ? by_words[size / 4 - 1] : collect_bytes;
 }
 
-static eb_status connect_reader(eb_reader *self, const eb_type *type) {
-    eb_bus *bus = self->bus;
+// The channel for a reader, or NULL after a refusal, which is logged.
+static eb_channel *open_for_reading(eb_bus *bus, const eb_type *type) {
     eb_channel *channel = NULL;
-    eb_status status = eb_require_copies(bus, EB_WORLD, type);
-    if (status != EB_OK ||
-        (status = eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, &channel)) != EB_OK) {
-        return status;
-    }
+    return eb_require_copies(bus, EB_WORLD, type) == EB_OK &&
+                   eb_channel_open(bus, EB_WORLD, type, EB_ALWAYS, &channel) == EB_OK
+               ? channel
+               : NULL;
+}
+
+// False if there is no memory.
+static bool connect_reader(eb_reader *self, eb_channel *channel, const eb_type *type) {
     const uint64_t key = channel->lane.keys[EB_TO_OPEN];
-    self->tap = eb_hooks_meet(bus, channel, type, false)
-                    ? eb_tap_add(bus, channel, collector_for(key, type->size), self)
+    const size_t size = channel->type->size;
+    self->tap = eb_hooks_meet(self->bus, channel, type, false)
+                    ? eb_tap_add(self->bus, channel, collector_for(key, size), self)
                     : 0;
-    if (self->tap == 0) {
-        return eb_log_no_memory(bus, type->name, EB_WORLD, "a reader");
-    }
     self->channel = channel;
     self->key = key;
-    self->stride = eb_has_hooks(type) ? sizeof(eb_parcel *) : type->size;
+    self->stride = has_parcels(self) ? sizeof(eb_parcel *) : size;
     self->filling.room = 0;
     self->shown.room = 0;
-    return EB_OK;
+    return self->tap != 0;
 }
 
 // This and the next two may leave cleanups.
@@ -360,16 +364,19 @@ eb_reader *eb_reader_create_raw(eb_bus *bus, const eb_type *type) {
     if (!eb_require_bus(bus) || eb_admit(bus, eb_type_name(type), EB_WORLD, EB_WORLD) != EB_OK) {
         return NULL;
     }
-    reader_list *list = eb_layer_state(bus, &reader_layer, sizeof *list, init_readers);
-    eb_reader *self = list != NULL ? eb_new(&bus->memory, eb_reader) : NULL;
-    if (self == NULL) {
-        eb_log_no_memory(bus, eb_type_name(type), EB_WORLD, "a reader");
+    eb_channel *channel = open_for_reading(bus, type);
+    if (channel == NULL) {
         return NULL;
     }
-    self->bus = bus;
-    self->limit = EB_DEFAULT_READER_LIMIT;
-    if (connect_reader(self, type) != EB_OK) {
+    reader_list *list = eb_layer_state(bus, &reader_layer, sizeof *list, init_readers);
+    eb_reader *self = list != NULL ? eb_new(&bus->memory, eb_reader) : NULL;
+    if (self != NULL) {
+        self->bus = bus;
+        self->limit = EB_DEFAULT_READER_LIMIT;
+    }
+    if (self == NULL || !connect_reader(self, channel, type)) {
         eb_delete(&bus->memory, eb_reader, self);
+        eb_log_no_memory(bus, channel->name, EB_WORLD, "a reader");
         return NULL;
     }
     self->older = list->newest;
@@ -451,10 +458,16 @@ static bool can_read(eb_reader *self, const eb_type *type) {
                "the reader was made for another type or layout");
         return false;
     }
-    if (!connected) {
-        drop_unread(self);
+    if (connected) {
+        return true;
     }
-    return connected || connect_reader(self, type) == EB_OK;
+    disconnect_reader(self);
+    eb_channel *channel = open_for_reading(self->bus, type);
+    if (channel != NULL && !connect_reader(self, channel, type)) {
+        eb_log_no_memory(self->bus, channel->name, EB_WORLD, "a reader");
+        return false;
+    }
+    return channel != NULL;
 }
 
 const void *eb_read_raw(eb_reader *reader, const eb_type *type, size_t *count,

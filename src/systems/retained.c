@@ -91,12 +91,13 @@ static bool keep(eb_bus *bus, kept_events *kept, eb_address address, eb_parcel *
     }
     const uint32_t number = eb_map_number(&kept->map, event);
     event->address = address;
-    event->tenure = eb_tenure_begin(bus, EB_WORLD, address, (eb_holder){kept->remove, number});
-    if (event->tenure == NULL) {
+    eb_tenure *tenure = eb_tenure_begin(bus, EB_WORLD, address, (eb_holder){kept->remove, number});
+    if (tenure == NULL) {
         eb_map_remove(&kept->map, event);
         return false;
     }
-    eb_tenure_fill(event->tenure, NULL, NULL, parcel);
+    event->tenure = tenure;
+    eb_tenure_fill(tenure, NULL, NULL, parcel);
     link_kept(kept, number);
     if (old != 0) {
         remove_kept(bus, kept, old);
@@ -292,7 +293,8 @@ static eb_status keep_and_send(eb_bus *bus, eb_address address, eb_scratch *parc
     const eb_route route = {.channel = sent->channel, .target = address};
     eb_delivery *delivery = NULL;
     eb_status status = eb_admit(bus, route.channel->name, address, EB_WORLD);
-    if (status != EB_OK || (status = eb_delivery_prepare(bus, &route, &delivery)) != EB_OK) {
+    status = status == EB_OK ? eb_delivery_prepare(bus, &route, &delivery) : status;
+    if (status != EB_OK) {
         return status;
     }
     if (!keep(bus, &retainer_of(bus)->kept, address, parcels->items[0].parcel)) {
@@ -308,13 +310,12 @@ static eb_status keep_and_send(eb_bus *bus, eb_address address, eb_scratch *parc
 
 EB_APART static eb_status retain_anew(eb_bus *bus, eb_address address, const eb_type *type,
                                       const void *event) {
-    eb_status status = eb_check_bus(bus);
-    if (status != EB_OK || (status = eb_require_copies(bus, address, type)) != EB_OK ||
-        !eb_monitor_passes(bus, EB_BY_RETAIN, address, type, event)) {
+    eb_status status = eb_admit(bus, eb_type_name(type), EB_WORLD, EB_WORLD);
+    status = status == EB_OK ? eb_require_copies(bus, address, type) : status;
+    if (status != EB_OK || !eb_monitor_passes(bus, EB_BY_RETAIN, address, type, event)) {
         return status;
     }
-    // Attaching pins deliveries, which must not happen once one has been prepared.
-    eb_scratch *parcels = bus->closing || eb_retained_attach(bus) ? eb_scratch_begin(bus, 2) : NULL;
+    eb_scratch *parcels = eb_retained_attach(bus) ? eb_scratch_begin(bus, 2) : NULL;
     if (parcels == NULL) {
         return eb_log_no_memory(bus, eb_type_name(type), address, "a retained event");
     }
