@@ -43,4 +43,28 @@ static inline uint64_t eb_mix_bytes(uint64_t hash, const uint8_t *bytes, size_t 
     return eb_mix(hash, rest);
 }
 
+// Each step waits for the one before, so four sums run side by side.
+static inline uint64_t eb_checksum(const uint8_t *bytes, size_t size) {
+    uint64_t sums[4] = {0};
+    for (; size >= sizeof sums; bytes += sizeof sums, size -= sizeof sums) {
+        sums[0] = eb_mix(sums[0], eb_load64(bytes));
+        sums[1] = eb_mix(sums[1], eb_load64(bytes + 8));
+        sums[2] = eb_mix(sums[2], eb_load64(bytes + 16));
+        sums[3] = eb_mix(sums[3], eb_load64(bytes + 24));
+    }
+    return eb_mix_bytes(eb_mix(eb_mix(eb_mix(sums[0], sums[1]), sums[2]), sums[3]), bytes, size);
+}
+
+// Whether a type's events are encoded as they lie in memory, so that one copy does for all fields.
+static inline bool eb_is_flat(const eb_type *type) {
+    size_t end = 0;
+    for (size_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].offset != end || type->fields[i].kind == EB_KIND_STRING) {
+            return false;
+        }
+        end += type->fields[i].size;
+    }
+    return end == type->size && eb_load16((const uint8_t *)&(uint16_t){1}) == 1;
+}
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/attach.h"
 #include "core/delivery/depth.h"
+#include "save/hash.h"
 #include "save/policy.h"
 #include "save/state.h"
 
@@ -46,54 +47,6 @@ EB_COLD static traits learn(eb_frames *self, const char *name, uint64_t key) {
     return learnt;
 }
 
-#define WIDENED(type) (memcpy(&bits, at, sizeof(type)), eb_mix(hash, (uint64_t)bits.as_##type))
-
-// A whole number counts by its value, since a `long` or a `size_t` has another size elsewhere.
-// Bytes do not count, since they may hold padding.
-EB_DETAIL_INLINE uint64_t hash_field(uint64_t hash, const eb_field *field, const uint8_t *event) {
-    const uint8_t *at = event + field->offset;
-    union {
-        int8_t as_int8_t;
-        int16_t as_int16_t;
-        int32_t as_int32_t;
-        uint8_t as_uint8_t;
-        uint16_t as_uint16_t;
-        uint32_t as_uint32_t;
-        uint64_t as_uint64_t;
-    } bits;
-    uint8_t encoded[sizeof(eb_vec3)];
-    const char *text = NULL;
-    switch (field->kind) {
-    case EB_KIND_I8:
-        return WIDENED(int8_t); // NOLINT(bugprone-signed-char-misuse,cert-str34-c): a number.
-    case EB_KIND_I16:
-        return WIDENED(int16_t);
-    case EB_KIND_I32:
-        return WIDENED(int32_t);
-    case EB_KIND_BOOL:
-    case EB_KIND_U8:
-        return WIDENED(uint8_t);
-    case EB_KIND_U16:
-        return WIDENED(uint16_t);
-    case EB_KIND_U32:
-    case EB_KIND_F32:
-        return WIDENED(uint32_t);
-    case EB_KIND_I64:
-    case EB_KIND_U64:
-    case EB_KIND_F64:
-    case EB_KIND_ENTITY:
-        return WIDENED(uint64_t);
-    case EB_KIND_VEC3:
-    case EB_KIND_COLOR:
-        return eb_mix_bytes(hash, encoded, eb_encode_field(encoded, EB_KIND_VEC3, at));
-    case EB_KIND_STRING:
-        text = eb_string_at(at, 0);
-        return eb_mix_bytes(hash, (const uint8_t *)text, text != NULL ? strlen(text) + 1 : 0);
-    default:
-        return hash;
-    }
-}
-
 static uint32_t depth_of(const eb_bus *bus) {
     return bus->fiber->depth + eb_trips_running(bus);
 }
@@ -118,32 +71,47 @@ EB_APART static bool screen(eb_frames *self, traits known, eb_way way, eb_addres
     return true;
 }
 
-static bool see_send(eb_bus *bus, eb_way way, eb_address address, const eb_type *type,
-                     const void *event) {
+EB_DETAIL_INLINE void add_to_hash(eb_frames *self, const traits *known, eb_way way,
+                                  eb_address address, const eb_type *type, const void *event) {
+    if (known->hashed && way != EB_BY_ENQUEUE && way != EB_BY_LATEST) {
+        const uint64_t hash = eb_hash_fields(eb_mix(known->name_hash, address), type, event);
+        self->head.hash = eb_mix(self->head.hash, hash);
+    }
+}
+
+EB_APART static bool see_any_send(eb_bus *bus, eb_way way, eb_address address, const eb_type *type,
+                                  const void *event) {
     eb_frames *self = frames_of(bus);
-    uint64_t key = type != NULL && type->cache != NULL ? EB_DETAIL_LOAD(type->cache->key) : 0;
-    key = EB_LIKELY(key != 0) ? key : eb_type_key(type);
-    if (EB_UNLIKELY(key == 0 || event == NULL || address == EB_ANY)) {
+    const uint64_t key = eb_type_key(type);
+    if (key == 0 || event == NULL || address == EB_ANY) {
         return true;
     }
     const traits *found = eb_map_find(&self->traits, key);
-    const traits known = EB_LIKELY(found != NULL) ? *found : learn(self, type->name, key);
-    if (EB_UNLIKELY(self->standing_in) && depth_of(bus) == 0) {
+    const traits known = found != NULL ? *found : learn(self, type->name, key);
+    if (self->standing_in && depth_of(bus) == 0) {
         self->standing_in = false;
     }
-    if (EB_UNLIKELY(self->replaying)) {
+    if (self->replaying) {
         self->replaying = !known.input;
-    } else if (EB_UNLIKELY(known.input || known.stand_in) &&
-               !screen(self, known, way, address, type, event)) {
+    } else if ((known.input || known.stand_in) && !screen(self, known, way, address, type, event)) {
         return false;
     }
-    if (known.hashed && way != EB_BY_ENQUEUE && way != EB_BY_LATEST) {
-        uint64_t hash = eb_mix(known.name_hash, address);
-        for (size_t i = 0; i < type->field_count; i++) {
-            hash = hash_field(hash, &type->fields[i], event);
-        }
-        self->head.hash = eb_mix(self->head.hash, hash);
+    add_to_hash(self, &known, way, address, type, event);
+    return true;
+}
+
+// Most events need only hashing.
+static bool see_send(eb_bus *bus, eb_way way, eb_address address, const eb_type *type,
+                     const void *event) {
+    eb_frames *self = frames_of(bus);
+    const traits *known = EB_LIKELY(type != NULL && type->cache != NULL)
+                              ? eb_map_find(&self->traits, EB_DETAIL_LOAD(type->cache->key))
+                              : NULL;
+    if (EB_UNLIKELY(known == NULL || known->input || known->stand_in || self->standing_in ||
+                    event == NULL || address == EB_ANY)) {
+        return see_any_send(bus, way, address, type, event);
     }
+    add_to_hash(self, known, way, address, type, event);
     return true;
 }
 

@@ -84,10 +84,7 @@ int64_t eb_read_int(eb_loader *loader) {
 }
 
 double eb_read_number(eb_loader *loader) {
-    const uint64_t bits = eb_read_u64(loader);
-    double value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return eb_read_f64(loader);
 }
 
 eb_address eb_read_address(eb_loader *loader) {
@@ -242,7 +239,7 @@ bool eb_read_chunk(eb_loader *self, eb_span *file) {
         return false;
     }
     const uint8_t *body = file->at + EB_CHUNK_HEAD;
-    if (eb_mix_bytes(0, body, size) != eb_load64(body + size)) {
+    if (eb_checksum(body, size) != eb_load64(body + size)) {
         eb_loader_damaged(self, "its checksum does not match");
         return false;
     }

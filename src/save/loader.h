@@ -30,6 +30,7 @@ typedef struct eb_saved_type {
     size_t field_count;
     uint32_t codec_version;
     bool has_codec;
+    bool flat;    // Its encoding is the event as `type` has it.
     bool skipped; // A warning is owed.
     const eb_type *type;
     uint64_t key;
@@ -80,6 +81,13 @@ EB_DETAIL_INLINE const uint8_t *eb_read_next(eb_loader *self, size_t size) {
 EB_DETAIL_INLINE uint64_t eb_read_u64(eb_loader *self) {
     const uint8_t *at = eb_read_next(self, sizeof(uint64_t));
     return at != NULL ? eb_load64(at) : 0;
+}
+
+EB_DETAIL_INLINE double eb_read_f64(eb_loader *self) {
+    const uint64_t bits = eb_read_u64(self);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 // eb_read_uint(), without a call if the number has one byte.

@@ -2,6 +2,7 @@ sources += files(
   'buffer.c',
   'failure.c',
   'frames.c',
+  'hash.c',
   'load.c',
   'loader.c',
   'pending.c',

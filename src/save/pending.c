@@ -37,12 +37,12 @@ static void read_timer(eb_loader *loader, eb_timer_state *timer) {
     *timer =
         (eb_timer_state){.id = eb_read_u64(loader), .count = 1, .paused = (flags & PAUSED) != 0};
     timer->elapsed = eb_read_u64(loader);
-    timer->first = eb_read_number(loader);
+    timer->first = eb_read_f64(loader);
     if (flags & OWNED) {
         timer->owner = eb_read_target(loader);
     }
     if (flags & REPEATS) {
-        timer->period = eb_read_number(loader);
+        timer->period = eb_read_f64(loader);
         timer->round = eb_read_small(loader, UINT64_MAX);
         timer->count = eb_read_small(loader, UINT64_MAX);
     }

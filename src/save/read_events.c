@@ -38,12 +38,15 @@ EB_COLD static bool match(eb_loader *self, eb_saved_type *saved, const eb_type *
                        obstacle.field);
     }
     eb_saved_field *fields = fields_of(self, saved);
+    saved->flat = !saved->has_codec && saved->field_count == type->field_count && eb_is_flat(type);
     for (size_t i = 0; i < saved->field_count; i++) {
         eb_saved_field *field = &fields[i];
         field->to = eb_find_field(type, field->name);
         field->dropped |= field->to == NULL;
-        field->direct = is_same_layout(field) && eb_encoded_size(field->kind) > 1 &&
+        field->direct = is_same_layout(field) && eb_encoded_size(field->kind) != 0 &&
+                        field->kind != EB_KIND_BOOL &&
                         (self->desc.map == NULL || !is_entity(field));
+        saved->flat = saved->flat && field->direct && field->to == &type->fields[i];
     }
     saved->type = self->failure.status == EB_OK ? type : NULL;
     saved->key = eb_type_key(type);
@@ -73,7 +76,7 @@ static bool place(const eb_loader *self, const eb_saved_field *field, const uint
         }
         return is_same_layout(field);
     }
-    if (field->size == 1 && is_same_layout(field)) {
+    if (field->kind == EB_KIND_BOOL && to->kind == EB_KIND_BOOL) {
         event[to->offset] = *at;
         return true;
     }
@@ -148,6 +151,13 @@ EB_APART static bool read_through_codec(eb_loader *self, const eb_saved_type *sa
 
 // Reads an event of a type that has been matched.
 EB_DETAIL_INLINE bool read_matched(eb_loader *self, const eb_saved_type *saved, uint8_t *event) {
+    if (saved->flat) {
+        const uint8_t *at = eb_read_next(self, saved->type->size);
+        if (at != NULL) {
+            eb_copy_event(event, at, saved->type->size);
+        }
+        return at != NULL;
+    }
     if (EB_LIKELY(saved->type->defaults != NULL)) {
         eb_copy_event(event, saved->type->defaults, saved->type->size);
     } else {

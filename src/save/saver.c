@@ -132,6 +132,7 @@ void eb_chunk_begin(eb_saver *self) {
     self->descriptions.count = 0;
     self->described = 0;
     eb_map_clear(&self->types);
+    self->recent = NULL;
     eb_write_u64(self, 0);
     self->chunk = self->bytes.count;
     eb_span_begin(self);
@@ -144,7 +145,7 @@ void eb_chunk_end(eb_saver *self) {
         uint8_t *body = self->bytes.items + self->chunk;
         const size_t size = self->bytes.count - self->chunk;
         eb_store64(body - EB_CHUNK_HEAD, guarded((uint32_t)size));
-        eb_write_u64(self, eb_mix_bytes(0, body, size));
+        eb_write_u64(self, eb_checksum(body, size));
     }
 }
 

@@ -16,6 +16,7 @@ struct eb_saver {
     eb_bytes descriptions; // Of the chunk's types.
     uint32_t described;
     eb_map types; // Of eb_written_type, by the type's key.
+    struct eb_written_type *recent;
     const eb_save_desc *desc;
     eb_failure failure;
 };
@@ -28,6 +29,7 @@ typedef struct eb_written_type {
     size_t size;     // Of its fields but for the strings, encoded.
     uint32_t number; // In the chunk, from 1. Zero until it has been described.
     bool transient;
+    bool flat; // Set once it has been described.
 } eb_written_type;
 
 void eb_saver_init(eb_saver *self, eb_bus *bus);

@@ -23,13 +23,21 @@ EB_COLD static eb_written_type *meet(eb_saver *self, const eb_type *type, uint64
     return met;
 }
 
-// What the saver knows of a sound descriptor, until it meets another. NULL if there is no memory.
-EB_DETAIL_INLINE eb_written_type *look_up(eb_saver *self, const eb_type *type, uint64_t key) {
+EB_APART static eb_written_type *search(eb_saver *self, const eb_type *type, uint64_t key) {
     eb_written_type *found = eb_map_find(&self->types, key);
     while (found != NULL && EB_UNLIKELY(found->type != type)) {
         found = eb_map_next(&self->types, found);
     }
-    return EB_LIKELY(found != NULL) ? found : meet(self, type, key);
+    self->recent = EB_LIKELY(found != NULL) ? found : meet(self, type, key);
+    return self->recent;
+}
+
+// What the saver knows of a sound descriptor, until it meets another. NULL if there is no memory.
+EB_DETAIL_INLINE eb_written_type *look_up(eb_saver *self, const eb_type *type, uint64_t key) {
+    eb_written_type *recent = self->recent;
+    return recent != NULL && recent->type == type && recent->slot.key == key
+               ? recent
+               : search(self, type, key);
 }
 
 static void swap_bytes(eb_saver *self) {
@@ -64,6 +72,7 @@ EB_COLD static bool describe(eb_saver *self, eb_written_type *written) {
         written->size += field->kind != EB_KIND_STRING ? field->size : 0;
     }
     swap_bytes(self);
+    written->flat = !has_codec && eb_is_flat(type);
     written->number = ++self->described;
     return true;
 }
@@ -74,6 +83,11 @@ static void write_fields(eb_saver *self, const eb_written_type *written, const u
         return;
     }
     at = eb_store_uint(at, written->number);
+    if (written->flat) {
+        eb_copy_event(at, event, written->size);
+        eb_saver_keep(self, at + written->size);
+        return;
+    }
     const eb_field *fields = written->type->fields;
     for (size_t i = 0, count = written->type->field_count; i < count; i++) {
         const size_t size = fields[i].size;

@@ -65,17 +65,26 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
     return (sum << 29 | sum >> 35) * 0xd1342543de82ef95U;
 }
 
+static uint64_t checksum(const uint8_t *body, size_t length) {
+    uint64_t sums[4] = {0};
+    size_t at = 0;
+    for (; at < length - length % 32; at += 8) {
+        sums[at / 8 % 4] = mix(sums[at / 8 % 4], word_at(body + at, 8));
+    }
+    uint64_t sum = mix(mix(mix(mix(sums[0], sums[1]), sums[2]), sums[3]), length % 32);
+    for (; at <= length; at += 8) {
+        sum = mix(sum, word_at(body + at, length - at < 8 ? length - at : 8));
+    }
+    return sum;
+}
+
 static void mend(uint8_t *bytes, size_t size) {
     for (size_t at = 16; at + 16 <= size;) {
         const size_t stated = (size_t)word_at(bytes + at, 4);
         const size_t length = stated < size - at - 16 ? stated : size - at - 16;
         uint8_t *body = bytes + at + 8;
-        uint64_t sum = mix(0, length);
-        for (size_t i = 0; i <= length; i += 8) {
-            sum = mix(sum, word_at(body + i, length - i < 8 ? length - i : 8));
-        }
         put_word(bytes + at, (uint64_t)~length << 32 | length, 8);
-        put_word(body + length, sum, 8);
+        put_word(body + length, checksum(body, length), 8);
         at += length + 16;
     }
 }
