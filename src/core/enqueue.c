@@ -38,7 +38,7 @@ static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address addres
     return status;
 }
 
-eb_status eb_admit_stored(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
+eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
                           const void *event, eb_channel **channel) {
     const eb_status status = eb_admit(bus, eb_type_name(type), address, owner);
     return status == EB_OK ? admit(bus, address, type, event, channel) : status;
@@ -72,7 +72,7 @@ static eb_waiting peek_parcel(eb_bus *bus, eb_reference *reference) {
     return (eb_waiting){eb_parcel_event(take_parcel(bus, reference)), NULL};
 }
 
-static const eb_source parcels = {peek_parcel, take_parcel};
+static const eb_source parcels = {.peek = peek_parcel, .take = take_parcel};
 
 void eb_enqueue_parcel(eb_bus *bus, eb_address address, eb_parcel *parcel) {
     eb_queue_refer(bus, parcel->channel, address, (eb_reference){&parcels, (uintptr_t)parcel});

@@ -56,7 +56,7 @@ static eb_parcel *take(eb_bus *bus, eb_reference *reference) {
     return remove_waiting(self, eb_slots_at(&self->waiting.slots, (uint32_t)reference->handle));
 }
 
-const eb_source eb_latest_source = {peek, take};
+const eb_source eb_latest_source = {.peek = peek, .take = take};
 
 // The event to replace, or NULL. One that was meant for the address's last occupant is dropped.
 static waiting *find(latest *self, uint64_t key, const eb_channel *channel, eb_address address) {

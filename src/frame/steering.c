@@ -3,7 +3,6 @@
 #include "core/enqueue.h"
 #include "frame/timers.h"
 
-#include <float.h>
 #include <math.h>
 
 static const eb_queued_firing *as_firing(const eb_reference *reference) {
@@ -61,7 +60,7 @@ static eb_status check_options(eb_bus *bus, double seconds, eb_address address, 
 
 static const eb_timer_options no_timer_options;
 
-static eb_timer set(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
+EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
                     const void *event, const eb_timer_options *options, eb_transfer transfer) {
     const char *name = eb_type_name(type);
     const eb_timer_options given = options != NULL ? *options : no_timer_options;
@@ -81,9 +80,10 @@ static eb_timer set(eb_bus *bus, double seconds, eb_address address, const eb_ty
         return (eb_timer){0};
     }
 
-    eb_timers *self = eb_timers_attach(bus);
+    eb_timers *self = eb_timers_of(bus);
+    self = self != NULL ? self : eb_timers_attach(bus);
     const bool tenured = parcel != NULL || address != EB_WORLD || given.owner != EB_WORLD;
-    const bool room = self != NULL && eb_timers_reserve(self, given.clock, 1);
+    const bool room = self != NULL && (eb_timers_have_room(self, given.clock) || eb_timers_reserve(self, given.clock, 1));
     eb_tenure *tenure =
         room && tenured ? eb_tenure_begin(bus, given.owner, address, (eb_holder){0}) : NULL;
     if (!room || (tenured && tenure == NULL)) {
@@ -114,14 +114,20 @@ static eb_timer set(eb_bus *bus, double seconds, eb_address address, const eb_ty
     return (eb_timer){id};
 }
 
+EB_APART static eb_timer set_any(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
+                    const void *event, const eb_timer_options *options, eb_transfer transfer) {
+    return set(bus, seconds, address, type, event, options, transfer);
+}
+
+// A timer without options has a copy of its own, from which the compiler drops their tests.
 eb_timer eb_enqueue_after_raw(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
                               const void *event, const eb_timer_options *options) {
-    return set(bus, seconds, address, type, event, options, EB_COPY);
+    return options == NULL ? set(bus, seconds, address, type, event, NULL, EB_COPY) : set_any(bus, seconds, address, type, event, options, EB_COPY);
 }
 
 eb_timer eb_enqueue_after_move(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
                                void *event, const eb_timer_options *options) {
-    return set(bus, seconds, address, type, event, options, EB_MOVE);
+    return set_any(bus, seconds, address, type, event, options, EB_MOVE);
 }
 
 bool eb_is_pending(const eb_bus *bus, eb_timer timer) {

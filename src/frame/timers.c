@@ -3,48 +3,13 @@
 #include "core/attach.h"
 #include "frame/shrink.h"
 
-#include <float.h>
-
 // Clocks start far from zero, since a timer can be due before it was set.
 #define FIRST_TICK (UINT64_C(1) << 62)
 #define LAST_TICK (FIRST_TICK + (UINT64_C(1) << 63))
 
-// Steps and delays may have been floats, so a span counts as over within their rounding: one part
-// in eight million, and at most a millisecond.
-static double slack(double span) {
-    const double most = EB_TICKS_PER_SECOND / 1000;
-    return 2 + (span * FLT_EPSILON < most ? span * FLT_EPSILON : most);
-}
-
-// Each round is measured from the start, so a repeating timer does not drift.
-static double span_of(const eb_timer_record *timer) {
-    return timer->first + timer->period * (double)timer->round;
-}
-
-static uint64_t tick_after(uint64_t start, double span) {
-    if (EB_LIKELY(span < 0x1p63)) {
-        return start + (uint64_t)(int64_t)span;
-    }
-    return start + (span < 0x1p64 ? (uint64_t)span : UINT64_MAX);
-}
-
-static uint64_t due_tick(const eb_timer_record *timer) {
-    const double span = span_of(timer);
-    const double least = span < 0 ? span : 0;
-    return tick_after(timer->start, span > slack(span) ? span - slack(span) : least);
-}
-
 double eb_timer_left(const eb_timers *self, const eb_timer_record *timer) {
-    const double left = span_of(timer) - (double)eb_timer_elapsed(self, timer);
+    const double left = eb_timer_span(timer) - (double)eb_timer_elapsed(self, timer);
     return left > 0 ? left / EB_TICKS_PER_SECOND : 0;
-}
-
-static eb_schedule *schedule_of(const eb_timers *self, const eb_timer_record *timer) {
-    return self->clocks[timer->clock].schedule;
-}
-
-static bool is_scheduled(const eb_timer_record *timer) {
-    return !timer->paused && !eb_timer_is_spent(timer);
 }
 
 bool eb_timers_reserve(eb_timers *self, unsigned clock, size_t more) {
@@ -62,78 +27,22 @@ bool eb_timers_reserve(eb_timers *self, unsigned clock, size_t more) {
     return eb_schedule_reserve(memory, schedule, more) &&
            (total < self->records.slots.capacity ||
             eb_slots_reserve(memory, &self->records.slots, total)) &&
-           eb_index_reserve(memory, &self->records.index, eb_map_chain(&self->records), total);
-}
-
-static void link_newest(eb_timers *self, uint32_t number) {
-    eb_timer_record *ends = eb_timer_at(self, 0);
-    eb_timer_at(self, number)->older = ends->older;
-    eb_timer_at(self, number)->newer = 0;
-    eb_timer_at(self, ends->older)->newer = number;
-    ends->older = number;
-}
-
-static void unlink_by_age(eb_timers *self, const eb_timer_record *timer) {
-    eb_timer_at(self, timer->older)->newer = timer->newer;
-    eb_timer_at(self, timer->newer)->older = timer->older;
-}
-
-uint32_t eb_timer_add(eb_timers *self, uint64_t id, unsigned clock) {
-    const uint32_t number = eb_slots_take(&self->bus->memory, &self->records.slots);
-    eb_timer_record *timer = eb_timer_at(self, number);
-    timer->due.slot.key = id;
-    timer->queued = 0;
-    timer->epoch = 0;
-    timer->step = 0;
-    timer->fired = 0;
-    timer->clock = (uint8_t)clock;
-    timer->paused = false;
-    eb_index_insert(&self->records.index, eb_map_chain(&self->records), number);
-    link_newest(self, number);
-    eb_schedule_join(self->clocks[clock].schedule, self->clocks[clock].now);
-    return number;
+           eb_index_reserve(memory, &self->records.index, eb_timer_chain(self), total);
 }
 
 void eb_timer_renew(eb_timers *self, uint32_t number) {
-    unlink_by_age(self, eb_timer_at(self, number));
-    link_newest(self, number);
-}
-
-void eb_timer_start(eb_timers *self, uint32_t number) {
-    const eb_timer_record *timer = eb_timer_at(self, number);
-    if (is_scheduled(timer)) {
-        eb_schedule_add(schedule_of(self, timer), number, due_tick(timer));
-    }
+    eb_timer_unlink(self, eb_timer_at(self, number));
+    eb_timer_link(self, number);
 }
 
 void eb_timer_stop(eb_timers *self, uint32_t number) {
     eb_timer_record *timer = eb_timer_at(self, number);
-    if (is_scheduled(timer)) {
-        eb_schedule_remove(schedule_of(self, timer), number);
+    if (eb_timer_is_scheduled(timer)) {
+        eb_schedule_remove(eb_schedule_of(self, timer), &timer->due);
     }
     timer->round -= timer->queued;
     timer->epoch += timer->queued != 0;
     timer->queued = 0;
-}
-
-void eb_timer_remove(eb_timers *self, uint32_t number) {
-    eb_timer_record *timer = eb_timer_at(self, number);
-    if (is_scheduled(timer)) {
-        eb_schedule_remove(schedule_of(self, timer), number);
-    }
-    schedule_of(self, timer)->members--;
-    if (timer->small) {
-        eb_channel_let_go(timer->channel);
-    }
-    if (timer->tenure != NULL) {
-        eb_tenure_end(self->bus, timer->tenure);
-    }
-    timer->queued = 0;
-    unlink_by_age(self, timer);
-    eb_index_remove(&self->records.index, eb_map_chain(&self->records), number);
-    // Ids tell timers apart, so a record's generations need never run out.
-    timer->due.slot.generation = 1;
-    eb_slots_give(&self->records.slots, number);
 }
 
 void eb_timer_drop(eb_bus *bus, uint32_t number) {
@@ -165,41 +74,66 @@ uint32_t eb_timers_next(const eb_timers *self, eb_address address, uint32_t numb
                : timer->newer;
 }
 
+// NULL if the timer has gone, or has taken the firing back.
+EB_DETAIL_INLINE const eb_timer_record *timer_behind(const eb_timers *self,
+                                                     const eb_queued_firing *firing) {
+    if (self == NULL || firing->number >= self->records.slots.end) {
+        return NULL;
+    }
+    const eb_timer_record *timer = eb_timer_at(self, firing->number);
+    return timer->due.slot.key == firing->reference.handle && timer->epoch == firing->epoch &&
+                   timer->queued != 0
+               ? timer
+               : NULL;
+}
+
 static eb_waiting peek(eb_bus *bus, eb_reference *reference) {
     eb_queued_firing *firing = (eb_queued_firing *)reference;
-    const eb_timers *self = eb_timers_of(bus);
-    const eb_timer_record *timer = self != NULL && firing->number < self->records.slots.end
-                                       ? eb_timer_at(self, firing->number)
-                                       : NULL;
-    if (timer == NULL || timer->due.slot.key != reference->handle ||
-        timer->epoch != firing->epoch || timer->queued == 0) {
-        return (eb_waiting){0};
-    }
-    if (timer->small) {
-        return (eb_waiting){.event = firing + 1};
+    const eb_timer_record *timer = timer_behind(eb_timers_of(bus), firing);
+    if (timer == NULL || timer->small) {
+        return (eb_waiting){timer != NULL ? firing + 1 : NULL, NULL};
     }
     const bool last = timer->queued == 1 && eb_timer_is_spent(timer);
     return (eb_waiting){eb_parcel_event(timer->tenure->parcel), last ? NULL : timer->tenure};
 }
 
-static eb_parcel *take(eb_bus *bus, eb_reference *reference) {
-    eb_queued_firing *firing = (eb_queued_firing *)reference;
-    eb_timers *self = eb_timers_of(bus);
+// Fills in what the observers may ask, and says whether this was the timer's last event.
+EB_DETAIL_INLINE bool hand_out(eb_timers *self, eb_queued_firing *firing) {
     eb_timer_record *timer = eb_timer_at(self, firing->number);
     firing->tick = self->clocks[timer->clock].now - firing->tick;
     firing->skipped = timer->skipped;
     firing->step = self->steps;
     firing->clock = timer->clock;
     timer->skipped = 0;
-    if (--timer->queued != 0 || !eb_timer_is_spent(timer)) {
+    return --timer->queued == 0 && eb_timer_is_spent(timer);
+}
+
+static eb_parcel *take(eb_bus *bus, eb_reference *reference) {
+    eb_queued_firing *firing = (eb_queued_firing *)reference;
+    eb_timers *self = eb_timers_of(bus);
+    if (!hand_out(self, firing)) {
         return NULL;
     }
+    const eb_timer_record *timer = eb_timer_at(self, firing->number);
     eb_parcel *parcel = timer->small ? NULL : eb_parcel_send(timer->tenure);
     eb_timer_remove(self, firing->number);
     return parcel;
 }
 
-const eb_source eb_timer_source = {peek, take};
+static void *take_carried(eb_bus *bus, eb_reference *reference) {
+    eb_queued_firing *firing = (eb_queued_firing *)reference;
+    eb_timers *self = eb_timers_of(bus);
+    const eb_timer_record *timer = timer_behind(self, firing);
+    if (timer == NULL || !timer->small) {
+        return NULL;
+    }
+    if (hand_out(self, firing)) {
+        eb_timer_remove(self, firing->number);
+    }
+    return firing + 1;
+}
+
+const eb_source eb_timer_source = {.peek = peek, .take = take, .take_carried = take_carried};
 
 bool eb_timer_queue(eb_timers *self, uint32_t number, uint64_t tick) {
     eb_timer_record *timer = eb_timer_at(self, number);
@@ -213,7 +147,9 @@ bool eb_timer_queue(eb_timers *self, uint32_t number, uint64_t tick) {
     firing->number = number;
     firing->epoch = timer->epoch;
     firing->tick = tick;
-    eb_copy_event(firing + 1, timer->event.bytes, carried);
+    for (size_t i = 0; i < carried; i += EB_QUEUED_ALIGNMENT) {
+        memcpy((char *)(firing + 1) + i, timer->event.bytes + i, EB_QUEUED_ALIGNMENT);
+    }
     timer->queued++;
     return true;
 }
@@ -267,7 +203,7 @@ static void close_timers(void *state) {
     eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
-static const eb_layer layer = {
+const eb_layer eb_timer_layer = {
     .clear = clear, .forget = forget, .close = close_timers, .trim = trim};
 
 static void init(eb_bus *bus, void *state) {
@@ -279,34 +215,23 @@ static void init(eb_bus *bus, void *state) {
     }
 }
 
-eb_timers *eb_timers_of(const eb_bus *bus) {
-    return eb_attached(bus, &layer);
-}
-
 eb_timers *eb_timers_attach(eb_bus *bus) {
-    return eb_layer_state(bus, &layer, sizeof(eb_timers), init);
+    return eb_layer_state(bus, &eb_timer_layer, sizeof(eb_timers), init);
 }
 
-eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, double seconds) {
-    const eb_status usable = eb_check_bus(bus);
-    if (usable != EB_OK) {
-        return usable;
-    }
+eb_status eb_refuse_seconds(eb_bus *bus, const char *event, eb_address address, double seconds) {
     if (!(seconds >= 0 && seconds <= DBL_MAX)) {
         return eb_log(bus, EB_ERR_ARGUMENT, event, address,
                       "a time must be finite and not negative, and this is %g", seconds);
     }
-    if (seconds > EB_MAX_SECONDS) {
-        return eb_log(bus, EB_ERR_LIMIT, event, address, "%g seconds is past the limit of %g",
-                      seconds, EB_MAX_SECONDS);
-    }
-    return EB_OK;
+    return eb_log(bus, EB_ERR_LIMIT, event, address, "%g seconds is past the limit of %g", seconds,
+                  EB_MAX_SECONDS);
 }
 
 // Moves a timer on to its first round that is not due, and counts those that it passes.
 EB_COLD static void skip(eb_timers *self, eb_timer_record *timer) {
     const double span = (double)eb_timer_elapsed(self, timer);
-    const double rounds = (span + slack(span) + 1 - timer->first) / timer->period;
+    const double rounds = (span + eb_slack(span) + 1 - timer->first) / timer->period;
     uint64_t round = (rounds > 0 ? (uint64_t)rounds : 0) + 1;
     round = timer->count != 0 && round > timer->count ? timer->count : round;
     if (round > timer->round) {
@@ -319,23 +244,23 @@ EB_COLD static void skip(eb_timers *self, eb_timer_record *timer) {
 // Queues the event of a timer that is due, and moves the timer on. False if there is no memory.
 static bool fire(eb_timers *self, const eb_clock *clock, uint32_t number) {
     eb_timer_record *timer = eb_timer_at(self, number);
-    const uint64_t exact = tick_after(timer->start, span_of(timer));
+    const uint64_t exact = eb_tick_after(timer->start, eb_timer_span(timer));
     if (!eb_timer_queue(self, number, exact < clock->now ? exact : clock->now)) {
         return false;
     }
-    eb_schedule_remove(clock->schedule, number);
+    eb_schedule_remove(clock->schedule, &timer->due);
     if (++timer->round == timer->count) {
         return true;
     }
     timer->fired = timer->step == self->steps ? (uint8_t)(timer->fired + 1) : 1;
     timer->step = self->steps;
-    uint64_t tick = due_tick(timer);
+    uint64_t tick = eb_timer_tick(timer);
     if (timer->fired >= EB_MAX_CATCH_UP && tick <= clock->now) {
         skip(self, timer);
-        tick = due_tick(timer) > clock->now ? due_tick(timer) : clock->now + 1;
+        tick = eb_timer_tick(timer) > clock->now ? eb_timer_tick(timer) : clock->now + 1;
     }
     if (!eb_timer_is_spent(timer)) {
-        eb_schedule_add(clock->schedule, number, tick);
+        eb_schedule_add(clock->schedule, number, &timer->due, tick);
     }
     return true;
 }

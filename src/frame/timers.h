@@ -1,5 +1,5 @@
-// A bus's timers, and the clocks that only the host moves. timers.c keeps the records and turns
-// them into queued events; steering.c has the calls that set and change them.
+// A bus's timers, and the clocks that only the host moves. timers.c turns the records into queued
+// events, and steering.c has the calls that set and change them.
 #ifndef EB_FRAME_TIMERS_H
 #define EB_FRAME_TIMERS_H
 
@@ -7,6 +7,8 @@
 #include "frame/schedule.h"
 
 #include <eventbus/timer.h>
+
+#include <float.h>
 
 // A clock counts in whole ticks and carries the rest, so it is as exact after a month as at first.
 #define EB_TICKS_PER_SECOND 0x1p32
@@ -78,22 +80,46 @@ typedef struct eb_timers {
     eb_clock clocks[EB_CLOCKS];
 } eb_timers;
 
+extern const eb_layer eb_timer_layer;
 extern const eb_source eb_timer_source;
 
-// The first is NULL until the second has been called, which is NULL if there is no memory.
-eb_timers *eb_timers_of(const eb_bus *bus);
+// NULL if there is no memory.
 eb_timers *eb_timers_attach(eb_bus *bus);
 
-// Checks a delay or a step. A refusal is logged.
-eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address, double seconds);
+// NULL until that has been called.
+static inline eb_timers *eb_timers_of(const eb_bus *bus) {
+    for (size_t i = 0; bus != NULL && i < bus->layers.count; i++) {
+        if (bus->layers.items[i].layer == &eb_timer_layer) {
+            return bus->layers.items[i].state;
+        }
+    }
+    return NULL;
+}
+
+EB_COLD eb_status eb_refuse_seconds(eb_bus *bus, const char *event, eb_address address,
+                                    double seconds);
+
+// Checks the bus, and a delay or a step. A refusal is logged.
+static inline eb_status eb_check_seconds(eb_bus *bus, const char *event, eb_address address,
+                                         double seconds) {
+    const eb_status usable = eb_check_bus(bus);
+    return usable != EB_OK || (seconds >= 0 && seconds <= EB_MAX_SECONDS)
+               ? usable
+               : eb_refuse_seconds(bus, event, address, seconds);
+}
 
 static inline eb_timer_record *eb_timer_at(const eb_timers *self, uint32_t number) {
     return (eb_timer_record *)self->records.slots.records + number;
 }
 
+// As eb_map_chain(), with a stride that the compiler knows.
+static inline eb_chain eb_timer_chain(const eb_timers *self) {
+    return (eb_chain){self->records.slots.records, sizeof(eb_timer_record), offsetof(eb_slot, next)};
+}
+
 // The number of a timer, or zero if it is not pending. `self` may be NULL.
-static inline uint32_t eb_timer_find(const eb_timers *self, uint64_t id) {
-    return self != NULL ? eb_index_find(&self->records.index, eb_map_chain(&self->records), id) : 0;
+EB_DETAIL_INLINE uint32_t eb_timer_find(const eb_timers *self, uint64_t id) {
+    return self != NULL ? eb_index_find(&self->records.index, eb_timer_chain(self), id) : 0;
 }
 
 // Walk the timers by age: all for EB_ANY, or else at least those at `address`. Zero is the end.
@@ -113,26 +139,118 @@ static inline uint64_t eb_timer_elapsed(const eb_timers *self, const eb_timer_re
     return timer->paused ? timer->start : self->clocks[timer->clock].now - timer->start;
 }
 
+// Steps and delays may have been floats, so a span counts as over within their rounding: one part
+// in eight million, and at most a millisecond.
+EB_DETAIL_INLINE double eb_slack(double span) {
+    const double most = EB_TICKS_PER_SECOND / 1000;
+    return 2 + (span * FLT_EPSILON < most ? span * FLT_EPSILON : most);
+}
+
+// Each round is measured from the start, so a repeating timer does not drift.
+EB_DETAIL_INLINE double eb_timer_span(const eb_timer_record *timer) {
+    return timer->first + timer->period * (double)timer->round;
+}
+
+EB_DETAIL_INLINE uint64_t eb_tick_after(uint64_t start, double span) {
+    if (EB_LIKELY(span < 0x1p63)) {
+        return start + (uint64_t)(int64_t)span;
+    }
+    return start + (span < 0x1p64 ? (uint64_t)span : UINT64_MAX);
+}
+
+EB_DETAIL_INLINE uint64_t eb_timer_tick(const eb_timer_record *timer) {
+    const double span = eb_timer_span(timer);
+    const double least = span < 0 ? span : 0;
+    return eb_tick_after(timer->start, span > eb_slack(span) ? span - eb_slack(span) : least);
+}
+
 // The seconds until its next round, or zero if that is due.
 double eb_timer_left(const eb_timers *self, const eb_timer_record *timer);
+
+static inline eb_schedule *eb_schedule_of(const eb_timers *self, const eb_timer_record *timer) {
+    return self->clocks[timer->clock].schedule;
+}
+
+static inline bool eb_timer_is_scheduled(const eb_timer_record *timer) {
+    return !timer->paused && !eb_timer_is_spent(timer);
+}
 
 // Makes room for more timers on one clock.
 bool eb_timers_reserve(eb_timers *self, unsigned clock, size_t more);
 
+// Whether that has been done for one more.
+static inline bool eb_timers_have_room(const eb_timers *self, unsigned clock) {
+    const eb_schedule *schedule = self->clocks[clock].schedule;
+    return schedule != NULL && schedule->members < schedule->heap.capacity &&
+           self->records.slots.free != 0 && self->records.index.count < self->records.index.mask / 2;
+}
+
+static inline void eb_timer_link(eb_timers *self, uint32_t number) {
+    eb_timer_record *ends = eb_timer_at(self, 0);
+    eb_timer_at(self, number)->older = ends->older;
+    eb_timer_at(self, number)->newer = 0;
+    eb_timer_at(self, ends->older)->newer = number;
+    ends->older = number;
+}
+
+static inline void eb_timer_unlink(eb_timers *self, const eb_timer_record *timer) {
+    eb_timer_at(self, timer->older)->newer = timer->newer;
+    eb_timer_at(self, timer->newer)->older = timer->older;
+}
+
 // Adds the newest timer, for which there must be room. Fill in all from `small` on, and start it.
-uint32_t eb_timer_add(eb_timers *self, uint64_t id, unsigned clock);
+EB_DETAIL_INLINE uint32_t eb_timer_add(eb_timers *self, uint64_t id, unsigned clock) {
+    const uint32_t number = eb_slots_take(&self->bus->memory, &self->records.slots);
+    eb_timer_record *timer = eb_timer_at(self, number);
+    timer->due.slot.key = id;
+    timer->queued = 0;
+    timer->epoch = 0;
+    timer->step = 0;
+    timer->fired = 0;
+    timer->clock = (uint8_t)clock;
+    timer->paused = false;
+    eb_index_insert(&self->records.index, eb_timer_chain(self), number);
+    eb_timer_link(self, number);
+    eb_schedule_join(self->clocks[clock].schedule, self->clocks[clock].now);
+    return number;
+}
 
 // Makes a timer the newest.
 void eb_timer_renew(eb_timers *self, uint32_t number);
 
 // Puts a timer in its schedule, unless it is paused or spent.
-void eb_timer_start(eb_timers *self, uint32_t number);
+EB_DETAIL_INLINE void eb_timer_start(eb_timers *self, uint32_t number) {
+    eb_timer_record *timer = eb_timer_at(self, number);
+    if (eb_timer_is_scheduled(timer)) {
+        eb_schedule_add(eb_schedule_of(self, timer), number, &timer->due, eb_timer_tick(timer));
+    }
+}
 
 // Takes it out again, and takes back its queued events. Their rounds are then still to come.
 void eb_timer_stop(eb_timers *self, uint32_t number);
 
-// These may leave cleanups. The second counts its queued events as dropped, and suits an eb_holder.
-void eb_timer_remove(eb_timers *self, uint32_t number);
+// This may leave cleanups.
+EB_DETAIL_INLINE void eb_timer_remove(eb_timers *self, uint32_t number) {
+    eb_timer_record *timer = eb_timer_at(self, number);
+    if (eb_timer_is_scheduled(timer)) {
+        eb_schedule_remove(eb_schedule_of(self, timer), &timer->due);
+    }
+    eb_schedule_of(self, timer)->members--;
+    if (timer->small) {
+        eb_channel_let_go(timer->channel);
+    }
+    if (timer->tenure != NULL) {
+        eb_tenure_end(self->bus, timer->tenure);
+    }
+    timer->queued = 0;
+    eb_timer_unlink(self, timer);
+    eb_index_remove(&self->records.index, eb_timer_chain(self), number);
+    // Ids tell timers apart, so a record's generations need never run out.
+    timer->due.slot.generation = 1;
+    eb_slots_give(&self->records.slots, number);
+}
+
+// The same as an eb_holder does it: its queued events count as dropped.
 void eb_timer_drop(eb_bus *bus, uint32_t number);
 
 // Queues a timer's event that was due at `tick`. False if there is no memory.

@@ -13,7 +13,7 @@ void eb_tenures_init(eb_bus *bus) {
     eb_map_init(&bus->rings[EB_TARGET], sizeof(ring));
 }
 
-static bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
+EB_DETAIL_INLINE bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
     if (address == EB_WORLD) {
         return true;
     }
@@ -35,7 +35,7 @@ static bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address addres
     return true;
 }
 
-static void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
+EB_DETAIL_INLINE void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
     if (tenure->rings[role].address == EB_WORLD) {
         return;
     }
@@ -57,7 +57,13 @@ eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address target, eb_
     if (tenure == NULL) {
         return NULL;
     }
-    *tenure = (eb_tenure){.holder = holder};
+    // Zeroing it whole would cost as much as all the rest.
+    tenure->rings[EB_OWNER].address = EB_WORLD;
+    tenure->rings[EB_TARGET].address = EB_WORLD;
+    tenure->holder = holder;
+    tenure->calls = 0;
+    tenure->ended = false;
+    eb_tenure_fill(tenure, NULL, NULL, NULL);
     if (!bind(bus, tenure, EB_OWNER, owner) || !bind(bus, tenure, EB_TARGET, target)) {
         eb_tenure_end(bus, tenure);
         return NULL;
@@ -96,7 +102,9 @@ static void destroy(eb_bus *bus, eb_cleanup *cleanup) {
 }
 
 static void finish(eb_bus *bus, eb_tenure *tenure) {
-    eb_parcel_release(bus, tenure->parcel);
+    if (tenure->parcel != NULL) {
+        eb_parcel_release(bus, tenure->parcel);
+    }
     if (tenure->destroy != NULL) {
         eb_cleanup_add(bus, &tenure->cleanup, destroy);
     } else {

@@ -55,12 +55,13 @@ bool eb_queue_reserve(eb_bus *bus, size_t needed) {
     return true;
 }
 
-static bool make_room(eb_bus *bus, size_t size, size_t alignment) {
-    return eb_queue_reserve(bus, eb_queue_room_for(size, alignment));
+EB_DETAIL_INLINE bool make_room(eb_bus *bus, size_t size, size_t alignment) {
+    const size_t needed = eb_queue_room_for(size, alignment);
+    return needed <= eb_detail_room(bus) || eb_queue_reserve(bus, needed);
 }
 
 // Adds an entry, for which there must be room, and returns its payload.
-static void *append(eb_bus *bus, eb_channel *channel, eb_address address, size_t size,
+EB_DETAIL_INLINE void *append(eb_bus *bus, eb_channel *channel, eb_address address, size_t size,
                     size_t alignment) {
     const uintptr_t payload = (uintptr_t)bus->front.tail + EB_QUEUED_HEADER;
     const size_t offset = EB_QUEUED_HEADER + (-payload & (alignment - 1));

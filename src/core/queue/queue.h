@@ -30,6 +30,9 @@ typedef struct eb_source {
     // The entry is leaving the queue. This hands the event's parcel over, or gives NULL if that
     // repeats or the event lies in the entry.
     eb_parcel *(*take)(eb_bus *bus, eb_reference *reference);
+    // Optional: both in one step, for an event that waits and lies in the entry. Else it gives NULL
+    // and does nothing. It leaves no cleanup.
+    void *(*take_carried)(eb_bus *bus, eb_reference *reference);
 } eb_source;
 
 typedef struct eb_page {
