@@ -68,9 +68,23 @@ static const unsigned char *stop_of(const eb_bus *bus, const pass *self) {
     return position > self->end ? stop - (position - self->end) : stop;
 }
 
+// The event that lies in a reference, which is then the one being delivered; or else NULL.
+EB_DETAIL_INLINE void *take_carried(eb_bus *bus, pass *self, eb_queued *entry) {
+    eb_reference *reference = eb_entry_payload(entry);
+    void *event = reference->source->take_carried != NULL && !((eb_channel *)entry->lane)->despawns
+                      ? reference->source->take_carried(bus, reference)
+                      : NULL;
+    if (event != NULL) {
+        self->referring = entry;
+        ((eb_delivery *)bus->front.next)->ticket = eb_position(self->page, entry);
+    }
+    return event;
+}
+
 // Delivers the entries of the pinned page for as long as they need no preparing, and nothing else
 // moves the queue's head. Says whether it took any. The first is known not to be for a dead entity.
-EB_APART static bool run_plain(eb_bus *bus, pass *self) {
+// They are all plain, or all references that carry their events.
+EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried) {
     const unsigned char *stop = stop_of(bus, self);
     unsigned char *at = bus->queue.head;
     size_t budget = self->budget;
@@ -81,7 +95,8 @@ EB_APART static bool run_plain(eb_bus *bus, pass *self) {
             (entry->state == EB_ENTRY_RUN || eb_is_dead(bus, address) || bus->queue.head != at)) {
             break;
         }
-        if (EB_UNLIKELY(entry->state != EB_ENTRY_PLAIN || bus->front.traced) ||
+        if (EB_UNLIKELY(entry->state != (carried ? EB_ENTRY_REFERENCE : EB_ENTRY_PLAIN) ||
+                        bus->front.traced) ||
             (address != EB_WORLD &&
              eb_cutoffs_cover(&bus->queue.cutoffs, address, eb_position(self->page, entry)))) {
             break;
@@ -91,17 +106,32 @@ EB_APART static bool run_plain(eb_bus *bus, pass *self) {
         if (EB_UNLIKELY(step == EB_STEP_LIBRARY)) {
             break;
         }
+        void *event = carried ? take_carried(bus, self, entry) : eb_entry_payload(entry);
+        if (carried && event == NULL) {
+            break;
+        }
         at += entry->size;
         bus->queue.head = at;
-        eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)entry->lane)->type,
-                          eb_entry_payload(entry));
+        eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)entry->lane)->type, event);
         if (EB_LIKELY(step == EB_STEP_GO)) {
-            eb_deliver_to_seat(bus, entry->lane, address, seat, eb_entry_payload(entry), 0);
+            eb_deliver_to_seat(bus, entry->lane, address, seat, event, 0);
+        }
+        if (carried) {
+            ((eb_delivery *)bus->front.next)->ticket = 0;
+            self->referring = NULL;
         }
     } while (--budget != 0 && at != stop && bus->queue.head == at);
     const bool took = budget != self->budget;
     self->budget = budget;
     return took;
+}
+
+EB_APART static bool run_plain(eb_bus *bus, pass *self) {
+    return run_alike(bus, self, false);
+}
+
+EB_APART static bool run_carried(eb_bus *bus, pass *self) {
+    return run_alike(bus, self, true);
 }
 
 // Delivers the oldest event, whatever it needs. On an error it stays queued.
@@ -183,7 +213,7 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
             status = eb_check_depth(bus, ((eb_channel *)oldest.entry->lane)->type,
                                     oldest.entry->address);
             if (status == EB_OK &&
-                (oldest.entry->state != EB_ENTRY_PLAIN || !run_plain(bus, self))) {
+                !(oldest.entry->state == EB_ENTRY_PLAIN ? run_plain : run_carried)(bus, self)) {
                 status = run_one(bus, self, &oldest);
             }
         }

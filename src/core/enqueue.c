@@ -38,8 +38,8 @@ static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address addres
     return status;
 }
 
-eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
-                          const void *event, eb_channel **channel) {
+eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner,
+                              const eb_type *type, const void *event, eb_channel **channel) {
     const eb_status status = eb_admit(bus, eb_type_name(type), address, owner);
     return status == EB_OK ? admit(bus, address, type, event, channel) : status;
 }

@@ -6,12 +6,13 @@
 
 // Checks an event that a registration is about to store, and opens its channel. A refusal is
 // logged, as below.
-eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
-                          const void *event, eb_channel **channel);
+eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner,
+                              const eb_type *type, const void *event, eb_channel **channel);
 
 // The same, with no call in the common case. There must be a bus.
-EB_DETAIL_INLINE eb_status eb_admit_stored(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
-                          const void *event, eb_channel **channel) {
+EB_DETAIL_INLINE eb_status eb_admit_stored(eb_bus *bus, eb_address address, eb_address owner,
+                                           const eb_type *type, const void *event,
+                                           eb_channel **channel) {
     return EB_LIKELY(bus->restricted == 0 && owner == EB_WORLD)
                ? eb_channel_send(bus, address, type, event, EB_ALWAYS, channel)
                : eb_admit_restricted(bus, address, owner, type, event, channel);

@@ -1,4 +1,5 @@
 sources += files(
+  'cancel.c',
   'each.c',
   'inbox.c',
   'latest.c',

@@ -316,6 +316,7 @@ void eb_restore_commit(eb_restore *self) {
         timers->created = self->clocks.created;
     }
     timers->steps++;
+    timers->loads++;
     const size_t kept = drop_saved_timers(timers);
     eb_queue_clear(self->bus, false);
     commit_timers(self, timers, kept);

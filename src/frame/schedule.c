@@ -58,7 +58,8 @@ static bool turn_wheel(eb_schedule *self, uint64_t limit) {
     const uint64_t bit = self->occupied[level] & (0 - self->occupied[level]);
     const unsigned digit = eb_highest_bit(bit);
     const unsigned shift = level * EB_LEVEL_BITS;
-    const uint64_t start = ((self->cursor >> shift) / EB_LEVEL_WIDTH * EB_LEVEL_WIDTH + digit) << shift;
+    const uint64_t start = ((self->cursor >> shift) / EB_LEVEL_WIDTH * EB_LEVEL_WIDTH + digit)
+                           << shift;
     if (start > limit) {
         self->cursor = limit > self->cursor ? limit : self->cursor;
         return false;

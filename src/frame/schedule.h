@@ -103,7 +103,8 @@ EB_DETAIL_INLINE void eb_schedule_remove(eb_schedule *self, const eb_due *due) {
         return;
     }
     self->buckets[due->place] = due->after;
-    self->occupied[due->place / EB_LEVEL_WIDTH] ^= (uint64_t)(due->after == 0) << due->place % EB_LEVEL_WIDTH;
+    self->occupied[due->place / EB_LEVEL_WIDTH] ^= (uint64_t)(due->after == 0)
+                                                   << due->place % EB_LEVEL_WIDTH;
 }
 
 // The soonest turn if it is at or before `tick`, or else NULL. It lasts until the next change.

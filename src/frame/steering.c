@@ -61,7 +61,8 @@ static eb_status check_options(eb_bus *bus, double seconds, eb_address address, 
 static const eb_timer_options no_timer_options;
 
 EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
-                    const void *event, const eb_timer_options *options, eb_transfer transfer) {
+                              const void *event, const eb_timer_options *options,
+                              eb_transfer transfer) {
     const char *name = eb_type_name(type);
     const eb_timer_options given = options != NULL ? *options : no_timer_options;
     eb_channel *channel = NULL;
@@ -83,7 +84,8 @@ EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, c
     eb_timers *self = eb_timers_of(bus);
     self = self != NULL ? self : eb_timers_attach(bus);
     const bool tenured = parcel != NULL || address != EB_WORLD || given.owner != EB_WORLD;
-    const bool room = self != NULL && (eb_timers_have_room(self, given.clock) || eb_timers_reserve(self, given.clock, 1));
+    const bool room = self != NULL && (eb_timers_have_room(self, given.clock) ||
+                                       eb_timers_reserve(self, given.clock, 1));
     eb_tenure *tenure =
         room && tenured ? eb_tenure_begin(bus, given.owner, address, (eb_holder){0}) : NULL;
     if (!room || (tenured && tenure == NULL)) {
@@ -105,7 +107,9 @@ EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, c
     timer->round = 0;
     timer->count = repeats(&given) ? given.count : 1;
     timer->skipped = 0;
-    timer->event = small;
+    if (timer->small) {
+        eb_copy_event(timer->event.bytes, small.bytes, type->size);
+    }
     if (tenure != NULL) {
         eb_tenure_hand_to(tenure, (eb_holder){eb_timer_drop, number});
         eb_tenure_fill(tenure, given.destroy, given.user, parcel);
@@ -114,15 +118,17 @@ EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, c
     return (eb_timer){id};
 }
 
-EB_APART static eb_timer set_any(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
-                    const void *event, const eb_timer_options *options, eb_transfer transfer) {
+EB_APART static eb_timer set_any(eb_bus *bus, double seconds, eb_address address,
+                                 const eb_type *type, const void *event,
+                                 const eb_timer_options *options, eb_transfer transfer) {
     return set(bus, seconds, address, type, event, options, transfer);
 }
 
 // A timer without options has a copy of its own, from which the compiler drops their tests.
 eb_timer eb_enqueue_after_raw(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
                               const void *event, const eb_timer_options *options) {
-    return options == NULL ? set(bus, seconds, address, type, event, NULL, EB_COPY) : set_any(bus, seconds, address, type, event, options, EB_COPY);
+    return options == NULL ? set(bus, seconds, address, type, event, NULL, EB_COPY)
+                           : set_any(bus, seconds, address, type, event, options, EB_COPY);
 }
 
 eb_timer eb_enqueue_after_move(eb_bus *bus, double seconds, eb_address address, const eb_type *type,
@@ -143,31 +149,6 @@ bool eb_cancel(eb_bus *bus, eb_timer timer) {
     eb_timer_remove(self, number);
     eb_run_cleanups(bus);
     return true;
-}
-
-size_t eb_cancel_at_raw(eb_bus *bus, eb_address address, const eb_type *type) {
-    if (bus == NULL || eb_type_name(type) == NULL) {
-        eb_log(bus, EB_ERR_ARGUMENT, NULL, address, "cancelling needs a bus and a type");
-        return 0;
-    }
-    const eb_channel *channel = eb_channel_named(bus, type->name);
-    if (channel == NULL || eb_check_bus(bus) != EB_OK) {
-        return 0;
-    }
-    eb_timers *self = eb_timers_of(bus);
-    size_t count = 0;
-    for (uint32_t next = eb_timers_first(self, address); next != 0 && channel->parcels != 0;) {
-        const uint32_t number = next;
-        const eb_timer_record *timer = eb_timer_at(self, number);
-        next = eb_timers_next(self, address, number);
-        if (timer->channel == channel && (address == EB_ANY || timer->address == address)) {
-            eb_timer_remove(self, number);
-            count++;
-        }
-    }
-    count += eb_queue_cancel(bus, channel, address);
-    eb_run_cleanups(bus);
-    return count;
 }
 
 double eb_time_left(const eb_bus *bus, eb_timer timer) {

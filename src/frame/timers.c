@@ -137,7 +137,8 @@ const eb_source eb_timer_source = {.peek = peek, .take = take, .take_carried = t
 
 bool eb_timer_queue(eb_timers *self, uint32_t number, uint64_t tick) {
     eb_timer_record *timer = eb_timer_at(self, number);
-    const size_t carried = timer->small ? timer->channel->type->size : 0;
+    enum { HALF = sizeof(eb_small_event) / 2 }; // A copy of a fixed size needs no call.
+    const size_t carried = timer->small && timer->channel->type->size > HALF ? 2 * HALF : HALF;
     eb_queued_firing *firing =
         eb_queue_add_reference(self->bus, timer->channel, timer->address, sizeof *firing + carried);
     if (firing == NULL) {
@@ -147,8 +148,9 @@ bool eb_timer_queue(eb_timers *self, uint32_t number, uint64_t tick) {
     firing->number = number;
     firing->epoch = timer->epoch;
     firing->tick = tick;
-    for (size_t i = 0; i < carried; i += EB_QUEUED_ALIGNMENT) {
-        memcpy((char *)(firing + 1) + i, timer->event.bytes + i, EB_QUEUED_ALIGNMENT);
+    memcpy(firing + 1, timer->event.bytes, HALF);
+    if (carried > HALF) {
+        memcpy((char *)(firing + 1) + HALF, timer->event.bytes + HALF, HALF);
     }
     timer->queued++;
     return true;

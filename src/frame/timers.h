@@ -76,6 +76,7 @@ typedef struct eb_timers {
     eb_map records;
     uint64_t created;
     uint64_t forgotten; // Counts the types that were forgotten while they had stored events.
+    uint64_t loads;
     uint32_t steps;
     eb_clock clocks[EB_CLOCKS];
 } eb_timers;
@@ -114,7 +115,8 @@ static inline eb_timer_record *eb_timer_at(const eb_timers *self, uint32_t numbe
 
 // As eb_map_chain(), with a stride that the compiler knows.
 static inline eb_chain eb_timer_chain(const eb_timers *self) {
-    return (eb_chain){self->records.slots.records, sizeof(eb_timer_record), offsetof(eb_slot, next)};
+    return (eb_chain){self->records.slots.records, sizeof(eb_timer_record),
+                      offsetof(eb_slot, next)};
 }
 
 // The number of a timer, or zero if it is not pending. `self` may be NULL.
@@ -182,7 +184,8 @@ bool eb_timers_reserve(eb_timers *self, unsigned clock, size_t more);
 static inline bool eb_timers_have_room(const eb_timers *self, unsigned clock) {
     const eb_schedule *schedule = self->clocks[clock].schedule;
     return schedule != NULL && schedule->members < schedule->heap.capacity &&
-           self->records.slots.free != 0 && self->records.index.count < self->records.index.mask / 2;
+           self->records.slots.free != 0 &&
+           self->records.index.count < self->records.index.mask / 2;
 }
 
 static inline void eb_timer_link(eb_timers *self, uint32_t number) {

@@ -145,6 +145,41 @@ static void cancel_at_takes_one_type_at_one_address(eb_bus *bus) {
     assert_int_equal(eb_bus_stats(bus).dropped, 0);
 }
 
+enum { PLACES = 40 };
+
+static void count_down(Hit *event, eb_context *ctx) {
+    (void)event;
+    assert_true(((size_t *)ctx->user)[ctx->target]-- != 0);
+}
+
+// Enough calls on enough events that the bus stops searching for them, and sorts them.
+static void cancel_at_counts_right_while_a_long_queue_comes_and_goes(eb_bus *bus) {
+    size_t waiting[PLACES] = {0};
+    uint64_t random = 3;
+    eb_observe(bus, EB_ANY, Hit, count_down, .user = waiting);
+    for (int turn = 0; turn < 600; turn++) {
+        for (int i = 0; i < 30; i++) {
+            const eb_address place = random_below(&random, PLACES) * (i % 5 != 0);
+            waiting[place]++;
+            if (i % 2 == 0) {
+                queue_hit(bus, place, 0);
+            } else {
+                eb_enqueue_after(bus, (double)random_below(&random, 50), place, Hit);
+            }
+            eb_enqueue_after(bus, 20, EB_WORLD, Ping);
+        }
+        const eb_address place = random_below(&random, PLACES) * (turn % 3 != 0);
+        stage.fixture.starved = turn % 11 == 0;
+        assert_int_equal(eb_cancel_at(bus, place, Hit), waiting[place]);
+        stage.fixture.starved = false;
+        waiting[place] = 0;
+        eb_update_some(bus, 1, turn % 100 == 99 ? SIZE_MAX : 25);
+        if (turn % 170 == 0) {
+            eb_bus_trim(bus);
+        }
+    }
+}
+
 typedef struct gun {
     double delay;
     unsigned clock;
@@ -380,6 +415,7 @@ static const stage_case tests[] = {
     stage_test(rescheduling_takes_back_what_is_queued_and_keeps_the_rest),
     stage_test(a_paused_timer_keeps_its_time_left_and_its_queued_events),
     stage_test(cancel_at_takes_one_type_at_one_address),
+    stage_test(cancel_at_counts_right_while_a_long_queue_comes_and_goes),
     stage_test(a_chain_keeps_time_at_any_frame_rate),
     stage_test(a_chain_catches_up_by_one_link_an_update_and_its_debt_is_bounded),
     stage_test(waiting_for_the_next_update_saves_up_no_time),

@@ -1,7 +1,5 @@
 #include "core/bus.h"
 
-#include <assert.h>
-
 // The tenures that are bound to one address form a ring.
 typedef struct ring {
     eb_slot slot;
@@ -13,16 +11,31 @@ void eb_tenures_init(eb_bus *bus) {
     eb_map_init(&bus->rings[EB_TARGET], sizeof(ring));
 }
 
+// Most addresses have one tenure, so a ring is added or removed at most binds. These two therefore
+// work on the map's index themselves, and hash the address once.
+EB_DETAIL_INLINE eb_chain chain_of(const eb_map *rings) {
+    return (eb_chain){rings->slots.records, sizeof(ring), offsetof(eb_slot, next)};
+}
+
 EB_DETAIL_INLINE bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
     if (address == EB_WORLD) {
         return true;
     }
-    ring *bound = eb_map_find(&bus->rings[role], address);
-    if (bound == NULL) {
-        bound = eb_map_add(&bus->memory, &bus->rings[role], address);
-        if (bound == NULL) {
-            return false;
-        }
+    eb_map *rings = &bus->rings[role];
+    uint32_t *cell = eb_index_cell(&rings->index, address);
+    ring *bound = eb_map_at(rings, eb_chain_find(chain_of(rings), *cell, address));
+    if (bound == NULL && rings->slots.free != 0 && rings->index.count < rings->index.mask / 2) {
+        const uint32_t number = eb_slots_take(&bus->memory, &rings->slots);
+        bound = eb_slots_at(&rings->slots, number);
+        bound->slot.key = address;
+        bound->slot.next = *cell;
+        bound->oldest = NULL;
+        *cell = number;
+        rings->index.count++;
+    } else if (bound == NULL && (bound = eb_map_add(&bus->memory, rings, address)) == NULL) {
+        return false;
+    }
+    if (bound->oldest == NULL) {
         bound->oldest = tenure;
         tenure->rings[role].before = tenure;
     }
@@ -36,17 +49,25 @@ EB_DETAIL_INLINE bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_addr
 }
 
 EB_DETAIL_INLINE void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
-    if (tenure->rings[role].address == EB_WORLD) {
+    const eb_address address = tenure->rings[role].address;
+    if (address == EB_WORLD) {
         return;
     }
-    ring *bound = eb_map_find(&bus->rings[role], tenure->rings[role].address);
-    assert(bound != NULL);
+    eb_map *rings = &bus->rings[role];
+    uint32_t *link = eb_index_cell(&rings->index, address);
+    while (eb_chain_key(chain_of(rings), *link) != address) {
+        link = eb_chain_link(chain_of(rings), *link);
+    }
+    const uint32_t number = *link;
+    ring *bound = eb_slots_at(&rings->slots, number);
     eb_tenure *before = tenure->rings[role].before;
     eb_tenure *after = tenure->rings[role].after;
     before->rings[role].after = after;
     after->rings[role].before = before;
     if (after == tenure) {
-        eb_map_remove(&bus->rings[role], bound);
+        *link = bound->slot.next;
+        rings->index.count--;
+        eb_slots_give(&rings->slots, number);
     } else if (bound->oldest == tenure) {
         bound->oldest = after;
     }

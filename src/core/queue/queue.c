@@ -18,6 +18,10 @@ uint64_t eb_queue_end(const eb_bus *bus) {
     return bus->queue.last != NULL ? eb_position(bus->queue.last, bus->front.tail) : 1;
 }
 
+uint64_t eb_queue_start(const eb_bus *bus) {
+    return bus->queue.first != NULL ? eb_position(bus->queue.first, bus->queue.head) : 1;
+}
+
 // Makes an empty page the last one.
 static void write_to(eb_bus *bus, eb_page *page) {
     page->origin = eb_queue_end(bus) - (uintptr_t)start_of(page);
@@ -62,7 +66,7 @@ EB_DETAIL_INLINE bool make_room(eb_bus *bus, size_t size, size_t alignment) {
 
 // Adds an entry, for which there must be room, and returns its payload.
 EB_DETAIL_INLINE void *append(eb_bus *bus, eb_channel *channel, eb_address address, size_t size,
-                    size_t alignment) {
+                              size_t alignment) {
     const uintptr_t payload = (uintptr_t)bus->front.tail + EB_QUEUED_HEADER;
     const size_t offset = EB_QUEUED_HEADER + (-payload & (alignment - 1));
     if (EB_UNLIKELY(!channel->queued)) {
@@ -156,7 +160,7 @@ void eb_queue_step(const eb_bus *bus, eb_queue_cursor *cursor) {
 }
 
 eb_queue_cursor eb_queue_after(const eb_bus *bus, eb_queue_cursor cursor, uint64_t position) {
-    if (bus->queue.first == NULL || position < eb_position(bus->queue.first, bus->queue.head)) {
+    if (position < eb_queue_start(bus)) {
         return eb_queue_first(bus);
     }
     eb_queue_step(bus, &cursor);
@@ -251,19 +255,13 @@ void eb_queue_purge(eb_bus *bus, const eb_channel *channel) {
     }
 }
 
-size_t eb_queue_cancel(eb_bus *bus, const eb_channel *channel, eb_address address) {
-    size_t count = 0;
-    for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL && channel->queued;
-         eb_queue_step(bus, &at)) {
-        if (at.entry->lane == &channel->lane &&
-            (at.entry->address == address || address == EB_ANY) &&
-            eb_queue_fate(bus, &at) == EB_FATE_WAITING) {
-            eb_queue_drop(bus, &at);
-            count++;
-        }
+bool eb_queue_cancel(eb_bus *bus, const eb_queue_cursor *cursor) {
+    if (eb_queue_fate(bus, cursor) != EB_FATE_WAITING) {
+        return false;
     }
-    bus->queue.dropped -= count;
-    return count;
+    eb_queue_drop(bus, cursor);
+    bus->queue.dropped--;
+    return true;
 }
 
 void eb_queue_despawn(eb_bus *bus, eb_address entity) {

@@ -76,6 +76,9 @@ EB_DETAIL_INLINE void *eb_entry_payload(eb_queued *entry) {
     return (char *)entry + entry->offset;
 }
 
+// No entry before this position is in the queue.
+uint64_t eb_queue_start(const eb_bus *bus);
+
 // The position that the next entry will have, or a lower one if that starts a page.
 uint64_t eb_queue_end(const eb_bus *bus);
 
@@ -122,9 +125,8 @@ void eb_queue_drop(eb_bus *bus, const eb_queue_cursor *cursor);
 void eb_queue_clear(eb_bus *bus, bool entities_only);
 void eb_queue_purge(eb_bus *bus, const eb_channel *channel);
 
-// Drops a channel's events at one address, or at all for EB_ANY, and gives how many. They do not
-// count as dropped. This may leave cleanups.
-size_t eb_queue_cancel(eb_bus *bus, const eb_channel *channel, eb_address address);
+// Drops an event if it waits, and says so. That does not count as dropped, and may leave a cleanup.
+bool eb_queue_cancel(eb_bus *bus, const eb_queue_cursor *cursor);
 
 // Drops what is queued for an entity.
 void eb_queue_despawn(eb_bus *bus, eb_address entity);

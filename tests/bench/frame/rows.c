@@ -191,6 +191,17 @@ static void set_and_cancel_by_address(void *state) {
     }
 }
 
+static void queue_and_cancel_by_address(void *state) {
+    const scene *self = state;
+    for (eb_address entity = 1; entity <= self->count; entity++) {
+        eb_enqueue(self->bus, entity, Hit, 1);
+    }
+    for (eb_address entity = 1; entity <= self->count; entity++) {
+        sum += eb_cancel_at(self->bus, entity, Hit);
+    }
+    eb_dispatch_queued(self->bus);
+}
+
 static void on_trigger(Trigger *event, eb_context *ctx) {
     (void)event;
     eb_enqueue_after(ctx->bus, short_delay(ctx->user), EB_WORLD, Hit, 1);
@@ -247,6 +258,7 @@ AMONG_TIMERS(set_and_cancel_at_entities, TIMERS)
 AMONG_TIMERS(set_and_cancel_by_address, TIMERS)
 AMONG_TIMERS(set_in_observers_and_fire, TIMERS)
 AMONG_TIMERS(chain, TIMERS)
+AMONG_TIMERS(queue_and_cancel_by_address, size)
 
 #ifdef HAVE_LIBEV
 #define IF_LIBEV(side) side
@@ -282,6 +294,8 @@ static const bench_row rows[] = {
     {"Also: idle update, 1,000,000 timers pending", "ns", 1000000, 0, {{"ours", ours_idle}}},
     {"Also: shared inbox, one producer", "ns", 1, 0, INBOX_SIDES(shared_inbox)},
     {"Also: shared inbox, two producers", "ns", 2, 0, INBOX_SIDES(shared_inbox)},
+    {"Also: queue 1,000 events, and cancel each by address", "ns", 1000, 0, {{"ours", ours_queue_and_cancel_by_address}}},
+    {"Also: queue 100,000 events, and cancel each by address", "ns", 100000, 0, {{"ours", ours_queue_and_cancel_by_address}}},
     {"Also: poll 1,000 watchers", "ns", 1000, 0.67, WATCHER_SIDES},
     {"Also: poll 100,000 watchers", "ns", 100000, 0.67, WATCHER_SIDES},
 };
