@@ -1,7 +1,6 @@
 #include "base/number.h"
 
 #include <float.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +47,10 @@ static size_t write_decimals(char *text, double magnitude, bool is_float) {
                 text[length++] = '.';
                 length += eb_format_digits(text + length, digits % scale, decimals);
             }
-            return length;
+            // The x87 rounds a quotient twice, and so is now and then one bit off.
+            double exact = read;
+            return FLT_EVAL_METHOD == 0 || (eb_parse_number(text, &exact) && exact == read) ? length
+                                                                                            : 0;
         }
         scale *= 10;
     }
@@ -80,7 +82,9 @@ size_t eb_format_real(char *text, double number, bool is_float) {
     if (!(number >= -DBL_MAX && number <= DBL_MAX)) {
         return write_word(text, number > 0 ? "Infinity" : number < 0 ? "-Infinity" : "NaN");
     }
-    const size_t sign = signbit(number) != 0;
+    uint64_t bits = 0; // Only these tell -0 from 0.
+    memcpy(&bits, &number, sizeof bits);
+    const size_t sign = (size_t)(bits >> 63);
     const double magnitude = sign ? -number : number;
     text[0] = '-';
     const size_t length = write_decimals(text + sign, magnitude, is_float);

@@ -4,9 +4,9 @@
 
 #include "wires/runtime.h"
 
-// The node that `name` means from `from`, or zero. Either node may be zero. If it leaves no
-// allowance, the answer holds until the name changes and so does `*scope`, an ancestor, if there
-// is one.
+// The node that `name` means from `from`, or zero. Either node may be zero. A caller may keep
+// the answer if the wires' `allowance` is now zero. It then holds until the name changes, and, if
+// `*scope` is set, until that ancestor's subtree changes too.
 uint32_t eb_nearest(eb_wires *wires, uint32_t from, const eb_symbol *name, uint32_t *scope);
 
 // Gives a node a name, or NULL. The caller does the holding.

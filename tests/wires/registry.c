@@ -1,6 +1,9 @@
 #include "world.h"
 
+#include <support/random.h>
+
 #include <float.h>
+#include <stdlib.h>
 
 static void count(void *user) {
     ++*(int *)user;
@@ -100,6 +103,22 @@ static void values_are_printed_as_briefly_as_they_read_back(void **state) {
     }
 }
 
+// Short decimals, and the doubles just above them.
+static void every_number_reads_back_from_its_text(void **state) {
+    (void)state;
+    uint64_t seed = 9;
+    for (int i = 0; i < 40000; i++) {
+        char text[40];
+        snprintf(text, sizeof text, "%.0fe-%d", (double)(random_next(&seed) >> (14 + i % 20)),
+                 i % 13);
+        eb_value value = eb_number(strtod(text, NULL));
+        value.natural += random_below(&seed, 2);
+        eb_value_room room;
+        const eb_value read = eb_number(strtod(eb_value_text(value, &room), NULL));
+        assert_int_equal(read.natural, value.natural);
+    }
+}
+
 static void a_blackboard_holds_a_vector_and_a_guard_compares_all_of_it(void **state) {
     (void)state;
     const eb_comparison home = {"at", EB_IS_EQUAL, {EB_KIND_VEC3, .vec3 = {1, 2, 3}}};
@@ -125,6 +144,7 @@ int run_registry(void) {
         world_test(destroy_waits_for_the_last_call),
         world_test(a_parameter_has_a_kind_and_is_a_string_by_default),
         world_test(values_are_printed_as_briefly_as_they_read_back),
+        world_test(every_number_reads_back_from_its_text),
         world_test(a_blackboard_holds_a_vector_and_a_guard_compares_all_of_it),
     };
     return cmocka_run_group_tests_name("registry", tests, NULL, NULL);
