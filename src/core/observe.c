@@ -31,24 +31,24 @@ EB_DETAIL_INLINE eb_channel *open_type(eb_bus *bus, eb_address address, const eb
         return NULL;
     }
     if (EB_UNLIKELY(channel->hooks != NULL) && !eb_hooks_meet(bus, channel, type, false)) {
-        eb_log_no_memory(bus, type->name, address, "a type");
+        eb_log_no_memory(bus, channel->name, address, "a type");
         return NULL;
     }
     return channel;
 }
 
-EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, const char *name,
-                                 eb_address address, eb_callee callee, bool by_name,
+EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, eb_address address,
+                                 eb_callee callee, bool by_name,
                                  const eb_observer_options *options) {
     if (EB_UNLIKELY(options->id != NULL) && eb_find_id(bus, channel, address, options->id) != 0) {
-        eb_log(bus, EB_ERR_DUPLICATE, name, address, "an observer has the id \"%s\" already",
-               options->id);
+        eb_log(bus, EB_ERR_DUPLICATE, channel->name, address,
+               "an observer has the id \"%s\" already", options->id);
         return (eb_observer){0};
     }
     callee.priority = options->priority;
     const uint32_t number = eb_observer_add(bus, channel, address, callee, by_name, options);
     if (EB_UNLIKELY(number == 0)) {
-        eb_log_no_memory(bus, name, address, "an observer");
+        eb_log_no_memory(bus, channel->name, address, "an observer");
         return (eb_observer){0};
     }
     const eb_observer observer = {eb_slots_handle(&bus->records, number)};
@@ -75,15 +75,15 @@ eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *typ
     const eb_callee callee = {.callback = callback,
                               .tag = usual ? eb_type_tag(type) : 0,
                               .invoke = usual ? type->invoke : options->invoke};
-    return add(bus, channel, type->name, address, callee, false, options);
+    return add(bus, channel, address, callee, false, options);
 }
 
-static eb_observer add_raw(eb_bus *bus, eb_channel *channel, const char *name, eb_address address,
+static eb_observer add_raw(eb_bus *bus, eb_channel *channel, eb_address address,
                            eb_raw_callback callback, bool by_name,
                            const eb_observer_options *options) {
     const eb_callee callee = {
         .callback = (eb_callback)callback, .tag = EB_TAG_RAW, .invoke = eb_invoke_raw};
-    return add(bus, channel, name, address, callee, by_name, options);
+    return add(bus, channel, address, callee, by_name, options);
 }
 
 eb_observer eb_observe_raw(eb_bus *bus, eb_address address, const eb_type *type,
@@ -96,7 +96,7 @@ eb_observer eb_observe_raw(eb_bus *bus, eb_address address, const eb_type *type,
     if (channel == NULL) {
         return (eb_observer){0};
     }
-    return add_raw(bus, channel, type->name, address, callback, false, options);
+    return add_raw(bus, channel, address, callback, false, options);
 }
 
 eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
@@ -113,7 +113,7 @@ eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
         eb_log_no_memory(bus, name, address, "a name");
         return (eb_observer){0};
     }
-    return add_raw(bus, channel, name, address, callback, true, options);
+    return add_raw(bus, channel, address, callback, true, options);
 }
 
 bool eb_has_observers_raw(eb_bus *bus, eb_address address, const eb_type *type) {

@@ -129,6 +129,29 @@ static void at_any_address_it_hears_each_copy_that_still_stands_oldest_first(eb_
     assert_journal("2@2 40@4 5@5 10@1");
 }
 
+static void retain_the_next(Hit *event, eb_context *ctx) {
+    note("%d", event->amount);
+    if (event->amount == 1) {
+        hit(ctx->bus, 9, 9); // With the bus warm at this depth, the copy is written over.
+        eb_retain(ctx->bus, 2, Hit, 20);
+    }
+}
+
+static void what_it_hears_live_while_catching_up_is_not_told_again(eb_bus *bus) {
+    eb_retain(bus, 1, Hit, 1);
+    eb_retain(bus, 2, Hit, 2);
+    eb_observe(bus, EB_ANY, Hit, retain_the_next, .catch_up = true);
+    assert_journal("1 9 20");
+}
+
+static void a_permanent_address_keeps_its_copy_when_entities_are_cleared(eb_bus *bus) {
+    eb_set_permanent(bus, 1, true);
+    retain_everywhere(bus);
+    eb_clear_entities(bus);
+    note_what_is_kept(bus);
+    assert_journal("0hp 1hp 2");
+}
+
 static void retain_deeper(Hit *event, eb_context *ctx) {
     if (eb_retain(ctx->bus, 1, Hit, event->amount + 1) == EB_ERR_DEPTH) {
         *(int *)ctx->user = event->amount;
@@ -155,6 +178,8 @@ static const stage_case cases[] = {
     stage_test(only_the_observer_that_asks_catches_up),
     stage_test(catching_up_spends_a_once_observer),
     stage_test(at_any_address_it_hears_each_copy_that_still_stands_oldest_first),
+    stage_test(what_it_hears_live_while_catching_up_is_not_told_again),
+    stage_test(a_permanent_address_keeps_its_copy_when_entities_are_cleared),
     stage_test(a_retain_that_cannot_be_emitted_changes_nothing),
 };
 

@@ -58,9 +58,9 @@ EB_DETAIL_INLINE uint32_t eb_observer_add(eb_bus *bus, eb_channel *channel, eb_a
                                         : !eb_head_insert(bus, channel, number))) {
         return eb_observer_undo(bus, channel, number);
     }
-    if (EB_UNLIKELY(options->destroy != NULL)) {
-        eb_tenure_fill(eb_tenure_of(bus, eb_record_at(bus, number)), options->destroy,
-                       options->user, NULL);
+    eb_tenure *tenure = plain ? NULL : eb_tenure_of(bus, eb_record_at(bus, number));
+    if (EB_UNLIKELY(tenure != NULL)) {
+        eb_tenure_fill(tenure, options->destroy, options->user, NULL);
     }
     channel->observers[by_name]++;
     return number;
