@@ -181,13 +181,19 @@ static void clear(void *state, bool entities_only) {
 }
 
 // A drop hook may post the type again. That ends, since dropped posts fill the inbox.
+// It may also set a timer or a watcher, in a layer that has had its turn already.
 static void forget(void *state, const char *name) {
     inboxes *self = state;
+    const uint64_t at_first = self->bus->queue.dropped;
     uint64_t dropped = 0;
     do {
         dropped = self->bus->queue.dropped;
         each_post(self, drop_by_name, name);
     } while (self->bus->queue.dropped != dropped);
+    const eb_channel *channel = eb_channel_named(self->bus, name);
+    if (dropped != at_first && channel != NULL && channel->parcels != 0) {
+        eb_layers_forget(self->bus, name);
+    }
 }
 
 static void free_inbox(eb_bus *bus, eb_inbox *inbox) {
@@ -272,7 +278,7 @@ void eb_inbox_set_wake(eb_inbox *inbox, void (*wake)(void *user), void *user) {
 
 // Moves posts of one plain type to the queue, for as long as each needs no more than its copy. That
 // runs no user code. Says whether it moved any.
-static bool move_run(eb_bus *bus, eb_inbox *inbox, uint64_t end) {
+EB_APART static bool move_run(eb_bus *bus, eb_inbox *inbox, uint64_t end) {
     const eb_post_header *post = eb_post_at(inbox, inbox->read);
     const eb_type *type = post->type;
     eb_lane *lane = NULL;

@@ -8,6 +8,17 @@ _Static_assert(sizeof(eb_post_header) <= EB_POST_HEADER, "the header outgrew its
 
 enum { WRITE_AHEAD = 1024 };
 
+// The reader had the lines ahead last, and a store waits until it has them alone. Unless they are
+// told of a newer processor, compilers ask an x86-64 only to share them.
+EB_DETAIL_INLINE void fetch_ahead(const eb_inbox *inbox, uint64_t position) {
+    const char *line = (const char *)eb_post_at(inbox, position + WRITE_AHEAD);
+#if defined(__GNUC__) && defined(__x86_64__)
+    __asm__("prefetchw (%0)" : : "r"(line));
+#else
+    EB_PREFETCH_TO_WRITE(line);
+#endif
+}
+
 EB_COLD static eb_status refuse(eb_inbox *inbox, eb_refusal_cause cause, eb_address address,
                                 const eb_type *type, eb_status status) {
     eb_refusals *refusals = &inbox->refusals[cause];
@@ -74,12 +85,12 @@ EB_DETAIL_INLINE eb_post_header *claim(eb_inbox *inbox, uint32_t size) {
         atomic_store_explicit(&eb_post_at(inbox, start)->word, skip | EB_POST_READY | EB_POST_SKIP,
                               memory_order_release);
     }
-    // The reader had these lines last, and the next claim waits until our stores have them.
-    EB_PREFETCH_TO_WRITE(eb_post_at(inbox, start + WRITE_AHEAD));
+    fetch_ahead(inbox, start);
     // The size goes in at once, so that a clear can step over a post that is slow to build.
     eb_post_header *post = eb_post_at(inbox, start + skip);
     atomic_store_explicit(&post->word, size, memory_order_relaxed);
     if (inbox->single) {
+        inbox->last.end = start + skip + size;
         atomic_store_explicit(&inbox->claimed, start + skip + size, memory_order_release);
     }
     return post;
@@ -123,10 +134,10 @@ EB_APART static eb_status post_any(eb_inbox *inbox, eb_address address, const eb
         eb_copy_event(eb_post_event(post), event, stored);
     }
     if (inbox->single && only_bytes && padding == 0) {
-        const uint64_t end = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
+        const uint64_t end = inbox->last.end;
         const uint64_t edge = end + left_before_the_end(inbox, end);
         const uint64_t known = atomic_load_explicit(&inbox->known_free, memory_order_relaxed);
-        inbox->last = (eb_last_post){key, edge < known ? edge : known, (uint32_t)size};
+        inbox->last = (eb_last_post){end, key, edge < known ? edge : known, (uint32_t)size};
     }
     const bool built = only_bytes || eb_store(type, eb_post_event(post), event, transfer);
     atomic_store_explicit(&post->word, (uint32_t)size | EB_POST_READY | (built ? 0U : EB_POST_SKIP),
@@ -145,16 +156,18 @@ eb_status eb_post_raw(eb_inbox *inbox, eb_address address, const eb_type *type, 
         return post_any(inbox, address, type, event, EB_COPY);
     }
     const uint32_t size = inbox->last.size;
-    const uint64_t start = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
+    const uint64_t start = inbox->last.end;
     if (EB_UNLIKELY(start + size >= inbox->last.limit)) {
         return post_any(inbox, address, type, event, EB_COPY);
     }
+    fetch_ahead(inbox, start);
     eb_post_header *post = eb_post_at(inbox, start);
     atomic_store_explicit(&post->word, size | EB_POST_READY, memory_order_relaxed);
     post->offset = EB_POST_HEADER;
     post->address = address;
     post->type = type;
     eb_copy_event((char *)post + EB_POST_HEADER, event, type->size);
+    inbox->last.end = start + size;
     atomic_store_explicit(&inbox->claimed, start + size, memory_order_release);
     wake_host(inbox);
     return EB_OK;

@@ -42,9 +42,10 @@ typedef struct eb_refusals {
     char name[112];
 } eb_refusals;
 
-// What a single producer knows from its last post that was only bytes.
+// What a single producer knows from its last posts. The reader never takes this cache line away.
 typedef struct eb_last_post {
-    uint64_t key;   // Of its type.
+    uint64_t end;   // The same as `claimed`.
+    uint64_t key;   // Of the last type that was only bytes.
     uint64_t limit; // The ring is free, in one piece, up to this position.
     uint32_t size;
 } eb_last_post;
@@ -61,7 +62,8 @@ struct eb_inbox {
     _Alignas(64) _Atomic uint64_t claimed;
     _Atomic uint64_t known_free;
     _Atomic bool woken;
-    eb_last_post last;
+
+    _Alignas(64) eb_last_post last;
 
     _Alignas(64) _Atomic uint64_t freed;
 

@@ -257,6 +257,28 @@ static void forgetting_a_type_also_drops_what_its_drop_hooks_post(eb_bus *bus) {
     assert_journal("~echo ~echo");
 }
 
+typedef struct Fuse {
+    eb_bus *bus; // Where its drop hook sets a timer, or NULL.
+} Fuse;
+static void drop_fuse(void *event);
+EB_ADOPT_OWNING(Fuse, NULL, drop_fuse, "test.Fuse");
+
+static eb_timer lit;
+
+static void drop_fuse(void *event) {
+    if (((Fuse *)event)->bus != NULL) {
+        lit = eb_enqueue_after(((Fuse *)event)->bus, 1, 1, Fuse);
+    }
+}
+
+static void forgetting_a_type_also_drops_the_timers_that_its_drop_hooks_set(eb_bus *bus) {
+    eb_enqueue_after(bus, 1, 1, Hit);
+    eb_post_value(make_inbox(bus, 256), 1, Fuse, &(Fuse){bus});
+    assert_ok(eb_forget_type(bus, "test.Fuse"));
+    assert_true(lit.id != 0 && !eb_is_pending(bus, lit));
+    assert_ok(eb_update(bus, 1));
+}
+
 static void inboxes_drain_in_the_order_of_their_creation(eb_bus *bus) {
     eb_inbox *inboxes[5];
     eb_observe(bus, 1, Hit, hear, .user = "a");
@@ -291,6 +313,7 @@ static void runs_of_posts_keep_their_order_round_the_ring_and_across_pages(eb_bu
 }
 
 static const stage_case tests[] = {
+    stage_test(forgetting_a_type_also_drops_the_timers_that_its_drop_hooks_set),
     stage_test(inboxes_drain_in_the_order_of_their_creation),
     stage_test(runs_of_posts_keep_their_order_round_the_ring_and_across_pages),
     stage_test(a_post_is_copied_and_waits_for_the_drain),

@@ -292,6 +292,22 @@ static void only_the_delivery_itself_counts_from_the_due_time(eb_bus *bus) {
     assert_seconds(eb_time_left(bus, steered), 10);
 }
 
+static void arm_on_another_fiber(Ping *event, eb_context *ctx) {
+    (void)event;
+    eb_set_fiber(ctx->bus, 5);
+    eb_reschedule(ctx->bus, steered, 10);
+    assert_seconds(eb_event_firing(ctx).late, 0.5);
+    eb_set_fiber(ctx->bus, 0);
+}
+
+static void another_fiber_is_no_part_of_the_delivery(eb_bus *bus) {
+    eb_observe(bus, 1, Ping, arm_on_another_fiber);
+    steered = eb_enqueue_after(bus, 100, 2, Hit);
+    eb_enqueue_after(bus, 1, 1, Ping);
+    eb_update(bus, 1.5);
+    assert_seconds(eb_time_left(bus, steered), 10);
+}
+
 static void note_firing(void *event, eb_context *ctx) {
     (void)event;
     if (ctx->target == 1) {
@@ -421,6 +437,7 @@ static const stage_case tests[] = {
     stage_test(waiting_for_the_next_update_saves_up_no_time),
     stage_test(a_chain_keeps_time_from_one_clock_to_another),
     stage_test(only_the_delivery_itself_counts_from_the_due_time),
+    stage_test(another_fiber_is_no_part_of_the_delivery),
     stage_test(an_observer_can_ask_for_its_timer_and_how_late_it_is),
     stage_test(what_a_stall_skips_is_told_to_the_observer_and_counted),
     stage_test(timers_at_every_distance_fire_in_order_and_on_time),

@@ -141,6 +141,26 @@ static void post(fixture *host) {
     assert_journal("a:x a:y");
 }
 
+static void steer(fixture *host) {
+    eb_bus *bus = host->bus;
+    insist(host, eb_set_time_scale(bus, 3, 2) == EB_OK);
+    eb_timer timer = {0};
+    insist(host, (timer = eb_enqueue_value_after(bus, 9, 1, Hit, &(Hit){1}, .clock = 3)).id);
+    assert_ok(eb_pause_timer(bus, timer, true));
+    for (eb_address i = 0; i < 100; i++) {
+        insist(host, eb_enqueue_value_after(bus, 9, EB_WORLD, Hit, &(Hit){0}, .clock = 3).id);
+        insist(host, queue_hit(bus, i + 2, 0) == EB_OK);
+    }
+    for (eb_address i = 0; i < 100; i++) {
+        assert_int_equal(eb_cancel_at(bus, i + 2, Hit), 1);
+    }
+    assert_ok(eb_reschedule(bus, timer, 2));
+    assert_ok(eb_pause_timer(bus, timer, false));
+    insist(host, eb_observe(bus, EB_ANY, Hit, hear, .user = "a").id);
+    update(host);
+    assert_journal("a1");
+}
+
 static void replace(fixture *host) {
     insist(host, eb_enqueue_latest(host->bus, 1, Parcel, "old") == EB_OK);
     for (eb_address i = 0; i < 40; i++) {
@@ -153,7 +173,7 @@ static void replace(fixture *host) {
 
 static void each_allocation_may_fail_and_nothing_is_lost(eb_bus *bus) {
     (void)bus;
-    void (*const scenarios[])(fixture *) = {set_timers, watch, post, replace};
+    void (*const scenarios[])(fixture *) = {set_timers, steer, watch, post, replace};
     for (size_t i = 0; stage.path == STAGE_COLD && i < sizeof scenarios / sizeof *scenarios; i++) {
         assert_true(fixture_sweep(NULL, scenarios[i]) > 5);
     }
@@ -176,7 +196,46 @@ static void nothing_can_be_added_to_a_bus_that_is_being_destroyed(eb_bus *bus) {
     assert_journal("refused");
 }
 
+static struct {
+    eb_bus *bus;
+    eb_timer timer;
+    eb_watcher watcher;
+} meddled;
+
+static void meddle(void *state, const eb_trace *trace) {
+    eb_bus *bus = meddled.bus;
+    (void)state;
+    if (trace->kind == EB_TRACE_QUEUED) {
+        assert_false(eb_cancel(bus, meddled.timer) || eb_unwatch(bus, meddled.watcher));
+        assert_false(eb_cancel_at(bus, 1, Hit) != 0 || eb_enqueue_after(bus, 1, 1, Hit).id != 0);
+        const eb_status statuses[] = {eb_reschedule(bus, meddled.timer, 9),
+                                      eb_pause_timer(bus, meddled.timer, true),
+                                      eb_set_time_scale(bus, 0, 0),
+                                      eb_advance_timers(bus, 1),
+                                      eb_poll_watchers(bus),
+                                      eb_drain_inboxes(bus),
+                                      eb_update(bus, 1)};
+        for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++) {
+            assert_status(statuses[i], EB_ERR_BUSY);
+        }
+        note("refused");
+    }
+}
+
+static void a_trace_hook_cannot_change_the_frame(eb_bus *bus) {
+    static const eb_layer meddler = {.trace = meddle};
+    meddled.bus = bus;
+    meddled.timer = eb_enqueue_after(bus, 1, 1, Hit, 1);
+    meddled.watcher = eb_watch(bus, never, fire);
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    eb_attach(bus, &meddler, NULL);
+    assert_ok(eb_update(bus, 1));
+    assert_journal("refused a1");
+    assert_complaint(EB_ERR_BUSY, "trace");
+}
+
 static const stage_case tests[] = {
+    stage_test(a_trace_hook_cannot_change_the_frame),
     stage_test(an_update_is_inboxes_timers_watchers_layers_and_one_pass),
     stage_test(a_step_that_fails_does_not_keep_the_later_ones_from_running),
     stage_test(a_budget_limits_the_dispatch_and_every_step_still_runs),

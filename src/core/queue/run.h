@@ -6,7 +6,8 @@
 #include "core/bus.h"
 
 typedef struct eb_queue_run {
-    eb_queued entry;
+    eb_lane *lane;
+    size_t size;
     unsigned char *tail;
     size_t room;
 } eb_queue_run;
@@ -15,22 +16,24 @@ typedef struct eb_queue_run {
 EB_DETAIL_INLINE eb_queue_run eb_queue_run_begin(eb_bus *bus, eb_lane *lane, size_t size,
                                                  size_t most) {
     const size_t room = eb_detail_room(bus);
-    return (eb_queue_run){{.lane = lane, .size = (uint32_t)size, .offset = EB_QUEUED_HEADER},
-                          bus->front.tail,
-                          room < most ? room : most};
+    return (eb_queue_run){lane, size, bus->front.tail, room < most ? room : most};
 }
 
 EB_DETAIL_INLINE bool eb_queue_run_has_room(const eb_queue_run *run) {
-    return run->room >= run->entry.size;
+    return run->room >= run->size;
 }
 
 // The event must be padded to the end of its entry.
 EB_DETAIL_INLINE void eb_queue_run_add(eb_queue_run *run, eb_address address, const void *event) {
-    run->entry.address = address;
-    *(eb_queued *)(void *)run->tail = run->entry;
-    eb_copy_event(run->tail + EB_QUEUED_HEADER, event, run->entry.size - EB_QUEUED_HEADER);
-    run->tail += run->entry.size;
-    run->room -= run->entry.size;
+    eb_queued *entry = (eb_queued *)(void *)run->tail;
+    entry->address = address;
+    entry->lane = run->lane;
+    entry->size = (uint32_t)run->size;
+    entry->offset = EB_QUEUED_HEADER;
+    entry->state = EB_ENTRY_PLAIN;
+    eb_copy_event(run->tail + EB_QUEUED_HEADER, event, run->size - EB_QUEUED_HEADER);
+    run->tail += run->size;
+    run->room -= run->size;
 }
 
 EB_DETAIL_INLINE void eb_queue_run_end(eb_bus *bus, const eb_queue_run *run) {

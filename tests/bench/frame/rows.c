@@ -45,7 +45,7 @@ static bench_result by_single_inboxes(size_t producers, uint64_t seed) {
     (void)seed;
     mailbox self = {.bus = listening_bus()};
     for (size_t i = 0; i < producers; i++) {
-        self.inboxes[i] = eb_inbox_create_single(self.bus, INBOX_BYTES / producers);
+        self.inboxes[i] = eb_inbox_create_single(self.bus, INBOX_BYTES);
     }
     return time_posts(&(channel){&self, post, update}, producers);
 }
