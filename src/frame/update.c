@@ -12,6 +12,9 @@ eb_status eb_update_some(eb_bus *bus, double seconds, size_t budget) {
     const bool framed = monitor != NULL && monitor->begin(bus, &seconds, &budget);
     eb_check_freed(bus, true);
     status = eb_first_error(status, eb_drain_inboxes(bus));
+    if (framed && bus->monitor != NULL) {
+        monitor->turn(bus);
+    }
     status = eb_first_error(status, eb_advance_timers(bus, seconds));
     status = eb_first_error(status, eb_poll_watchers(bus));
     status = eb_first_error(status, eb_layers_update(bus, seconds));

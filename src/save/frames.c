@@ -55,7 +55,8 @@ static uint32_t depth_of(const eb_bus *bus) {
 EB_APART static bool screen(eb_frames *self, traits known, eb_way way, eb_address address,
                             const eb_type *type, const void *event) {
     const uint32_t depth = depth_of(self->bus);
-    if (self->tape == NULL || depth > self->standing_in) {
+    if (self->tape == NULL || depth > self->standing_in ||
+        (self->point.stage == EB_IN_UPDATE && self->point.turn == EB_WATCHERS_TURN)) {
         return true;
     }
     if (!known.stand_in) {

@@ -5,12 +5,15 @@
 
 #include "core/bus.h"
 
-// A place in a frame where input can come. The turn counts the marks, the layers' updates and the
+// A place in a frame where input can come. The turn counts the marks, the update's steps and the
 // stand-ins since the stage began.
 typedef struct eb_point {
     enum eb_stage { EB_BEFORE_UPDATE, EB_IN_UPDATE, EB_IN_DISPATCH } stage;
     uint64_t turn;
 } eb_point;
+
+// In an update, the inboxes have the turn before this one, and each layer has one after it.
+enum { EB_WATCHERS_TURN = 1 };
 
 // What a frame's chunk starts with.
 typedef struct eb_frame_head {

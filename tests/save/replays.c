@@ -236,6 +236,25 @@ static void rows_that_are_resolved_at_their_turn_replay_at_that_turn(eb_bus *bus
     assert_replayed(bus, 1);
 }
 
+static void hit_from_watcher(void *bus) {
+    hit(bus, 1, 1);
+}
+
+static void what_a_watcher_or_a_timer_sends_is_no_input(eb_bus *bus) {
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    record(bus);
+    eb_watch(bus, always, hit_from_watcher, .user = bus);
+    eb_watch_emit(bus, always, 1, Hit, &(Hit){2});
+    eb_enqueue_after(bus, 1, 1, Hit, 3);
+    eb_update(bus, 1);
+    stop(bus, "a1 a2 a3");
+    replay(bus);
+    eb_update(bus, 1);
+    assert_journal("");
+    assert_int_equal(eb_replay_stop(bus).departed, 1);
+    assert_complaint(EB_OK, "departs");
+}
+
 static void run_marked_frame(eb_bus *bus) {
     hit(bus, 1, 2);
     note("work");
@@ -404,6 +423,7 @@ static const stage_case tests[] = {
     stage_test(every_way_of_sending_hashes_alike),
     stage_test(a_replay_sends_input_as_it_came_and_holds_live_input_back),
     stage_test(rows_that_are_resolved_at_their_turn_replay_at_that_turn),
+    stage_test(what_a_watcher_or_a_timer_sends_is_no_input),
     stage_test(marks_keep_input_between_the_games_own_work),
     stage_test(a_changed_rule_names_the_first_frame_that_differs),
     stage_test(a_recording_that_is_cut_anywhere_replays_up_to_the_cut),

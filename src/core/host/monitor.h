@@ -25,7 +25,7 @@ typedef struct eb_monitor {
     // An update begins, and may get another step and budget. If this says that it is a frame,
     // `dispatch` and `end` follow.
     bool (*begin)(eb_bus *bus, double *seconds, size_t *budget);
-    void (*turn)(eb_bus *bus); // A layer is about to be updated.
+    void (*turn)(eb_bus *bus); // The inboxes are drained, or a layer is about to be updated.
     void (*dispatch)(eb_bus *bus);
     eb_status (*end)(eb_bus *bus);
     void (*loaded)(eb_bus *bus);
