@@ -87,6 +87,43 @@ static void a_failed_allocation_loses_no_row_unsaid(eb_bus *bus) {
     assert_true(fixture_sweep(NULL, whole_life) > 50);
 }
 
+EB_TABLE(Spot, "test.Spot", EB_TO_CLIENTS, (EB_ENTITY, who), (EB_TEXT, text, 8));
+
+static void keyed_life(fixture *self) {
+    enum { KEYS = 100 };
+    eb_bus *bus = self->bus;
+    sweep run = {.server = eb_server_create(bus, NULL), .client = eb_client_create(bus, NULL)};
+    run.server = run.server != NULL ? run.server : eb_server_create(bus, NULL);
+    run.client = run.client != NULL ? run.client : eb_client_create(bus, NULL);
+    RETRY(eb_table_declare(run.server, Spot, .unreliable = true, .key = "who"));
+    RETRY(eb_table_declare(run.client, Spot, .events_at = "who"));
+    const eb_observer_options options = {.user = &run.events};
+    if (eb_observe_name(bus, EB_ANY, "test.Spot", count_event, &options).id == 0) {
+        eb_observe_name(bus, EB_ANY, "test.Spot", count_event, &options);
+    }
+    RETRY(eb_loopback_connect(run.client, run.server, NULL, 0));
+    for (int frame = 0; frame < 8; frame++) {
+        for (eb_address who = 1; frame == 4 && who <= KEYS; who++) {
+            RETRY(eb_push(run.server, Spot, who, "here"));
+        }
+        eb_endpoint_advance(run.client, 0);
+        eb_endpoint_advance(run.server, 0);
+        eb_dispatch_queued(bus);
+    }
+    if (eb_is_connected(run.server, 1)) {
+        assert_int_equal(eb_table_stats_of(run.client, Spot).rows_in, KEYS);
+        assert_int_equal(run.events, KEYS);
+    }
+    if (self->allocations >= self->fail_at) {
+        assert_logged(self, "out of memory");
+    }
+}
+
+static void a_failed_allocation_loses_no_newest_row_unsaid(eb_bus *bus) {
+    (void)bus;
+    assert_true(fixture_sweep(NULL, keyed_life) > 30);
+}
+
 static void a_row_waits_until_its_event_can_be_queued(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     assert_ok(eb_table_declare(server, Chat, .events = true));
@@ -172,6 +209,7 @@ static void memory_follows_the_budget_and_not_the_tables_filled(eb_bus *bus) {
 
 static const stage_case cases[] = {
     stage_test(a_failed_allocation_loses_no_row_unsaid),
+    stage_test(a_failed_allocation_loses_no_newest_row_unsaid),
     stage_test(a_row_waits_until_its_event_can_be_queued),
     stage_test(a_warm_frame_allocates_nothing),
     stage_test(memory_follows_the_budget_and_not_the_tables_filled),

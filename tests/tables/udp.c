@@ -311,15 +311,20 @@ static void count_datagram(int way, uint8_t *datagram, size_t size) {
     lossy.dropped++;
 }
 
-// Nothing answers, so ENet is to repeat its connect after half a second.
+// Nothing answers, so ENet repeats its connect after 5, 15 and 35 ms. A poll that only woke at its
+// end would send two. So does one on a machine that stalls, which is why this tries again.
 static void a_poll_resends_while_it_waits(eb_bus *bus) {
     open_room(bus, NULL, (eb_enet_desc){0});
-    dial(bus, 1, open_relay(count_datagram));
+    const uint16_t port = open_relay(count_datagram);
     lossy.dropped = 0;
-    step(room.sides[1]);
-    assert_ok(eb_enet_poll(room.nets[1], 0.6));
-    run_relay();
-    assert_true(lossy.dropped >= 2);
+    for (int attempt = 0; attempt < 20 && lossy.dropped < 3; attempt++) {
+        dial(bus, 1, port);
+        room.nets[1]->host->peers->roundTripTime = 5;
+        lossy.dropped = 0;
+        assert_ok(eb_enet_poll(room.nets[1], 0.1));
+        run_relay();
+    }
+    assert_true(lossy.dropped >= 3);
 }
 
 static void a_step_of_the_wall_clock_drops_nobody(eb_bus *bus) {

@@ -205,6 +205,33 @@ static void no_row_waits_for_a_lost_one(eb_bus *bus) {
     close_air();
 }
 
+static void a_very_late_row_is_not_taken_for_a_forgotten_key(eb_bus *bus) {
+    open_air(bus, true, NULL);
+    assert_ok(eb_push(air.sides[SERVER], Place, 2, 1));
+    assert_ok(eb_endpoint_flush(air.sides[SERVER]));
+    air.flying[air.count - 1].due += 100;
+    assert_ok(eb_push(air.sides[SERVER], Place, 2, 2));
+    for (int32_t n = 1; n <= 110; n++) {
+        push_places(1, n);
+        frame();
+    }
+    assert_true(air.count == 0 && air.newest[2] == 2);
+    close_air();
+}
+
+static void unreliable_rows_in_messages_are_no_backlog(eb_bus *bus) {
+    open_air(bus, false, &(eb_endpoint_desc){.budget = EB_MIN_BUDGET});
+    for (int32_t n = 0; n < EB_DEFAULT_UNRELIABLE_LIMIT; n++) {
+        assert_ok(eb_push(air.sides[SERVER], Place, 1 + (eb_address)n));
+        assert_ok(eb_push(air.sides[SERVER], Spark));
+    }
+    step(air.sides[SERVER]);
+    step(air.sides[SERVER]);
+    assert_true(held_bytes(NULL, CLIENT) > EB_MIN_BUDGET && eb_is_connected(air.sides[SERVER], 1));
+    assert_int_equal(eb_user_stats(air.sides[SERVER], 1).backlog, 0);
+    close_air();
+}
+
 static void a_row_that_overtakes_its_entity_or_its_table_arrives(eb_bus *bus) {
     open_air(bus, true, NULL);
     air.messages_stuck = true;
@@ -395,6 +422,8 @@ static bool is_alive(void *user, eb_address entity) {
 static const stage_case cases[] = {
     stage_test(under_any_loss_keys_only_get_newer_and_end_at_the_newest),
     stage_test(no_row_waits_for_a_lost_one),
+    stage_test(a_very_late_row_is_not_taken_for_a_forgotten_key),
+    stage_test(unreliable_rows_in_messages_are_no_backlog),
     stage_test(a_row_that_overtakes_its_entity_or_its_table_arrives),
     stage_test(a_client_that_loads_for_16_seconds_stays_and_catches_up),
     stage_test(without_datagrams_nothing_is_lost_and_a_waiting_row_is_replaced),
