@@ -16,7 +16,6 @@ static size_t announcement_size(const eb_declared *table) {
 }
 
 void eb_declared_free(eb_endpoint *self, eb_declared *table) {
-    self->pushed = NULL;
     eb_pointer_remove(&self->tables_by_name, (uint32_t)table->key, table);
     eb_pointer_remove(&self->tables_by_id, table->id, table);
     eb_schema_free(self->bus, table->schema);

@@ -85,8 +85,7 @@ static void trim_endpoint(void *state) {
     eb_array_free(self->memory, &self->message);
 }
 
-static const eb_layer endpoint_layer = {
-    .forget = eb_events_forget, .close = close_endpoint, .trim = trim_endpoint};
+static const eb_layer endpoint_layer = {.close = close_endpoint, .trim = trim_endpoint};
 
 static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_server) {
     eb_endpoint_desc desc = given != NULL ? *given : (eb_endpoint_desc){0};

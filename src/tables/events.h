@@ -22,7 +22,4 @@ eb_status eb_events_queue(eb_endpoint *self, eb_declared *table, eb_user_id send
 // Resolves the queued events now, while the endpoint's hooks may still be called.
 void eb_events_settle(eb_endpoint *self);
 
-// The endpoint's `forget` hook.
-void eb_events_forget(void *endpoint, const char *name);
-
 #endif

@@ -2,27 +2,38 @@
 // the inner loop. A row with text or bytes is a run of one.
 #include "tables/format.h"
 
-#include "base/memory.h"
-
 static const char TRUNCATED[] = "is truncated";
 static const char TOO_LONG[] = "is longer than its maximum";
 static const char NOT_FINITE[] = "is NaN or infinite";
 static const char NOT_BOOL[] = "is a bool past 1";
 static const char NOT_TEXT[] = "is not valid UTF-8, or holds U+0000";
 
+static const uint8_t shapes[] = {
+    [EB_I8] = EB_1_BYTE,     [EB_U8] = EB_1_BYTE,      [EB_I16] = EB_2_BYTES,
+    [EB_U16] = EB_2_BYTES,   [EB_I32] = EB_4_BYTES,    [EB_U32] = EB_4_BYTES,
+    [EB_I64] = EB_8_BYTES,   [EB_U64] = EB_8_BYTES,    [EB_ENTITY] = EB_8_BYTES,
+    [EB_BOOL] = EB_A_BOOL,   [EB_F32] = EB_A_FLOAT,    [EB_F64] = EB_A_DOUBLE,
+    [EB_VEC3] = EB_3_FLOATS, [EB_COLOR] = EB_3_FLOATS,
+};
+
 void eb_format_init(eb_format *format, const eb_table *sent, const eb_table *own,
                     const eb_field *fields) {
     const size_t largest = eb_largest_row(sent);
-    *format = (eb_format){sent, largest, largest, .cell_count = sent->column_count};
+    *format = (eb_format){sent, largest, largest, .plain = sent->column_count != 0,
+                          .cell_count = sent->column_count};
     for (size_t i = 0; own != NULL && i < own->column_count; i++) {
         format->unsent |= (uint64_t)(eb_column_number(sent, own->columns[i].name) == 0) << i;
     }
     for (size_t i = 0; i < sent->column_count; i++) {
         const eb_column *column = &sent->columns[i];
         const size_t number = own != NULL ? eb_column_number(own, column->name) : 0;
-        format->cells[i] = (eb_cell){(uint8_t)column->kind, (uint8_t)eb_encoded_size(column->kind),
-                                     (uint8_t)column->max_bytes, (uint8_t)number,
+        format->cells[i] = (eb_cell){(uint8_t)column->kind,
+                                     shapes[column->kind],
+                                     (uint8_t)eb_encoded_size(column->kind),
+                                     (uint8_t)column->max_bytes,
+                                     (uint8_t)number,
                                      (uint16_t)(number != 0 ? fields[number].offset : 0)};
+        format->plain &= number != 0 && column->max_bytes == 0;
         format->row_size = column->max_bytes != 0 ? 0 : format->row_size;
     }
 }
@@ -38,11 +49,14 @@ EB_COLD static size_t refuse_cell(const eb_format *format, const eb_cell *cell, 
 }
 
 EB_DETAIL_INLINE bool are_sound(eb_kind kind, const uint8_t *at, size_t count, size_t stride) {
-    bool sound = true;
-    for (; count != 0; count--, at += count != 0 ? stride : 0) {
-        sound &= eb_encoded_is_finite(kind, at) && eb_encoded_is_valid(kind, at);
+    EB_UNROLLED
+    for (size_t place = 0; count != 0; count--, place += stride) {
+        if (EB_UNLIKELY(!eb_encoded_is_finite(kind, at + place) ||
+                        !eb_encoded_is_valid(kind, at + place))) {
+            return false;
+        }
     }
-    return sound;
+    return true;
 }
 
 // What is wrong with one field of `count` rows that lie `stride` bytes apart, or NULL.
@@ -129,12 +143,6 @@ static void write_entity(uint8_t *to, const uint8_t *from, const eb_endpoint_des
     eb_store64(to, mapped ? hooks->export_entity(hooks->context, entity) : entity);
 }
 
-// It applies the receiver's own check, so that the two cannot come to disagree.
-EB_DETAIL_INLINE bool write_checked(eb_kind kind, uint8_t *to, const uint8_t *from) {
-    eb_encode_field(to, kind, from);
-    return are_sound(kind, to, 1, 0);
-}
-
 size_t eb_row_write(const eb_format *format, uint8_t *to, const void *row,
                     const eb_endpoint_desc *hooks, eb_row_fault *fault) {
     static const union {
@@ -149,30 +157,13 @@ size_t eb_row_write(const eb_format *format, uint8_t *to, const void *row,
             cell->column != 0 ? (const uint8_t *)row + cell->offset : (const uint8_t *)&zero;
         size_t size = cell->size;
         const char *problem = NULL;
-        switch (cell->kind) {
-        case EB_F32:
-            problem = write_checked(EB_F32, at, from) ? NULL : NOT_FINITE;
-            break;
-        case EB_F64:
-            problem = write_checked(EB_F64, at, from) ? NULL : NOT_FINITE;
-            break;
-        case EB_VEC3:
-        case EB_COLOR:
-            problem = write_checked(EB_VEC3, at, from) ? NULL : NOT_FINITE;
-            break;
-        case EB_BOOL:
-            problem = write_checked(EB_BOOL, at, from) ? NULL : NOT_BOOL;
-            break;
-        case EB_ENTITY:
-            write_entity(at, from, hooks);
-            break;
-        case EB_TEXT:
-        case EB_BYTES:
+        if (size == 0) {
             problem = write_counted(cell, at, from);
             size = problem == NULL ? 1U + *at : 0;
-            break;
-        default:
-            eb_reorder(at, from, size);
+        } else if (cell->kind == EB_ENTITY) {
+            write_entity(at, from, hooks);
+        } else if (!eb_cell_write(cell, &(uint8_t *){at}, from)) {
+            problem = cell->kind == EB_BOOL ? NOT_BOOL : NOT_FINITE;
         }
         if (EB_UNLIKELY(problem != NULL)) {
             return refuse_cell(format, cell, problem, fault);
@@ -216,6 +207,7 @@ uint64_t eb_row_key(const eb_format *format, const uint8_t *row, size_t number) 
 
 EB_DETAIL_INLINE void read_fixed(size_t size, uint8_t *to, const uint8_t *from, size_t count,
                                  size_t stride) {
+    EB_UNROLLED
     for (size_t i = 0; i < count; i++) {
         eb_reorder(to + i * size, from + i * stride, size);
     }

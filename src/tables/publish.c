@@ -128,6 +128,7 @@ static void decode_arrival(const eb_endpoint *self, arrival *rows) {
     uint64_t *senders = batch->sender + first;
     uint64_t *orders = batch->order + first;
     uint64_t *frames = batch->frame + first;
+    EB_UNROLLED
     for (uint64_t i = 0, order = rows->order, frame = rows->frame; i < count; i++) {
         senders[i] = sender;
         orders[i] = order + i;
@@ -138,13 +139,14 @@ static void decode_arrival(const eb_endpoint *self, arrival *rows) {
     for (size_t e = 0; e < table->entity_count; e++) {
         const uint64_t *numbers = (const uint64_t *)batch->decoded[table->entities[e]] + first;
         eb_address *entities = (eb_address *)batch->columns[table->entities[e]] + first;
-        for (size_t i = 0; i < count; i++) {
-            const uint64_t number = numbers[i];
-            entities[i] = number;
-            if (needed || number == EB_ANY) {
-                entities[i] = eb_resolve(self, sender, number);
-                unresolved += number != 0 && entities[i] == 0;
-            }
+        memcpy(entities, numbers, count * sizeof *entities);
+        size_t i = 0;
+        while (!needed && i < count && numbers[i] != EB_ANY) {
+            i++;
+        }
+        for (; i < count; i++) {
+            entities[i] = eb_resolve(self, sender, numbers[i]);
+            unresolved += numbers[i] != 0 && entities[i] == 0;
         }
     }
     rows->unresolved = unresolved;

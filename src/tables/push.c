@@ -66,14 +66,15 @@ EB_DETAIL_INLINE eb_run *open_run(const eb_endpoint *self, const eb_stream *stre
                : NULL;
 }
 
-EB_DETAIL_INLINE void commit_row(const eb_endpoint *self, eb_stream *stream, size_t size) {
-    eb_spool_commit(&stream->connection->out, 1, size);
+EB_DETAIL_INLINE void commit_row(const eb_endpoint *self, eb_connection *to, eb_run *run,
+                                 size_t size) {
+    eb_stream *stream = run->stream;
+    eb_spool_commit(&to->out, run, 1, size);
     stream->counted++;
     stream->rows++;
-    stream->bytes += size;
     if (!self->is_server) {
         stream->owed++;
-        stream->connection->owed += size;
+        to->owed += size;
     }
 }
 
@@ -86,7 +87,8 @@ EB_DETAIL_INLINE void append_row(eb_endpoint *self, eb_stream *stream, size_t si
     eb_run *run = open_run(self, stream, size);
     run = run != NULL ? run : eb_spool_begin(&stream->connection->out, stream, 0, self->frame);
     memcpy(run->data + run->end, self->row, size);
-    commit_row(self, stream, size);
+    stream->connection->quota.end = 0;
+    commit_row(self, stream->connection, run, size);
 }
 
 static eb_status push_to_stream(eb_endpoint *self, eb_stream *stream, size_t size) {
@@ -194,6 +196,33 @@ static eb_status route_row(eb_endpoint *self, eb_declared *table, audience to, c
                            : defer_push(self, table, status, problem);
 }
 
+static size_t least(size_t one, size_t other) {
+    return one < other ? one : other;
+}
+
+// Most rows follow one of the same table to the same recipient. This works out how many more could,
+// after a push to one recipient. No limit tightens before the next flush, which ends the run.
+static void grant_quota(const eb_endpoint *self, eb_connection *to, const eb_table *descriptor) {
+    const eb_run *run = to->out.last;
+    const eb_stream *stream = run->stream;
+    const size_t room = to->out.memory.capacity - to->out.memory.count;
+    size_t rows = stream->limit - stream->counted;
+    size_t bytes =
+        least(least(room, EB_MAX_ROWS_TAIL - (size_t)run->end), self->desc.budget - to->out.bytes);
+    if (!self->is_server) {
+        rows = least(rows, stream->terms.window - stream->owed);
+        bytes = least(least(bytes, to->room - to->owed),
+                      self->desc.budget - to->out.bytes - to->backlog);
+    }
+    const uint64_t key = eb_table_cached_key(descriptor);
+    const bool hooked = self->desc.export_entity != NULL && stream->table->entity_count != 0;
+    const size_t most = stream->format->largest_row;
+    if (key != 0 && !hooked && bytes >= most) {
+        to->quota =
+            (eb_quota){descriptor->name, key, stream->counted + rows, run->end + bytes - most + 1};
+    }
+}
+
 EB_APART static eb_status push_row(eb_endpoint *self, const eb_table *descriptor,
                                    const audience *to, const void *row) {
     eb_status status = eb_endpoint_enter(self);
@@ -202,50 +231,67 @@ EB_APART static eb_status push_row(eb_endpoint *self, const eb_table *descriptor
     }
     eb_declared *table = eb_declared_find(self, descriptor, &status);
     if (self != NULL && table != NULL) {
-        self->pushed = table;
         status = route_row(self, table, *to, row);
         table->refused += status != EB_OK;
+        eb_connection *only = to->whom == ONE_USER ? present_user(self, *to->users) : self->server;
+        if (status == EB_OK && only != NULL && only->out.last != NULL &&
+            only->out.last->stream->table == table) {
+            grant_quota(self, only, descriptor);
+        }
     }
     return eb_endpoint_leave(self, status);
 }
 
-// Most rows follow one of the same table to the same recipient, and need no hook. Such a row is
-// encoded in place. This changes nothing if anything is amiss, and push_row() then says what.
-EB_DETAIL_INLINE bool extend_run(eb_endpoint *self, const eb_connection *to,
-                                 const eb_table *descriptor, const void *row) {
-    eb_run *run = to != NULL && eb_is_open(to) ? to->out.last : NULL;
-    const eb_declared *table = eb_declared_cached(self, descriptor);
-    if (run == NULL || self->busy || row == NULL || table == NULL || run->stream->table != table) {
-        return false;
-    }
-    eb_stream *stream = run->stream;
-    const size_t most = stream->format->largest_row;
-    if ((self->desc.export_entity != NULL && table->entity_count != 0) ||
-        open_run(self, stream, most) == NULL || !eb_spool_has_room(&to->out, most) ||
-        why_full(self, stream, most) != NULL || is_ahead(self, stream, most)) {
-        return false;
-    }
+// The run that a row can join under the connection's quota, or NULL.
+EB_DETAIL_INLINE eb_run *run_under_quota(const eb_endpoint *self, const eb_connection *to,
+                                         const eb_table *table, const void *row) {
+    eb_run *run = to != NULL ? to->out.last : NULL;
+    return EB_LIKELY(run != NULL && run->end < to->quota.end &&
+                     run->stream->counted < to->quota.counted && !self->busy && eb_is_open(to) &&
+                     row != NULL && table != NULL && table->name == to->quota.name &&
+                     table->cache != NULL && EB_DETAIL_LOAD(table->cache->key) == to->quota.key)
+               ? run
+               : NULL;
+}
+
+EB_APART static eb_status extend_run(eb_endpoint *self, const eb_table *table, const audience *whom,
+                                     const void *row, eb_run *run) {
     eb_row_fault fault;
     const size_t size =
-        eb_row_write(stream->format, run->data + run->end, row, &self->desc, &fault);
-    if (size != 0) {
-        commit_row(self, stream, size);
+        eb_row_write(run->stream->format, run->data + run->end, row, &self->desc, &fault);
+    if (size == 0) {
+        return push_row(self, table, whom, row);
     }
-    return size != 0;
+    commit_row(self, run->stream->connection, run, size);
+    return EB_OK;
+}
+
+// Encodes a row in place if it can. If anything is amiss, push_row() starts over and says what.
+EB_DETAIL_INLINE eb_status push_to_one(eb_endpoint *self, eb_connection *to, const eb_table *table,
+                                       const audience *whom, const void *row) {
+    eb_run *run = run_under_quota(self, to, table, row);
+    if (EB_LIKELY(run != NULL)) {
+        const eb_format *format = run->stream->format;
+        if (EB_UNLIKELY(!format->plain)) {
+            return extend_run(self, table, whom, row, run);
+        }
+        if (EB_LIKELY(eb_row_write_plain(format, run->data + run->end, row))) {
+            commit_row(self, to, run, format->row_size);
+            return EB_OK;
+        }
+    }
+    return push_row(self, table, whom, row);
 }
 
 eb_status eb_push_raw(eb_endpoint *endpoint, const eb_table *table, const void *row) {
     static const audience everyone = {EVERYONE, NULL, 0};
-    return endpoint != NULL && extend_run(endpoint, endpoint->server, table, row)
-               ? EB_OK
-               : push_row(endpoint, table, &everyone, row);
+    return push_to_one(endpoint, endpoint != NULL ? endpoint->server : NULL, table, &everyone, row);
 }
 
 eb_status eb_push_to_raw(eb_endpoint *server, eb_user_id user, const eb_table *table,
                          const void *row) {
-    return server != NULL && extend_run(server, present_user(server, user), table, row)
-               ? EB_OK
-               : push_row(server, table, &(audience){ONE_USER, &user, 1}, row);
+    return push_to_one(server, server != NULL ? present_user(server, user) : NULL, table,
+                       &(audience){ONE_USER, &user, 1}, row);
 }
 
 eb_status eb_push_to_many_raw(eb_endpoint *server, const eb_user_id *users, size_t count,

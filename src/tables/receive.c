@@ -25,7 +25,7 @@ static bool keep_rows(eb_endpoint *self, eb_stream *stream, const eb_clause *cla
     } else if (eb_spool_reserve(self->memory, &from->in, rows.size)) {
         memcpy(eb_spool_begin(&from->in, stream, from->order + 1, from->frame_in)->data, rows.data,
                rows.size);
-        eb_spool_commit(&from->in, count, rows.size);
+        eb_spool_commit(&from->in, from->in.last, count, rows.size);
         stream->rows += count;
         stream->bytes += rows.size;
     } else {

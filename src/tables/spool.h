@@ -45,13 +45,10 @@ static inline eb_run *eb_spool_next(const eb_spool *spool, const eb_run *run) {
 
 bool eb_spool_grow(eb_memory *memory, eb_spool *spool, size_t size);
 
-// Whether rows of `size` bytes fit, in a new run or in the last.
-static inline bool eb_spool_has_room(const eb_spool *spool, size_t size) {
-    return eb_run_size(size) <= spool->memory.capacity - spool->memory.count;
-}
-
+// Makes room for rows of `size` bytes, in a new run or in the last.
 static inline bool eb_spool_reserve(eb_memory *memory, eb_spool *spool, size_t size) {
-    return eb_spool_has_room(spool, size) || eb_spool_grow(memory, spool, size);
+    return eb_run_size(size) <= spool->memory.capacity - spool->memory.count ||
+           eb_spool_grow(memory, spool, size);
 }
 
 // Starts a run, which is then the last. There must be room.
@@ -63,9 +60,8 @@ static inline eb_run *eb_spool_begin(eb_spool *spool, struct eb_stream *stream, 
     return run;
 }
 
-// Counts rows that were written at the end of the last run.
-static inline void eb_spool_commit(eb_spool *spool, size_t rows, size_t size) {
-    eb_run *run = spool->last;
+// Counts rows that were written at the end of the last run, which is `run`.
+static inline void eb_spool_commit(eb_spool *spool, eb_run *run, size_t rows, size_t size) {
     run->rows = (uint16_t)(run->rows + rows);
     run->end = (uint16_t)(run->end + size);
     spool->bytes += size;

@@ -109,7 +109,6 @@ static void abandon_call(eb_bus *bus, eb_flight *flight) {
     }
     self->addressee = NULL;
     self->speaker = NULL;
-    self->settling = NULL;
     self->message.count = 0;
     self->polling = call != &self->calls[0];
     self->admitting = false;

@@ -96,6 +96,14 @@ static inline eb_carrier eb_carrier_of(const eb_transport *transport, void *cont
     return (eb_carrier){*transport, context, (uintptr_t)transport};
 }
 
+// What may be added to the last run that goes out, with no limit to check.
+typedef struct eb_quota {
+    const char *name; // The table, as its descriptor has it, and that descriptor's key.
+    uint64_t key;
+    size_t counted; // The run may grow while its stream has counted fewer rows, and it ends before
+    size_t end;     // this, which is zero if it may not.
+} eb_quota;
+
 typedef struct eb_connection {
     bool asked; // On a server, the HELLO has come.
     bool admitted;
@@ -122,6 +130,7 @@ typedef struct eb_connection {
 
     eb_spool in;
     eb_spool out;
+    eb_quota quota;
     size_t strays_size; // On a client, no table takes the runs in this many bytes at the front of
                         // `in`.
     size_t due;         // While an advance publishes, this connection's share of reliable rows.
@@ -159,8 +168,8 @@ struct eb_stream {
     bool retired;  // On a client: the table is gone, and its last rows wait to be published.
     uint8_t told;  // On a server, a bit for each eb_likeness that the client has reported.
 
-    size_t rows; // In the connection's spool.
-    size_t bytes;
+    size_t rows;      // In the connection's spool.
+    size_t bytes;     // Of those, if they came in.
     uint64_t frame;   // `counted` is for this frame.
     uint32_t counted; // Rows that were pushed, or that are to be published.
     uint32_t limit;   // On those.
@@ -195,7 +204,6 @@ struct eb_endpoint {
     EB_ARRAY(eb_declared *) tables; // In order of declaration.
     eb_map tables_by_name;
     eb_map tables_by_id;
-    eb_declared *pushed; // The table of the last push, since rows come in runs.
     uint32_t last_table;
     size_t catalog_bytes; // What a new client is sent before its first row.
 
@@ -206,8 +214,7 @@ struct eb_endpoint {
     uint64_t last_connection;
     eb_user_id last_user;
 
-    struct eb_late_row *late_rows; // Queued as events, with their entities still to resolve.
-    struct eb_late_row *settling;  // The one that is being resolved ahead of its turn.
+    struct eb_late_rows *late_rows; // The bus's, once the endpoint has queued any.
     EB_ARRAY(eb_carrier) carriers;
     EB_ARRAY(uint8_t) message; // The one being written, and for whom.
     eb_connection *addressee;
@@ -288,9 +295,6 @@ bool eb_descriptor_check(const eb_endpoint *self, const eb_table *table);
 // The table that a descriptor with a warm cache stands for, or NULL.
 static inline eb_declared *eb_declared_cached(const eb_endpoint *self, const eb_table *table) {
     const uint64_t key = eb_table_cached_key(table);
-    if (self->pushed != NULL && self->pushed->key == key) {
-        return self->pushed;
-    }
     eb_declared *found = eb_pointer_find(&self->tables_by_name, (uint32_t)key);
     return found != NULL && found->key == key ? found : NULL;
 }

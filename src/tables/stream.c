@@ -64,14 +64,9 @@ void eb_stream_drain(eb_endpoint *self, eb_stream *stream) {
     if (stream->rows == 0) {
         return;
     }
-    // A server gives the bytes back, and a client has never spent them.
-    if (self->is_server && stream->incoming) {
-        connection->owed += stream->bytes;
-    } else if (!self->is_server && !stream->incoming) {
-        connection->owed -= stream->bytes;
-        stream->owed -= (uint32_t)stream->rows;
-    }
     eb_spool *spool = stream->incoming ? &connection->in : &connection->out;
+    const size_t rows = stream->rows;
+    const size_t before = spool->bytes;
     for (eb_run *run = eb_spool_first(spool); run != NULL; run = eb_spool_next(spool, run)) {
         if (run->rows != 0 && run->stream == stream) {
             eb_stream_spend(run, run->rows, (size_t)(run->end - run->start));
@@ -79,6 +74,13 @@ void eb_stream_drain(eb_endpoint *self, eb_stream *stream) {
     }
     eb_spool_compact(spool, spool->first);
     connection->strays_size = 0;
+    // A server gives the bytes back, and a client has never spent them.
+    if (self->is_server && stream->incoming) {
+        connection->owed += before - spool->bytes;
+    } else if (!self->is_server && !stream->incoming) {
+        connection->owed -= before - spool->bytes;
+        stream->owed -= (uint32_t)rows;
+    }
 }
 
 void eb_stream_free(eb_endpoint *self, eb_stream *stream) {

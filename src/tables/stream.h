@@ -39,7 +39,7 @@ void eb_stream_owe(eb_stream *stream);
 static inline void eb_stream_spend(eb_run *run, size_t rows, size_t size) {
     eb_stream *stream = run->stream;
     stream->rows -= rows;
-    stream->bytes -= size;
+    stream->bytes -= stream->incoming ? size : 0;
     run->order += rows;
     eb_spool_spend(stream->incoming ? &stream->connection->in : &stream->connection->out, run, rows,
                    size);

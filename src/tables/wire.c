@@ -151,6 +151,9 @@ size_t eb_text_prefix(const uint8_t *text, size_t size) {
     while (size - at >= 8 && is_plain(text + at)) {
         at += 8;
     }
+    if (size >= 8 && size - at < 8 && is_plain(text + size - 8)) {
+        return size;
+    }
     for (size_t step = 1; at < size && step != 0; at += step) {
         uint32_t point = 0;
         step = text[at] != 0 ? eb_utf8_decode(text + at, size - at, &point) : 0;

@@ -55,6 +55,40 @@ static void a_value_that_a_peer_would_refuse_is_not_pushed(eb_bus *bus) {
     assert_int_equal(eb_table_stats_of(client, Full).refused, 5);
 }
 
+// Rows after the first of a run take a shorter way, which must keep every rule.
+static void a_run_of_rows_is_checked_like_a_single_one(eb_bus *bus) {
+    const eb_column columns[] = {{"x", EB_F64, 0}, {"on", EB_BOOL, 0}};
+    eb_type_cache cache = {0};
+    const eb_table table = {"test.Plain", EB_TO_CLIENTS, columns, 2, &cache};
+    struct {
+        eb_user_id sender;
+        double x;
+        uint8_t on;
+    } row = {0};
+    eb_endpoint *server = make_server(bus, &(eb_endpoint_desc){.budget = 1 << 17});
+    assert_ok(eb_table_declare_raw(server, &table, &(eb_table_options){.send_limit = 99999}));
+    eb_endpoint *client = joined_client(server, 1);
+    assert_ok(eb_table_declare_raw(client, &table, NULL));
+    for (int pushed = 1; eb_push_to_raw(server, 1, &table, &row) == EB_OK; pushed++) {
+        row.x = pushed;
+        if (pushed == 5) {
+            row.on = 2;
+            assert_refused(eb_push_to_raw(server, 1, &table, &row), EB_ERR_ARGUMENT, "past 1");
+            row.on = 1;
+        }
+    }
+    assert_complaint(EB_ERR_FULL, "fill the budget");
+    pass(server, client);
+    const eb_columns rows = eb_rows_raw(client, &table);
+    assert_int_equal(rows.count, (1 << 17) / 9);
+    for (size_t i = 0; i < rows.count; i++) {
+        assert_true(((const double *)rows.columns[0])[i] == (double)i && rows.order[i] == i + 1);
+    }
+    assert_ok(eb_push_to_raw(server, 1, &table, &row));
+    assert_ok(eb_kick(server, 1, NULL));
+    assert_refused(eb_push_to_raw(server, 1, &table, &row), EB_ERR_CLOSED, "user 1");
+}
+
 static void a_batch_lasts_until_the_advance(eb_bus *bus) {
     eb_endpoint *server = make_server(bus, NULL);
     eb_endpoint *client = joined_client(server, 1);
@@ -374,6 +408,7 @@ static const stage_case cases[] = {
     stage_test(a_push_goes_to_all_or_to_one),
     stage_test(the_wrong_direction_or_user_is_an_error),
     stage_test(a_value_that_a_peer_would_refuse_is_not_pushed),
+    stage_test(a_run_of_rows_is_checked_like_a_single_one),
     stage_test(a_batch_lasts_until_the_advance),
     stage_test(entities_are_mapped_when_they_are_published),
     stage_test(entities_are_mapped_on_the_way_to_clients_too),

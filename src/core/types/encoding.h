@@ -123,7 +123,7 @@ EB_DETAIL_INLINE bool eb_encoded_is_finite(eb_kind kind, const uint8_t *at) {
     case EB_KIND_F32:
         return eb_is_finite32(at);
     case EB_KIND_F64:
-        return (~eb_load32(at + 4) & 0x7ff00000U) != 0;
+        return (~eb_load64(at) >> 52 & 0x7ff) != 0;
     case EB_KIND_VEC3:
     case EB_KIND_COLOR:
         return eb_is_finite32(at) && eb_is_finite32(at + 4) && eb_is_finite32(at + 8);
