@@ -28,7 +28,7 @@ static void close_policies(void *state) {
     policies *self = state;
     eb_memory *memory = &self->bus->memory;
     for (uint32_t number = 1; number < self->by_name.slots.end; number++) {
-        eb_text_give(memory, ((eb_policy *)eb_map_at(&self->by_name, number))->name);
+        eb_text_give(memory, ((eb_policy *)eb_slots_at(&self->by_name.slots, number))->name);
     }
     eb_map_free(memory, &self->by_name);
     eb_block_give(memory, self, sizeof *self);

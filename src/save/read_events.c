@@ -5,8 +5,8 @@
 
 enum { DEEPEST_CODEC = 64 };
 
-static eb_saved_field *fields_of(const eb_loader *self, const eb_saved_type *saved) {
-    return saved->field_count != 0 ? self->fields.items + saved->first_field : NULL;
+static eb_saved_field *field_at(const eb_loader *self, const eb_saved_type *saved, size_t index) {
+    return &self->fields.items[saved->first_field + index];
 }
 
 // Whether the saved bytes are the field's own. A struct of three floats may have become a vector.
@@ -37,10 +37,9 @@ EB_COLD static bool match(eb_loader *self, eb_saved_type *saved, const eb_type *
                        "the event was saved by its fields, but now %s%s", obstacle.cause,
                        obstacle.field);
     }
-    eb_saved_field *fields = fields_of(self, saved);
     saved->flat = !saved->has_codec && saved->field_count == type->field_count && eb_is_flat(type);
     for (size_t i = 0; i < saved->field_count; i++) {
-        eb_saved_field *field = &fields[i];
+        eb_saved_field *field = field_at(self, saved, i);
         field->to = eb_find_field(type, field->name);
         field->dropped |= field->to == NULL;
         field->direct = is_same_layout(field) && eb_encoded_size(field->kind) != 0 &&
@@ -166,9 +165,8 @@ EB_DETAIL_INLINE bool read_matched(eb_loader *self, const eb_saved_type *saved, 
     if (EB_UNLIKELY(saved->has_codec)) {
         return read_through_codec(self, saved, event);
     }
-    const eb_saved_field *fields = fields_of(self, saved);
     for (size_t i = 0, count = saved->field_count; i < count; i++) {
-        const eb_saved_field *field = &fields[i];
+        const eb_saved_field *field = field_at(self, saved, i);
         if (EB_LIKELY(field->direct && field->size <= eb_span_size(self->span))) {
             const uint8_t *at = self->span.at;
             self->span.at += field->size;
@@ -218,7 +216,7 @@ static void skip_event(eb_loader *self, eb_saved_type *saved) {
         eb_read_span(self);
     }
     for (size_t i = 0; i < saved->field_count; i++) {
-        read_field(self, saved, &fields_of(self, saved)[i], NULL);
+        read_field(self, saved, field_at(self, saved, i), NULL);
     }
 }
 

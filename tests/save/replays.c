@@ -166,7 +166,9 @@ static void a_replay_sends_input_as_it_came_and_holds_live_input_back(eb_bus *bu
     eb_inbox *inbox = eb_inbox_create(bus, 512);
     replay(bus);
     double total = 0;
-    for (double seconds = 0; eb_replay_next(bus, &seconds); total += seconds) {
+    double seconds = 0;
+    while (eb_replay_next(bus, &seconds)) {
+        total += seconds;
         send_in_every_way(bus, inbox, 20);
         eb_update(bus, 99);
     }
