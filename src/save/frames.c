@@ -20,9 +20,13 @@ static eb_frames *frames_of(const eb_bus *bus) {
     return EB_CONTAINER(bus->monitor, eb_frames, monitor);
 }
 
+// A row's stand-in counts, since the tape must see where it joins the queue.
 static bool is_input(const eb_bus *bus, const char *name) {
     const eb_frames *self = frames_of(bus);
-    for (size_t i = 0; self->tape != NULL && i < self->inputs.count; i++) {
+    if (self->tape == NULL || strcmp(name, EB_INPUT_STAND_IN) == 0) {
+        return false;
+    }
+    for (size_t i = 0; i < self->inputs.count; i++) {
         const char *input = self->inputs.items[i];
         const size_t length = strlen(input);
         const bool is_prefix = length != 0 && input[length - 1] == '*';
@@ -30,7 +34,7 @@ static bool is_input(const eb_bus *bus, const char *name) {
             return true;
         }
     }
-    return false;
+    return strcmp(name, EB_ROW_STAND_IN) == 0;
 }
 
 // If there is no memory to keep them, they are worked out again for the next event.
@@ -94,7 +98,7 @@ EB_APART static bool see_any_send(eb_bus *bus, eb_way way, eb_address address, c
     }
     if (self->replaying) {
         self->replaying = !known.input;
-    } else if ((known.input || known.stand_in) && !screen(self, known, way, address, type, event)) {
+    } else if (known.input && !screen(self, known, way, address, type, event)) {
         return false;
     }
     add_to_hash(self, &known, way, address, type, event);
@@ -108,8 +112,8 @@ static bool see_send(eb_bus *bus, eb_way way, eb_address address, const eb_type 
     const traits *known = EB_LIKELY(type != NULL && type->cache != NULL)
                               ? eb_map_find(&self->traits, EB_DETAIL_LOAD(type->cache->key))
                               : NULL;
-    if (EB_UNLIKELY(known == NULL || known->input || known->stand_in || self->standing_in ||
-                    event == NULL || address == EB_ANY)) {
+    if (EB_UNLIKELY(known == NULL || known->input || self->standing_in || event == NULL ||
+                    address == EB_ANY)) {
         return see_any_send(bus, way, address, type, event);
     }
     add_to_hash(self, known, way, address, type, event);
