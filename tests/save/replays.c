@@ -71,6 +71,15 @@ static void a_hash_follows_what_is_sent_and_not_who_listens(eb_bus *bus) {
     assert_int_equal(hash_of(bus, 1, 1, "a"), 0);
 }
 
+static void a_load_starts_the_frames_hash_over(eb_bus *bus) {
+    eb_hash_frames(bus, true);
+    save(bus, &tape);
+    const uint64_t plain = hash_of(bus, 1, 1, "a");
+    eb_spawn(bus, 2);
+    load(bus, &tape);
+    assert_int_equal(hash_of(bus, 1, 1, "a"), plain);
+}
+
 static void every_way_of_sending_hashes_alike(eb_bus *bus) {
     eb_hash_frames(bus, true);
     uint64_t first = 0;
@@ -422,6 +431,7 @@ static void a_warm_recording_allocates_nothing(eb_bus *bus) {
 
 static const stage_case tests[] = {
     stage_test(a_hash_follows_what_is_sent_and_not_who_listens),
+    stage_test(a_load_starts_the_frames_hash_over),
     stage_test(every_way_of_sending_hashes_alike),
     stage_test(a_replay_sends_input_as_it_came_and_holds_live_input_back),
     stage_test(rows_that_are_resolved_at_their_turn_replay_at_that_turn),

@@ -172,6 +172,28 @@ static void an_observer_may_save_but_not_load(eb_bus *bus) {
     assert_journal("a2");
 }
 
+// As if the observer had yielded, and the main loop had loaded before resuming it.
+static void load_on_another_fiber(Say *event, eb_context *ctx) {
+    eb_set_fiber(ctx->bus, 1);
+    note("%s", eb_status_name(eb_load(ctx->bus, saved.bytes, saved.size, NULL)));
+    eb_set_fiber(ctx->bus, 0);
+    note("%s", event->text);
+}
+
+static void a_suspended_delivery_outlasts_a_load(eb_bus *bus) {
+    eb_observe(bus, 1, Say, load_on_another_fiber);
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    queue_hit(bus, 1, 1);
+    save(bus, &saved);
+    eb_dispatch_queued(bus);
+    eb_enqueue(bus, 1, Say, "intact");
+    queue_hit(bus, 1, 2);
+    eb_dispatch_queued(bus);
+    assert_journal("a1 EB_OK intact");
+    eb_dispatch_queued(bus);
+    assert_journal("a1");
+}
+
 // Sends more of whatever kind its event picks, so that any difference grows.
 static void breed(Hit *event, eb_context *ctx) {
     uint64_t seed = (uint64_t)event->amount + (uint64_t)(eb_event_firing(ctx).late * 1e6);
@@ -258,6 +280,7 @@ static const stage_case tests[] = {
     stage_test(a_handle_from_after_the_save_matches_nothing),
     stage_test(a_load_replaces_data_and_leaves_code),
     stage_test(an_observer_may_save_but_not_load),
+    stage_test(a_suspended_delivery_outlasts_a_load),
     stage_test(the_same_input_gives_the_same_deliveries_here_and_elsewhere),
     stage_test(a_warm_save_and_load_allocate_nothing),
 };
