@@ -42,8 +42,9 @@ EB_DETAIL_INLINE eb_status eb_channel_open(eb_bus *bus, eb_address address, cons
 EB_DETAIL_INLINE eb_status eb_channel_send(eb_bus *bus, eb_address address, const eb_type *type,
                                            const void *event, eb_need need, eb_channel **channel) {
     if (EB_UNLIKELY(address == EB_ANY || event == NULL)) {
-        eb_log(bus, EB_ERR_ARGUMENT, eb_type_name(type), address, "%s",
-               event == NULL ? "the event is NULL" : "EB_ANY can be observed, but not sent to");
+        (void)(event == NULL
+                   ? eb_log(bus, EB_ERR_ARGUMENT, eb_type_name(type), address, "the event is NULL")
+                   : eb_refuse_any(bus, eb_type_name(type)));
         return EB_ERR_ARGUMENT;
     }
     if (EB_UNLIKELY(bus != NULL && bus->sealed != 0)) {

@@ -56,7 +56,7 @@ const eb_reference *eb_reference_behind(const eb_context *ctx) {
         return NULL;
     }
     const eb_fiber *fiber =
-        eb_is_pinned(delivery) ? delivery->flight.fiber : delivery->trip.ctx.bus->fiber;
+        eb_is_pinned(delivery) ? delivery->flight.fiber : delivery->trip.bus->fiber;
     return find_reference(fiber->newest, delivery->ticket);
 }
 
@@ -102,7 +102,7 @@ EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried) {
             break;
         }
         eb_seat seat;
-        const eb_step step = eb_detail_seat(bus, entry->lane, address, &seat);
+        const eb_step step = eb_survey_trip(bus, entry->lane, address, &seat);
         if (EB_UNLIKELY(step == EB_STEP_LIBRARY)) {
             break;
         }
@@ -114,7 +114,7 @@ EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried) {
         bus->queue.head = at;
         eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)entry->lane)->type, event);
         if (EB_LIKELY(step == EB_STEP_GO)) {
-            eb_deliver_to_seat(bus, entry->lane, address, seat, event, 0);
+            eb_deliver_to_seat(bus, entry->lane, address, seat, event, 0, false);
         }
         if (carried) {
             ((eb_delivery *)bus->front.next)->ticket = 0;

@@ -54,10 +54,10 @@ EB_APART static eb_status send_monitored(eb_bus *bus, eb_address address, const 
     eb_lane *lane = NULL;
     eb_seat seat = {0};
     const eb_step step = type != NULL && type->cache != NULL && event != NULL && !bus->front.traced
-                             ? eb_detail_route(bus, address, type, EB_TO_OPEN, &lane, &seat)
+                             ? eb_find_observers(bus, address, type, EB_TO_OPEN, &lane, &seat)
                              : EB_STEP_LIBRARY;
     if (step == EB_STEP_GO && (!copied || eb_fits_a_trip((eb_channel *)lane))) {
-        return eb_deliver_to_seat(bus, lane, address, seat, event, copied ? type->size : 0);
+        return eb_deliver_to_seat(bus, lane, address, seat, event, type->size, copied);
     }
     return step == EB_STEP_UNHEARD ? EB_OK : send_checked(bus, address, type, event, copied);
 }
@@ -66,12 +66,12 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
                                 const void *event, bool copied) {
     eb_lane *lane = NULL;
     eb_seat seat = {0};
-    const eb_step step =
-        EB_LIKELY(type != NULL && type->cache != NULL && event != NULL)
-            ? eb_detail_route(bus, address, type, copied ? EB_TO_EMIT : EB_TO_DELIVER, &lane, &seat)
-            : EB_STEP_LIBRARY;
+    const eb_step step = EB_LIKELY(type != NULL && type->cache != NULL && event != NULL)
+                             ? eb_find_observers(bus, address, type,
+                                                 copied ? EB_TO_EMIT : EB_TO_DELIVER, &lane, &seat)
+                             : EB_STEP_LIBRARY;
     if (EB_LIKELY(step == EB_STEP_GO)) {
-        return eb_deliver_to_seat(bus, lane, address, seat, event, copied ? type->size : 0);
+        return eb_deliver_to_seat(bus, lane, address, seat, event, type->size, copied);
     }
     if (step == EB_STEP_UNHEARD) {
         return EB_OK;

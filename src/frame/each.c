@@ -3,7 +3,18 @@
 #include <eventbus/batch.h>
 #include <eventbus/emit.h>
 
-enum { AHEAD = 48 };
+enum { AHEAD = 32 };
+
+// Where a lane has places, they lead to the seats, and so are fetched earlier.
+EB_DETAIL_INLINE void prefetch(const eb_channel *channel, const eb_address *next) {
+    const size_t later = eb_place_of(channel, next[AHEAD + AHEAD]);
+    if (channel->lane.places == NULL) {
+        EB_DETAIL_PREFETCH(&channel->lane.seats[later]);
+    } else {
+        EB_DETAIL_PREFETCH(&channel->lane.places[later]);
+        EB_DETAIL_PREFETCH(&channel->lane.seats[eb_seat_number(channel, next[AHEAD])]);
+    }
+}
 
 eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t count,
                            const eb_type *type, const void *event) {
@@ -19,19 +30,18 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
         // An observer may have forgotten the type, so each emit finds it again.
         eb_lane *lane = NULL;
         eb_seat seat = {0};
-        const eb_step step =
-            type->cache != NULL ? eb_detail_route(bus, addresses[i], type, EB_TO_EMIT, &lane, &seat)
-                                : EB_STEP_LIBRARY;
-        if (lane != NULL && count - i > AHEAD) {
-            EB_DETAIL_PREFETCH(
-                &lane->seats[eb_detail_spread(lane, addresses[i + AHEAD]) & lane->mask]);
+        const eb_step step = type->cache != NULL ? eb_find_observers(bus, addresses[i], type,
+                                                                     EB_TO_EMIT, &lane, &seat)
+                                                 : EB_STEP_LIBRARY;
+        if (lane != NULL && count - i > AHEAD + AHEAD) {
+            prefetch((const eb_channel *)lane, &addresses[i]);
         }
         if (step == EB_STEP_UNHEARD) {
             continue;
         }
         const eb_status status =
             EB_LIKELY(step == EB_STEP_GO)
-                ? eb_deliver_to_seat(bus, lane, addresses[i], seat, event, type->size)
+                ? eb_deliver_to_seat(bus, lane, addresses[i], seat, event, type->size, true)
                 : eb_emit_raw(bus, addresses[i], type, event);
         result = EB_LIKELY(status == EB_OK || status == EB_DEAD) || result < 0 ? result : status;
     }

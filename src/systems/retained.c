@@ -339,7 +339,7 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     eb_lane *lane = NULL;
     eb_seat seat = {0};
     const eb_step step = self != NULL && type != NULL && type->cache != NULL && event != NULL
-                             ? eb_detail_route(bus, address, type, EB_TO_EMIT, &lane, &seat)
+                             ? eb_find_observers(bus, address, type, EB_TO_EMIT, &lane, &seat)
                              : EB_STEP_LIBRARY;
     const uint32_t number = step != EB_STEP_LIBRARY && lane != NULL &&
                                     eb_is_only_bytes(lane->keys[EB_TO_OPEN]) && bus->sealed == 0
@@ -353,8 +353,9 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     unlink_kept(&self->kept, number);
     link_kept(&self->kept, number);
     memmove(eb_parcel_event(kept->tenure->parcel), event, type->size);
-    return step == EB_STEP_GO ? eb_deliver_to_seat(bus, lane, address, seat, event, type->size)
-                              : EB_OK;
+    return step == EB_STEP_GO
+               ? eb_deliver_to_seat(bus, lane, address, seat, event, type->size, true)
+               : EB_OK;
 }
 
 // The number of what is kept of a type at an address, or zero.

@@ -21,24 +21,24 @@
 #define EB_API
 #endif
 
-// Without optimisation, inlined calls share no stack slots and frames grow threefold. Such a build
-// leaves its sends to the library, which is quicker too.
+// Without optimisation, inlined calls share no stack slots and frames grow threefold.
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
 #define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
 #elif defined(__GNUC__)
 #define EB_DETAIL_INLINE static inline __attribute__((unused))
 #define EB_DETAIL_OUTLINE static inline __attribute__((unused))
-#define EB_DETAIL_UNOPTIMISED
 #else
 #define EB_DETAIL_INLINE static inline
 #define EB_DETAIL_OUTLINE static inline
 #endif
 
+// The compiler inlines a shared function where it has one caller, and else mostly calls it.
 #if defined(__GNUC__)
-#define EB_DETAIL_UNUSED __attribute__((unused))
+#define EB_DETAIL_SHARED static inline __attribute__((unused))
 #define EB_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define EB_DETAIL_CONSTANT(value) __builtin_constant_p(value)
 #define EB_DETAIL_PREFETCH(pointer) __builtin_prefetch(pointer)
 #define EB_DETAIL_LOAD(object) __atomic_load_n(&(object), __ATOMIC_RELAXED)
 #define EB_DETAIL_STORE(object, value) __atomic_store_n(&(object), value, __ATOMIC_RELAXED)
@@ -46,9 +46,10 @@
 #define EB_DETAIL_TYPE(type) __typeof__(type)
 #define EB_DETAIL_IS_POINTER(value) (__builtin_classify_type(value) == 5)
 #else
-#define EB_DETAIL_UNUSED
+#define EB_DETAIL_SHARED static inline
 #define EB_DETAIL_LIKELY(condition) (condition)
 #define EB_DETAIL_UNLIKELY(condition) (condition)
+#define EB_DETAIL_CONSTANT(value) 1
 #define EB_DETAIL_PREFETCH(pointer) ((void)(pointer))
 #define EB_DETAIL_LOAD(object) (object)
 #define EB_DETAIL_STORE(object, value) ((object) = (value))

@@ -1,9 +1,9 @@
-// The delivery loop and the common enqueue. Each event type gets a copy that calls its observers
-// directly, and the library has one for all the rest. None of this is API.
+// The common emit and enqueue, compiled into the caller so that they call a type's observers
+// directly. None of this is API.
 //
-// A delivery takes no snapshot as it starts. It only writes down where it is. A call that changes
-// observers first pins every delivery that is running, and the loop, which looks for that after
-// each observer, then lets the library finish from the snapshot.
+// A delivery takes no snapshot as it starts. It only writes down where it is, in a trip. A call
+// that changes observers first pins every delivery that is running. The sender looks for that after
+// each observer, and then lets the library finish from the snapshot.
 #ifndef EVENTBUS_DETAIL_INLINE_H
 #define EVENTBUS_DETAIL_INLINE_H
 
@@ -13,8 +13,8 @@
 
 EB_BEGIN_C
 
-// The seat of an address that has none in the lane's table.
-EB_API eb_seat eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address);
+// Runs a delivery that has begun and called nobody yet, whatever it needs.
+EB_API eb_status eb_detail_start(eb_trip *trip, void *event);
 
 // Finishes a delivery that was pinned while an observer ran, or that ends before a later one.
 EB_API eb_status eb_detail_finish(eb_trip *trip, void *event);
@@ -68,60 +68,22 @@ EB_DETAIL_INLINE uint64_t eb_detail_spread(const eb_lane *lane, eb_address addre
     return product >> lane->rotation | product << (-lane->rotation & 63);
 }
 
-EB_DETAIL_INLINE eb_seat eb_detail_find(eb_bus *bus, const eb_lane *lane, eb_address address) {
-    if (EB_DETAIL_UNLIKELY(address == EB_WORLD)) {
-        return lane->world;
-    }
+// What is in an entity's seat. It is the entity's own if its callee is within the lane's mask.
+EB_DETAIL_INLINE eb_seat eb_detail_seat(const eb_lane *lane, eb_address address) {
     const uint64_t spread = eb_detail_spread(lane, address);
-    const uint64_t place = spread & lane->mask;
-    eb_seat seat = lane->seats[place];
-    seat.callee ^= spread ^ place;
-    if (EB_DETAIL_LIKELY(seat.callee - 1 < lane->mask) || (seat.callee == 0 && seat.user != NULL)) {
-        return seat;
+    uint64_t number = spread & lane->mask;
+    eb_seat seat = {0, NULL};
+    if (lane->places == NULL || (number = lane->places[number]) != 0) {
+        seat = lane->seats[number];
+        seat.callee ^= spread;
     }
-    const eb_seat nobody = {0, NULL};
-    return EB_DETAIL_UNLIKELY(lane->crowded) ? eb_detail_seek(bus, lane, address) : nobody;
-}
-
-EB_DETAIL_INLINE bool eb_detail_is_ready(eb_seat seat) {
-    return seat.callee != 0 || seat.user == NULL || ((const eb_list *)seat.user)->ready;
-}
-
-// Finds the seat of an address, and says whether a delivery to it can begin at once.
-EB_DETAIL_INLINE eb_step eb_detail_seat(eb_bus *bus, const eb_lane *lane, eb_address address,
-                                        eb_seat *seat) {
-    *seat = eb_detail_find(bus, lane, address);
-    if (EB_DETAIL_UNLIKELY(seat->callee == 0)) {
-        if (address == EB_ANY || !eb_detail_is_ready(*seat)) {
-            return EB_STEP_LIBRARY;
-        }
-        if (seat->user == NULL && lane->any == NULL) {
-            return EB_STEP_UNHEARD;
-        }
-    }
-    return EB_DETAIL_LIKELY((EB_DETAIL_LIKELY(lane->any == NULL) || lane->any->ready) &&
-                            eb_detail_front(bus)->next->deeper != NULL)
-               ? EB_STEP_GO
-               : EB_STEP_LIBRARY;
+    return seat;
 }
 
 // This may call the host, so it comes before any lookup.
 EB_DETAIL_INLINE bool eb_detail_is_dead(eb_bus *bus, eb_address address) {
-    return address != EB_WORLD && bus != NULL &&
+    return EB_DETAIL_LIKELY(bus != NULL) &&
            EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths) && eb_is_dead(bus, address);
-}
-
-// Both lookups of a send.
-EB_DETAIL_INLINE eb_step eb_detail_route(eb_bus *bus, eb_address address, const eb_type *type,
-                                         eb_purpose purpose, eb_lane **lane, eb_seat *seat) {
-    if (eb_detail_is_dead(bus, address)) {
-        return EB_STEP_LIBRARY;
-    }
-    const eb_step step = eb_detail_lane(bus, type, purpose, lane);
-    if (EB_DETAIL_LIKELY(step == EB_STEP_GO)) {
-        return eb_detail_seat(bus, *lane, address, seat);
-    }
-    return address != EB_ANY ? step : EB_STEP_LIBRARY;
 }
 
 EB_DETAIL_INLINE eb_trip *eb_detail_begin(eb_bus *bus, eb_lane *lane, eb_address address,
@@ -129,121 +91,149 @@ EB_DETAIL_INLINE eb_trip *eb_detail_begin(eb_bus *bus, eb_lane *lane, eb_address
     eb_trip *trip = eb_detail_front(bus)->next;
     eb_detail_front(bus)->next = trip->deeper;
     trip->ctx.address = address;
-    trip->ctx.target = address;
     trip->lane = lane;
+    trip->ctx.target = address;
+    trip->running = NULL;
     trip->address = address;
-    trip->running = 0;
     trip->leased = leased;
     return trip;
 }
 
-// A sender's way to call the observers that have its tag.
-typedef struct eb_caller {
-    uint32_t tag;
-    eb_invoker invoke;
-} eb_caller;
-
-// Calls one observer. False if the delivery is now the library's to finish.
-EB_DETAIL_INLINE bool eb_detail_call(eb_bus *bus, eb_trip *trip, const eb_callee *callee,
-                                     void *user, void *event, eb_caller caller) {
-    trip->ctx.user = user;
-    if (EB_DETAIL_LIKELY(callee->tag == caller.tag)) {
-        caller.invoke(callee->callback, event, &trip->ctx);
-    } else {
-        callee->invoke(callee->callback, event, &trip->ctx);
-    }
-    return EB_DETAIL_LIKELY(eb_detail_front(bus)->next == trip->deeper);
+// Whether the observer that has just returned left its delivery unpinned, and the newest.
+EB_DETAIL_INLINE bool eb_detail_undisturbed(const eb_trip *trip) {
+    return EB_DETAIL_LIKELY(eb_detail_front(trip->bus)->next == trip->deeper);
 }
 
-EB_DETAIL_INLINE bool eb_detail_call_member(eb_bus *bus, eb_trip *trip, const eb_member *member,
-                                            void *event, eb_caller caller) {
-    trip->running = member->record;
-    return eb_detail_call(bus, trip, &trip->lane->callees[member->callee], member->user, event,
-                          caller);
-}
-
-// Calls the members from `*any` to `end` whose priority is above `floor`.
-EB_DETAIL_INLINE bool eb_detail_call_above(eb_bus *bus, eb_trip *trip, const eb_member **any,
-                                           const eb_member *end, int64_t floor, void *event,
-                                           eb_caller caller) {
-    while (*any != end && (*any)->priority > floor) {
-        if (!eb_detail_call_member(bus, trip, (*any)++, event, caller)) {
+// Calls a list's members, each through `invoke`, or through its own invoker for NULL. False if the
+// delivery was disturbed.
+EB_DETAIL_INLINE bool eb_detail_call_list(eb_trip *trip, const eb_list *list, void *event,
+                                          eb_invoker invoke) {
+    const eb_member *member = eb_detail_members(list);
+    trip->end = member + list->count;
+    do {
+        trip->running = member;
+        trip->ctx.user = member->user;
+        (invoke != NULL ? invoke : trip->lane->callees[member->callee].invoke)(member->callback,
+                                                                               event, &trip->ctx);
+        if (!eb_detail_undisturbed(trip)) {
             return false;
         }
-    }
+        member = trip->running + 1;
+    } while (member != trip->end);
     return true;
 }
 
-// Calls a seat's observers, and among them by priority those from `any` to `end`.
-EB_DETAIL_INLINE bool eb_detail_visit(eb_bus *bus, eb_trip *trip, eb_seat seat,
-                                      const eb_member *any, const eb_member *end, void *event,
-                                      eb_caller caller) {
-    if (seat.callee != 0) {
-        const eb_callee *callee = &trip->lane->callees[seat.callee];
-        if (!eb_detail_call_above(bus, trip, &any, end, callee->priority, event, caller)) {
-            return false;
-        }
-        trip->running = 0;
-        if (!eb_detail_call(bus, trip, callee, seat.user, event, caller)) {
-            return false;
-        }
-    } else if (seat.user != NULL) {
-        const eb_member *own = eb_detail_members((const eb_list *)seat.user);
-        for (const eb_member *last = own + ((const eb_list *)seat.user)->count; own != last;) {
-            const bool first = EB_DETAIL_UNLIKELY(any != end) && any->priority > own->priority;
-            if (!eb_detail_call_member(bus, trip, first ? any++ : own++, event, caller)) {
-                return false;
-            }
-        }
-    }
-    return eb_detail_call_above(bus, trip, &any, end, INT64_MIN, event, caller);
+// Whether the observers of EB_ANY, if there are any, can simply follow one of this priority.
+EB_DETAIL_INLINE bool eb_detail_any_follows(const eb_list *any, int64_t priority) {
+    return EB_DETAIL_LIKELY(any == NULL) ||
+           (any->ready && eb_detail_members(any)->priority <= priority);
 }
 
-EB_DETAIL_INLINE eb_status eb_detail_end(eb_bus *bus, eb_trip *trip, bool done, void *event) {
-    if (EB_DETAIL_UNLIKELY(!done)) {
+// Ends a delivery, after the observers of EB_ANY unless it has been disturbed.
+EB_DETAIL_INLINE eb_status eb_detail_end(eb_trip *trip, bool undisturbed, void *event,
+                                         const eb_type *type, eb_invoker invoke) {
+    const eb_list *any = EB_DETAIL_LIKELY(undisturbed) ? trip->lane->any : NULL;
+    if (any != NULL) {
+        undisturbed = any->tag == EB_DETAIL_LOAD(type->cache->tag)
+                          ? eb_detail_call_list(trip, any, event, invoke)
+                          : eb_detail_call_list(trip, any, event, NULL);
+    }
+    if (EB_DETAIL_UNLIKELY(!undisturbed)) {
+        return eb_detail_finish(trip, event);
+    }
+    eb_detail_front(trip->bus)->next = trip;
+    return EB_OK;
+}
+
+// Leaves a send to the library.
+EB_DETAIL_INLINE eb_status eb_detail_leave(eb_bus *bus, eb_address address, void *event,
+                                           const eb_type *type, eb_purpose purpose) {
+    return purpose == EB_TO_EMIT ? eb_emit_raw(bus, address, type, event)
+                                 : eb_deliver_raw(bus, address, type, event);
+}
+
+// eb_emit() or eb_deliver() for one type, whose observers `invoke` calls.
+EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, void *event,
+                                          const eb_type *type, eb_purpose purpose,
+                                          eb_invoker invoke) {
+    eb_lane *lane = NULL;
+    const eb_step step = eb_detail_lane(bus, type, purpose, &lane);
+    if (EB_DETAIL_UNLIKELY(step == EB_STEP_LIBRARY || (purpose != EB_TO_EMIT && event == NULL) ||
+                           (eb_detail_front(bus)->knows_deaths && address != EB_WORLD))) {
+        return eb_detail_leave(bus, address, event, type, purpose);
+    }
+    if (EB_DETAIL_UNLIKELY(step == EB_STEP_UNHEARD)) {
+        return address != EB_ANY ? EB_OK : eb_detail_leave(bus, address, event, type, purpose);
+    }
+    eb_seat seat = eb_detail_seat(lane, address);
+    if (EB_DETAIL_UNLIKELY(seat.callee - 1 >= lane->mask) &&
+        (seat.callee != 0 || seat.user == NULL)) {
+        const eb_seat nobody = {0, NULL};
+        if (address != EB_WORLD && (lane->crowded || address == EB_ANY)) {
+            return eb_detail_leave(bus, address, event, type, purpose);
+        }
+        seat = address == EB_WORLD ? lane->world : nobody;
+        if (seat.callee == 0 && seat.user == NULL && lane->any == NULL) {
+            return EB_OK;
+        }
+    }
+    if (EB_DETAIL_UNLIKELY(eb_detail_front(bus)->next->deeper == NULL)) {
+        return eb_detail_leave(bus, address, event, type, purpose);
+    }
+    eb_trip *trip = eb_detail_begin(bus, lane, address, purpose == EB_TO_EMIT);
+    bool undisturbed = true;
+    if (EB_DETAIL_LIKELY(seat.callee != 0)) {
+        const eb_callee *callee = &lane->callees[seat.callee];
+        if (EB_DETAIL_UNLIKELY(callee->tag != EB_DETAIL_LOAD(type->cache->tag) ||
+                               !eb_detail_any_follows(lane->any, callee->priority))) {
+            return eb_detail_start(trip, event);
+        }
+        trip->ctx.user = seat.user;
+        invoke(callee->callback, event, &trip->ctx);
+        undisturbed = eb_detail_undisturbed(trip);
+    } else if (seat.user != NULL) {
+        const eb_list *list = (const eb_list *)seat.user;
+        if (EB_DETAIL_UNLIKELY(list->tag != EB_DETAIL_LOAD(type->cache->tag) ||
+                               !eb_detail_any_follows(
+                                   lane->any, eb_detail_members(list)[list->count - 1].priority))) {
+            return eb_detail_start(trip, event);
+        }
+        undisturbed = eb_detail_call_list(trip, list, event, invoke);
+    } else if (!lane->any->ready) {
+        return eb_detail_start(trip, event);
+    }
+    return eb_detail_end(trip, undisturbed, event, type, invoke);
+}
+
+// For a send that names EB_WORLD: EB_STEP_GO if it has one observer to call, and no more to do.
+EB_DETAIL_INLINE eb_step eb_detail_at_world(eb_bus *bus, eb_address address, const eb_type *type,
+                                            eb_purpose purpose, eb_lane **lane) {
+    const eb_step step = EB_DETAIL_CONSTANT(address) && address == EB_WORLD
+                             ? eb_detail_lane(bus, type, purpose, lane)
+                             : EB_STEP_LIBRARY;
+    if (step != EB_STEP_GO || (*lane)->any != NULL) {
+        return step == EB_STEP_UNHEARD ? step : EB_STEP_LIBRARY;
+    }
+    if ((*lane)->world.callee == 0) {
+        return (*lane)->world.user == NULL ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
+    }
+    return EB_DETAIL_LIKELY((*lane)->callees[(*lane)->world.callee].tag ==
+                                EB_DETAIL_LOAD(type->cache->tag) &&
+                            eb_detail_front(bus)->next->deeper != NULL)
+               ? EB_STEP_GO
+               : EB_STEP_LIBRARY;
+}
+
+EB_DETAIL_INLINE eb_status eb_detail_send_world(eb_bus *bus, eb_lane *lane, void *event,
+                                                eb_purpose purpose, eb_invoker invoke) {
+    eb_trip *trip = eb_detail_begin(bus, lane, EB_WORLD, purpose == EB_TO_EMIT);
+    trip->ctx.user = lane->world.user;
+    invoke(lane->callees[lane->world.callee].callback, event, &trip->ctx);
+    if (!eb_detail_undisturbed(trip)) {
         return eb_detail_finish(trip, event);
     }
     eb_detail_front(bus)->next = trip;
     return EB_OK;
-}
-
-// Runs a delivery that has begun, whoever its observers are.
-EB_DETAIL_INLINE eb_status eb_detail_run_all(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event,
-                                             eb_caller caller) {
-    const eb_list *list = trip->lane->any;
-    const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
-    const eb_member *end = list != NULL ? any + list->count : NULL;
-    return eb_detail_end(bus, trip, eb_detail_visit(bus, trip, seat, any, end, event, caller),
-                         event);
-}
-
-// eb_detail_run_all() for one caller. It needs many registers, so it is a function of its own.
-typedef eb_status (*eb_runner)(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event);
-
-// The same, with the call in place if there is only one to make.
-EB_DETAIL_INLINE eb_status eb_detail_run(eb_bus *bus, eb_trip *trip, const eb_lane *lane,
-                                         eb_seat seat, void *event, eb_caller caller,
-                                         eb_runner run_all) {
-    if (EB_DETAIL_UNLIKELY(seat.callee == 0 || lane->any != NULL)) {
-        return run_all(bus, trip, seat, event);
-    }
-    const eb_callee *callee = &lane->callees[seat.callee];
-    return eb_detail_end(bus, trip, eb_detail_call(bus, trip, callee, seat.user, event, caller),
-                         event);
-}
-
-// eb_deliver(), for a typed sender.
-EB_DETAIL_INLINE eb_status eb_detail_deliver(eb_bus *bus, eb_address address, const eb_type *type,
-                                             void *event, eb_caller caller, eb_runner run_all) {
-    eb_lane *lane = NULL;
-    eb_seat seat = {0, NULL};
-    const eb_step step = eb_detail_route(bus, address, type, EB_TO_DELIVER, &lane, &seat);
-    if (EB_DETAIL_UNLIKELY(step == EB_STEP_LIBRARY || event == NULL)) {
-        return eb_deliver_raw(bus, address, type, event);
-    }
-    return step == EB_STEP_UNHEARD ? EB_OK
-                                   : eb_detail_run(bus, eb_detail_begin(bus, lane, address, false),
-                                                   lane, seat, event, caller, run_all);
 }
 
 // eb_swap_catcher(), for a bus that is known to be there.
@@ -278,7 +268,7 @@ EB_DETAIL_INLINE void *eb_detail_claim(eb_bus *bus, eb_address address, const eb
     const size_t size = (EB_QUEUED_HEADER + type->size + EB_QUEUED_ALIGNMENT - 1) &
                         ~(size_t)(EB_QUEUED_ALIGNMENT - 1);
     eb_lane *lane = NULL;
-    if (EB_DETAIL_UNLIKELY(eb_detail_is_dead(bus, address) ||
+    if (EB_DETAIL_UNLIKELY((address != EB_WORLD && eb_detail_is_dead(bus, address)) ||
                            eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_STEP_GO ||
                            address == EB_ANY || eb_detail_room(bus) < size)) {
         return NULL;

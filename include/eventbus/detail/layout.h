@@ -29,24 +29,27 @@ typedef struct eb_callee {
 } eb_callee;
 
 // All that an emit needs of an address: its only observer's callee and user. With callee 0, `user`
-// is a list of observers, or NULL for none. In a lane's table, the bits of `callee` above the
-// table's mask tell whose seat it is.
+// is a list of observers, or NULL for none. In a lane's table, `callee` is XORed with the
+// spread of the address that has the seat, so that for any other it comes out past the mask.
 typedef struct eb_seat {
     uint64_t callee;
     void *user;
 } eb_seat;
 
 typedef struct eb_member {
+    eb_callback callback;
     void *user;
     uint32_t callee;
     uint32_t record;
-    int64_t priority;
-    uint32_t generation; // Differs from the record's once the observer is removed.
+    int32_t priority;
+    // The record's, until the observer is removed. One less if it comes last of all.
+    uint32_t generation;
 } eb_member;
 
 // The observers that share a type and an address. Its members follow it in memory.
 typedef struct eb_list {
     EB_DETAIL_ALIGNAS(8) uint32_t count;
+    uint32_t tag; // If it is ready, and all its members must run and have this tag. Else zero.
     // The members are in order, none runs once, and those that must not run have callee 0.
     bool ready;
     bool retired;    // Replaced, and waiting for its last pin to go.
@@ -68,16 +71,19 @@ typedef enum eb_purpose {
 // The start of what a bus keeps for one type. An emit reads its first cache line.
 typedef struct eb_lane {
     eb_seat *seats;
+    // If the type has few of the ids in their range, the number of each place's seat, or zero. A
+    // table of mostly empty seats would push more out of the cache than this second step costs.
+    const uint32_t *places;
     uint64_t multiplier;
     uint32_t mask;
     uint8_t rotation;
     bool crowded; // Some addresses found their seat taken.
     eb_callee *callees;
     eb_list *any; // The observers of EB_ANY, or NULL.
-    eb_seat world;
     // The low half of each hashes the name. The high half adds the layout, or is zero if the
     // purpose needs the library.
     uint64_t keys[EB_PURPOSES];
+    eb_seat world;
     struct eb_lane *next; // In its cell of the bus's table.
 } eb_lane;
 
@@ -91,7 +97,6 @@ typedef struct eb_queued {
 } eb_queued;
 
 enum { EB_QUEUED_ALIGNMENT = 8, EB_QUEUED_HEADER = 24 };
-enum { EB_SMALL_EVENT = 256, EB_SMALL_ALIGNMENT = 16 };
 
 // The start of a delivery: what it writes down so that it can be pinned at any moment.
 typedef struct eb_trip {
@@ -99,12 +104,13 @@ typedef struct eb_trip {
     // Where its observers' sends will run. NULL if the library must see to that, and the trip
     // itself once it is pinned.
     struct eb_trip *deeper;
+    eb_bus *bus;
     eb_lane *lane;
-    eb_address address; // Observers can write to the context, so this is a copy.
-    uint32_t running;   // The record of the list's member that is running, or zero.
-    uint32_t leased;    // Whether the bus built the event.
+    eb_address address; // This and `bus` are copies, since observers can write to the context.
+    const eb_member *running; // NULL for a seat's only observer.
+    const eb_member *end;     // Of the running member's list. It is here to spare a register.
+    bool leased;              // The event is an emit's.
     struct eb_catcher *catcher;
-    EB_DETAIL_ALIGNAS(EB_SMALL_ALIGNMENT) unsigned char event[EB_SMALL_EVENT];
 } eb_trip;
 
 // The start of a bus.

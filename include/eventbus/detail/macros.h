@@ -236,7 +236,7 @@
     static inline void eb_invoke_##T(eb_callback eb_fn, void *eb_event, eb_context *eb_ctx) {      \
         ((void (*)(T *, eb_context *))eb_fn)((T *)eb_event, eb_ctx);                               \
     }                                                                                              \
-    EB_DETAIL_SENDER void eb_invoke_const_##T(eb_callback eb_fn, void *eb_event,                   \
+    EB_DETAIL_INLINE void eb_invoke_const_##T(eb_callback eb_fn, void *eb_event,                   \
                                               eb_context *eb_ctx) {                                \
         ((void (*)(const T *, eb_context *))eb_fn)((T *)eb_event, eb_ctx);                         \
     }                                                                                              \
@@ -262,45 +262,32 @@
         EB_DETAIL_EACH(EB_DETAIL_PACK, T, __VA_ARGS__)                                             \
     }
 
-#define EB_DETAIL_SENDER static inline EB_DETAIL_UNUSED
-
-// The arguments never escape, so the compiler builds an event only on the path that needs one.
+// A file's sends of one type share a function. An emit at EB_WORLD is little more than its call, so
+// it is compiled in place, and builds no event that nothing would hear.
 #define EB_DETAIL_SENDERS(T)                                                                       \
     EB_DETAIL_INLINE T eb_make_##T(const eb_args_##T *eb_args) {                                   \
         T eb_event;                                                                                \
         eb_pack_##T(&eb_event, eb_args);                                                           \
         return eb_event;                                                                           \
     }                                                                                              \
-    EB_DETAIL_INLINE eb_caller eb_caller_##T(void) {                                               \
-        return (eb_caller){EB_DETAIL_LOAD(eb_cache_##T.tag), eb_invoke_##T};                       \
+    EB_DETAIL_SHARED eb_status eb_send_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {         \
+        return eb_detail_send(eb_on, eb_at, eb_event, &eb_type_##T, EB_TO_EMIT, eb_invoke_##T);    \
     }                                                                                              \
-    EB_DETAIL_OUTLINE eb_status eb_run_all_##T(eb_bus *eb_on, eb_trip *eb_in, eb_seat eb_to,       \
-                                               void *eb_event) {                                   \
-        return eb_detail_run_all(eb_on, eb_in, eb_to, eb_event, eb_caller_##T());                  \
+    EB_DETAIL_SHARED eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
+        return eb_detail_send(eb_on, eb_at, eb_event, &eb_type_##T, EB_TO_DELIVER, eb_invoke_##T); \
     }                                                                                              \
-    EB_DETAIL_SENDER eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
-        return eb_detail_deliver(eb_on, eb_at, &eb_type_##T, eb_event, eb_caller_##T(),            \
-                                 eb_run_all_##T);                                                  \
-    }                                                                                              \
-    EB_DETAIL_SENDER eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at,                        \
+    EB_DETAIL_INLINE eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at,                        \
                                            const eb_args_##T *eb_args) {                           \
-        eb_lane *eb_of = NULL;                                                                     \
-        eb_seat eb_to = {0, NULL};                                                                 \
-        const eb_step eb_next =                                                                    \
-            eb_detail_route(eb_on, eb_at, &eb_type_##T, EB_TO_EMIT, &eb_of, &eb_to);               \
-        if (EB_DETAIL_LIKELY(eb_next == EB_STEP_GO && sizeof(T) <= EB_SMALL_EVENT)) {              \
-            eb_trip *eb_in = eb_detail_begin(eb_on, eb_of, eb_at, true);                           \
-            void *eb_built = eb_in->event;                                                         \
-            eb_pack_##T(eb_built, eb_args);                                                        \
-            return eb_detail_run(eb_on, eb_in, eb_of, eb_to, eb_built, eb_caller_##T(),            \
-                                 eb_run_all_##T);                                                  \
-        }                                                                                          \
+        eb_lane *eb_to = NULL;                                                                     \
+        const eb_step eb_next = eb_detail_at_world(eb_on, eb_at, &eb_type_##T, EB_TO_EMIT, &eb_to);\
         if (eb_next == EB_STEP_UNHEARD) {                                                          \
             return EB_OK;                                                                          \
         }                                                                                          \
         T eb_event;                                                                                \
         eb_pack_##T(&eb_event, eb_args);                                                           \
-        return eb_emit_raw(eb_on, eb_at, &eb_type_##T, &eb_event);                                 \
+        return eb_next == EB_STEP_GO                                                               \
+                   ? eb_detail_send_world(eb_on, eb_to, &eb_event, EB_TO_EMIT, eb_invoke_##T)      \
+                   : eb_send_##T(eb_on, eb_at, &eb_event);                                         \
     }                                                                                              \
     EB_DETAIL_INLINE eb_status eb_enqueue_##T(eb_bus *eb_on, eb_address eb_at,                     \
                                               const eb_args_##T *eb_args) {                        \

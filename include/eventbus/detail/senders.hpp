@@ -21,18 +21,8 @@ template <class T>
 using IfRvalue = std::enable_if_t<!std::is_reference_v<T> && !std::is_const_v<T>>;
 
 template <class T>
-EB_DETAIL_INLINE eb_caller caller_of() noexcept {
-    return {EB_DETAIL_LOAD(describe<T>()->cache->tag), invoke<T>};
-}
-
-template <class T>
-EB_DETAIL_OUTLINE eb_status run_all(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event) {
-    return eb_detail_run_all(bus, trip, seat, event, caller_of<T>());
-}
-
-EB_DETAIL_OUTLINE eb_status deliver_apart(eb_bus *bus, eb_address address, const eb_type *type,
-                                          void *event) {
-    return relay(bus, [&] { return eb_deliver_raw(bus, address, type, event); });
+EB_DETAIL_SHARED eb_status send(eb_bus *bus, eb_address address, T *event) {
+    return eb_detail_send(bus, address, event, describe<T>(), EB_TO_DELIVER, invoke<T>);
 }
 
 // Delivers `source` itself if Held is `T &`. If Held is `T`, delivers a copy, which is made only
@@ -44,20 +34,24 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
     static_assert(std::is_constructible_v<Held, Source &>,
                   "this event cannot be copied: emit it with std::move(), or use deliver()");
     eb_lane *lane = nullptr;
-    eb_seat seat{};
-    const eb_step step = eb_detail_route(bus, address, describe<T>(), EB_TO_DELIVER, &lane, &seat);
+    const eb_step step = eb_detail_at_world(bus, address, describe<T>(), EB_TO_DELIVER, &lane);
     if (step == EB_STEP_UNHEARD) {
         return EB_OK;
     }
+    // A copy constructor is user code, which may change what was found. It is also worth sparing.
+    constexpr bool plain = std::is_reference_v<Held> || std::is_trivially_copyable_v<T>;
+    if (!plain && eb_detail_lane(bus, describe<T>(), EB_TO_DELIVER, &lane) != EB_STEP_LIBRARY &&
+        address != EB_ANY && !eb_has_observers_raw(bus, address, describe<T>())) {
+        return eb_detail_is_dead(bus, address) ? EB_DEAD : EB_OK;
+    }
     Held event(source);
-    // A copy constructor is user code, and may have changed what was found.
-    constexpr bool undisturbed = std::is_reference_v<Held> || std::is_trivially_copyable_v<T>;
-    if (EB_DETAIL_UNLIKELY(step != EB_STEP_GO || !undisturbed)) {
-        return deliver_apart(bus, address, describe<T>(), std::addressof(event));
+    if (EB_DETAIL_UNLIKELY(bus == nullptr)) {
+        return send(bus, address, std::addressof(event));
     }
     return relay<eb_detail_swap_catcher>(bus, [&]() EB_DETAIL_FLAT {
-        return eb_detail_run(bus, eb_detail_begin(bus, lane, address, false), lane, seat,
-                             std::addressof(event), caller_of<T>(), run_all<T>);
+        return step == EB_STEP_GO && plain ? eb_detail_send_world(bus, lane, std::addressof(event),
+                                                                  EB_TO_DELIVER, invoke<T>)
+                                           : send(bus, address, std::addressof(event));
     });
 }
 

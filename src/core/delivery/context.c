@@ -28,9 +28,9 @@ static eb_delivery *pinned_delivery_of(const eb_context *ctx) {
     if (self == NULL) {
         return NULL;
     }
-    eb_pin_deliveries(self->trip.ctx.bus);
+    eb_pin_deliveries(self->trip.bus);
     if (!eb_is_pinned(self)) {
-        eb_log(self->trip.ctx.bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
+        eb_log(self->trip.bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
                "the context's observer has returned");
         return NULL;
     }
@@ -65,7 +65,7 @@ eb_observer eb_current_observer(eb_context *ctx) {
     const eb_trip *trip = &self->trip;
     const eb_bus *bus = trip->ctx.bus;
     const uint32_t number =
-        trip->running != 0 ? trip->running : eb_head_of(bus, eb_channel_of(self), trip->address);
+        trip->running != NULL ? trip->running->record : eb_head_of(bus, eb_channel_of(self), trip->address);
     return (eb_observer){eb_slots_handle(&bus->records, number)};
 }
 

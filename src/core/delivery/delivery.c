@@ -5,11 +5,61 @@
 enum { FIRST_HOPS = 10 };
 
 void eb_invoke_raw(eb_callback callback, void *event, eb_context *ctx) {
-    eb_call_raw(callback, event, ctx);
+    ((eb_raw_callback)callback)(event, ctx);
 }
 
-eb_status eb_run_all(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event) {
-    return eb_detail_run_all(bus, trip, seat, event, EB_RAW_CALLER);
+// These give false if the delivery was disturbed.
+EB_DETAIL_INLINE bool call(eb_trip *trip, const eb_member *member, eb_seat seat, void *event) {
+    const eb_callee *callee = &trip->lane->callees[seat.callee];
+    trip->running = member;
+    trip->ctx.user = seat.user;
+    callee->invoke(callee->callback, event, &trip->ctx);
+    return eb_detail_undisturbed(trip);
+}
+
+EB_DETAIL_INLINE bool call_member(eb_trip *trip, const eb_member *member, void *event) {
+    return call(trip, member, (eb_seat){member->callee, member->user}, event);
+}
+
+// Calls the members from `*any` to `end` whose priority is above `floor`.
+EB_DETAIL_INLINE bool call_above(eb_trip *trip, const eb_member **any, const eb_member *end,
+                                 int64_t floor, void *event) {
+    while (*any != end && (*any)->priority > floor) {
+        if (!call_member(trip, (*any)++, event)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Calls a seat's observers, and among them by priority those from `any` to `end`.
+EB_DETAIL_INLINE bool visit(eb_trip *trip, eb_seat seat, const eb_member *any, const eb_member *end,
+                            void *event) {
+    if (seat.callee != 0) {
+        const eb_callee *callee = &trip->lane->callees[seat.callee];
+        if (!call_above(trip, &any, end, callee->priority, event)) {
+            return false;
+        }
+        if (!call(trip, NULL, seat, event)) {
+            return false;
+        }
+    } else if (seat.user != NULL) {
+        const eb_member *own = eb_detail_members(seat.user);
+        for (const eb_member *last = own + ((const eb_list *)seat.user)->count; own != last;) {
+            const bool first = EB_UNLIKELY(any != end) && any->priority > own->priority;
+            if (!call_member(trip, first ? any++ : own++, event)) {
+                return false;
+            }
+        }
+    }
+    return call_above(trip, &any, end, INT64_MIN, event);
+}
+
+eb_status eb_run_all(eb_trip *trip, void *event, eb_seat seat) {
+    const eb_list *list = trip->lane->any;
+    const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
+    const eb_member *end = list != NULL ? any + list->count : NULL;
+    return eb_trip_end(trip, visit(trip, seat, any, end, event), event);
 }
 
 EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind kind,
@@ -128,7 +178,7 @@ static bool lost_its_target(eb_bus *bus, eb_delivery *self) {
 
 eb_status eb_detail_finish(eb_trip *trip, void *event) {
     eb_delivery *self = (eb_delivery *)trip;
-    eb_bus *bus = trip->ctx.bus;
+    eb_bus *bus = trip->bus;
     eb_pin_deliveries(bus);
     if (EB_UNLIKELY(!eb_is_pinned(self))) {
         return eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
@@ -169,11 +219,11 @@ typedef struct survey {
 
 EB_DETAIL_INLINE eb_seat survey_seat(eb_bus *bus, const eb_channel *channel, eb_address address,
                                      survey *found) {
-    eb_seat seat = eb_detail_find(bus, &channel->lane, address);
-    if (EB_UNLIKELY(!eb_detail_is_ready(seat))) {
+    eb_seat seat = eb_seat_find(bus, &channel->lane, address);
+    if (EB_UNLIKELY(!eb_is_ready(seat))) {
         found->failed |= !tidy(bus, channel, address);
-        seat = eb_detail_find(bus, &channel->lane, address);
-        found->ready &= eb_detail_is_ready(seat);
+        seat = eb_seat_find(bus, &channel->lane, address);
+        found->ready &= eb_is_ready(seat);
     }
     return seat;
 }
@@ -236,32 +286,32 @@ eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **
 
 // Visits the target and each hop. The observers of EB_ANY have their turn with the target's, but
 // for those that come last of all.
-static bool visit_route(eb_bus *bus, eb_delivery *self, void *event) {
+static bool visit_route(eb_delivery *self, void *event) {
     eb_trip *trip = &self->trip;
     const eb_list *list = trip->lane->any;
     const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
     const eb_member *end = list != NULL ? any + list->count : NULL;
     const eb_member *last = end;
-    while (last != any && last[-1].priority == EB_PRIORITY_LAST) {
+    while (last != any && eb_rank_of(&last[-1]) == EB_PRIORITY_LAST) {
         last--;
     }
-    if (!eb_detail_visit(bus, trip, self->seat, any, last, event, EB_RAW_CALLER)) {
+    if (!visit(trip, self->seat, any, last, event)) {
         return false;
     }
     for (size_t i = 0, count = self->hops.count; i < count; i++) {
         const eb_hop *hop = &self->hops.items[i];
         self->next_hop = i + 1;
         trip->address = trip->ctx.address = hop->address;
-        if (!eb_detail_visit(bus, trip, hop->seat, NULL, NULL, event, EB_RAW_CALLER)) {
+        if (!visit(trip, hop->seat, NULL, NULL, event)) {
             return false;
         }
     }
     trip->ctx.address = self->target;
-    return eb_detail_call_above(bus, trip, &last, end, INT64_MIN, event, EB_RAW_CALLER);
+    return call_above(trip, &last, end, INT64_MIN, event);
 }
 
 static void pin_at_start(eb_bus *bus, eb_delivery *self, const void *event) {
-    self->trip.running = EB_NOT_STARTED;
+    self->trip.running = &eb_not_started;
     eb_pin_running(bus);
     if (bus->front.traced) {
         self->begun = true;
@@ -275,7 +325,7 @@ static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool leased) {
         pin_at_start(bus, self, event);
         return eb_detail_finish(trip, event);
     }
-    if (!visit_route(bus, self, event)) {
+    if (!visit_route(self, event)) {
         return eb_detail_finish(trip, event);
     }
     bus->front.next = trip;
@@ -284,13 +334,33 @@ static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool leased) {
     return EB_OK;
 }
 
+// Takes the trip back, and prepares the delivery after all.
+EB_APART static eb_status start_over(eb_bus *bus, eb_trip *trip, void *event) {
+    const eb_route route = {.channel = (eb_channel *)trip->lane, .target = trip->address};
+    bus->front.next = trip;
+    if (route.target == EB_ANY) {
+        return eb_refuse_any(bus, route.channel->name);
+    }
+    eb_delivery *self = NULL;
+    const eb_status status = eb_delivery_prepare(bus, &route, &self);
+    return self != NULL ? run(bus, self, event, trip->leased) : status;
+}
+
+eb_status eb_detail_start(eb_trip *trip, void *event) {
+    eb_bus *bus = trip->bus;
+    eb_seat seat;
+    return eb_survey(bus, trip->lane, trip->address, &seat) != EB_STEP_LIBRARY
+               ? eb_run_all(trip, event, seat)
+               : start_over(bus, trip, event);
+}
+
 eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event) {
     return run(bus, self, event, false);
 }
 
 eb_status eb_delivery_run_copy(eb_bus *bus, eb_delivery *self, const void *event) {
     eb_channel *channel = eb_channel_of(self);
-    void *copy = self->trip.event;
+    void *copy = self->event;
     if (!eb_fits_a_trip(channel)) {
         if (!eb_storage_prepare(bus, channel) || !eb_lease_take(bus, channel, &self->lease)) {
             reset(bus, self);

@@ -1,31 +1,69 @@
-// The library's way into the delivery loop of detail/inline.h, and the end of pinned deliveries.
+// Running a delivery from the library, on the trips that detail/inline.h uses, and ending those
+// that were pinned.
 #ifndef EB_CORE_DELIVERY_DELIVERY_H
 #define EB_CORE_DELIVERY_DELIVERY_H
 
 #include "core/delivery/depth.h"
+#include "core/observers/seats.h"
 
 // Calls an eb_raw_callback.
 void eb_invoke_raw(eb_callback callback, void *event, eb_context *ctx);
 
-// The library's eb_caller and eb_runner.
-EB_DETAIL_INLINE void eb_call_raw(eb_callback callback, void *event, eb_context *ctx) {
-    ((eb_raw_callback)callback)(event, ctx);
+// Runs a delivery that has begun, whose lists are ready.
+eb_status eb_run_all(eb_trip *trip, void *event, eb_seat seat);
+
+EB_DETAIL_INLINE bool eb_is_ready(eb_seat seat) {
+    return seat.callee != 0 || seat.user == NULL || ((const eb_list *)seat.user)->ready;
 }
 
-#define EB_RAW_CALLER ((eb_caller){EB_TAG_RAW, eb_call_raw})
-
-eb_status eb_run_all(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event);
-
-// Delivers to a seat for which eb_detail_seat() said EB_STEP_GO. With a `size`, the observers get a
-// copy of that many bytes.
-EB_DETAIL_INLINE eb_status eb_deliver_to_seat(eb_bus *bus, eb_lane *lane, eb_address address,
-                                              eb_seat seat, const void *event, size_t size) {
-    eb_trip *trip = eb_detail_begin(bus, lane, address, size != 0);
-    if (size != 0) {
-        eb_copy_event(trip->event, event, size);
+// Finds the observers at an address, and says whether a delivery needs no preparing for them.
+EB_DETAIL_INLINE eb_step eb_survey(eb_bus *bus, const eb_lane *lane, eb_address address,
+                                   eb_seat *seat) {
+    *seat = eb_seat_find(bus, lane, address);
+    if (EB_UNLIKELY(seat->callee == 0)) {
+        if (address == EB_ANY || !eb_is_ready(*seat)) {
+            return EB_STEP_LIBRARY;
+        }
+        if (seat->user == NULL && lane->any == NULL) {
+            return EB_STEP_UNHEARD;
+        }
     }
-    return eb_detail_run(bus, trip, lane, seat, size != 0 ? trip->event : (void *)event,
-                         EB_RAW_CALLER, eb_run_all);
+    return EB_LIKELY(lane->any == NULL) || lane->any->ready ? EB_STEP_GO : EB_STEP_LIBRARY;
+}
+
+// The same, and whether there is a trip for it.
+EB_DETAIL_INLINE eb_step eb_survey_trip(eb_bus *bus, const eb_lane *lane, eb_address address,
+                                        eb_seat *seat) {
+    const eb_step step = eb_survey(bus, lane, address, seat);
+    return step != EB_STEP_GO || EB_LIKELY(bus->front.next->deeper != NULL) ? step
+                                                                            : EB_STEP_LIBRARY;
+}
+
+EB_DETAIL_INLINE eb_status eb_trip_end(eb_trip *trip, bool undisturbed, void *event) {
+    if (EB_UNLIKELY(!undisturbed)) {
+        return eb_detail_finish(trip, event);
+    }
+    trip->bus->front.next = trip;
+    return EB_OK;
+}
+
+// Delivers to a seat for which eb_survey_trip() said EB_STEP_GO. If the event is `copied`, the
+// observers get its `size` bytes in the trip.
+EB_DETAIL_INLINE eb_status eb_deliver_to_seat(eb_bus *bus, eb_lane *lane, eb_address address,
+                                              eb_seat seat, const void *event, size_t size,
+                                              bool copied) {
+    eb_trip *trip = eb_detail_begin(bus, lane, address, copied);
+    void *held = copied ? ((eb_delivery *)trip)->event : (void *)event;
+    if (copied) {
+        eb_copy_event(held, event, size);
+    }
+    if (EB_UNLIKELY(seat.callee == 0 || lane->any != NULL)) {
+        return eb_run_all(trip, held, seat);
+    }
+    const eb_callee *callee = &lane->callees[seat.callee];
+    trip->ctx.user = seat.user;
+    callee->invoke(callee->callback, held, &trip->ctx);
+    return eb_trip_end(trip, eb_detail_undisturbed(trip), held);
 }
 
 // How many of the fiber's pinned deliveries are calling the observer.

@@ -14,6 +14,7 @@ bool eb_trips_reserve(eb_bus *bus, size_t total, void (*abandon)(eb_bus *bus, eb
             return false;
         }
         made->trip.ctx = (eb_context){.bus = bus, .delivery = made};
+        made->trip.bus = bus;
         made->flight.abandon = abandon;
         if (bus->front.next == NULL) {
             bus->first = bus->front.next = &made->trip;

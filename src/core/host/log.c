@@ -128,3 +128,7 @@ eb_status eb_log_no_memory(eb_bus *bus, const char *event, eb_address address, c
     eb_log(bus, EB_ERR_MEMORY, event, address, "out of memory for %s", what);
     return EB_ERR_MEMORY;
 }
+
+eb_status eb_refuse_any(eb_bus *bus, const char *event) {
+    return eb_log(bus, EB_ERR_ARGUMENT, event, EB_ANY, "EB_ANY can be observed, but not sent to");
+}

@@ -27,6 +27,9 @@ void eb_log_to(eb_logger logger, eb_status status, const char *message);
 EB_COLD eb_status eb_log_no_memory(eb_bus *bus, const char *event, eb_address address,
                                    const char *what);
 
+// Logs that an event was sent to EB_ANY, and returns EB_ERR_ARGUMENT.
+EB_COLD eb_status eb_refuse_any(eb_bus *bus, const char *event);
+
 // For work that goes on after an error: `first` if it is one, else `next` if it is, else EB_OK.
 EB_DETAIL_INLINE eb_status eb_first_error(eb_status first, eb_status next) {
     if (first < 0) {

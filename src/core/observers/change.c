@@ -110,7 +110,7 @@ void eb_remove_typed(eb_bus *bus, eb_channel *channel) {
     const eb_seating *seating = &channel->seating;
     remove_typed_at(bus, channel->world);
     remove_typed_at(bus, channel->any);
-    for (size_t place = 0; channel->observers[0] != 0 && place <= channel->lane.mask; place++) {
+    for (size_t place = 0; channel->observers[0] != 0 && place < seating->capacity; place++) {
         remove_typed_at(bus, seating->heads[place]);
     }
     for (size_t cell = 0; channel->observers[0] != 0; cell++) {
@@ -138,7 +138,7 @@ void eb_set_muted(eb_bus *bus, uint32_t number, bool muted) {
     channel->ever_muted = true;
     record->muted = muted;
     if (record->is_member) {
-        ((eb_list *)eb_record_at(bus, record->slot.next)->user)->ready = false;
+        eb_list_disturb(eb_record_at(bus, record->slot.next)->user);
     } else {
         eb_seat_replace(bus, channel, record->slot.key, number, number);
     }

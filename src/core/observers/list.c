@@ -66,14 +66,14 @@ static eb_list *renew(eb_bus *bus, uint32_t head) {
 
 // Merges the ordered runs before and after `middle`. The earlier one wins ties.
 static void merge(eb_member *members, size_t middle, size_t end, eb_member *scratch) {
-    if (middle == 0 || members[middle - 1].priority >= members[middle].priority) {
+    if (middle == 0 || eb_rank_of(&members[middle - 1]) >= eb_rank_of(&members[middle])) {
         return;
     }
     size_t later = end - middle;
     memcpy(scratch, members + middle, later * sizeof *members);
     while (later != 0) {
         const bool earlier =
-            middle != 0 && members[middle - 1].priority < scratch[later - 1].priority;
+            middle != 0 && eb_rank_of(&members[middle - 1]) < eb_rank_of(&scratch[later - 1]);
         members[--end] = earlier ? members[--middle] : scratch[--later];
     }
 }
@@ -111,10 +111,13 @@ bool eb_list_tidy(eb_bus *bus, uint32_t head) {
     }
     list->ready = list->once == 0;
     eb_member *members = eb_detail_members(list);
+    const eb_callee *callees = eb_channel_at(bus, eb_record_at(bus, head)->channel)->lane.callees;
     for (uint32_t i = 0; list->ready && i < list->count; i++) {
         const eb_record *record = eb_record_at(bus, members[i].record);
         members[i].callee =
             eb_member_is_live(bus, &members[i]) && !record->muted ? record->callee : 0;
+        const uint32_t tag = callees[members[i].callee].tag;
+        list->tag = i == 0 || list->tag == tag ? tag : 0;
     }
     return true;
 }
@@ -125,16 +128,22 @@ void eb_list_compact(eb_bus *bus, eb_list *list) {
 
 static bool stays_sorted(const eb_list *list, int64_t priority) {
     return list->sorted == list->count &&
-           (list->count == 0 || eb_detail_members(list)[list->count - 1].priority >= priority);
+           (list->count == 0 || eb_rank_of(&eb_detail_members(list)[list->count - 1]) >= priority);
 }
 
 EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t number) {
     eb_record *record = eb_record_at(bus, number);
-    const int64_t priority = eb_callee_of(bus, record)->priority;
-    const bool sorted = stays_sorted(list, priority);
-    eb_detail_members(list)[list->count++] =
-        (eb_member){record->user, record->callee, number, priority, record->slot.generation};
+    const eb_callee *callee = eb_callee_of(bus, record);
+    const bool last = callee->priority == EB_PRIORITY_LAST;
+    const bool sorted = stays_sorted(list, callee->priority);
+    eb_detail_members(list)[list->count++] = (eb_member){callee->callback,
+                                                         record->user,
+                                                         record->callee,
+                                                         number,
+                                                         (int32_t)(callee->priority + last),
+                                                         record->slot.generation - last};
     list->ready &= sorted && !record->once && !record->muted;
+    list->tag = list->ready && (list->count == 1 || list->tag == callee->tag) ? callee->tag : 0;
     list->sorted += sorted;
     list->live++;
     list->once += record->once;
@@ -209,7 +218,7 @@ static void demote(eb_bus *bus, uint32_t head) {
 void eb_list_leave(eb_bus *bus, uint32_t head, bool once) {
     const eb_record *record = eb_record_at(bus, head);
     eb_list *list = record->user;
-    list->ready = false;
+    eb_list_disturb(list);
     list->once -= once;
     if (--list->live == (record->slot.key != EB_ANY)) {
         demote(bus, head);
@@ -222,6 +231,6 @@ void eb_list_unpin(eb_bus *bus, eb_list *list) {
     if (--list->pins == 0 && list->retired) {
         eb_list_retire(bus, list);
     } else if (list->pins == 0 && list->live != list->count) {
-        list->ready = false; // The next delivery can drop the removed members.
+        eb_list_disturb(list); // The next delivery can drop the removed members.
     }
 }

@@ -57,7 +57,18 @@ EB_DETAIL_INLINE void eb_snapshot_release(eb_bus *bus, eb_snapshot *snapshot) {
 }
 
 EB_DETAIL_INLINE bool eb_member_is_live(const eb_bus *bus, const eb_member *member) {
-    return eb_record_at(bus, member->record)->slot.generation == member->generation;
+    return eb_record_at(bus, member->record)->slot.generation == (member->generation | 1);
+}
+
+// A member's priority, which may be EB_PRIORITY_LAST.
+EB_DETAIL_INLINE int64_t eb_rank_of(const eb_member *member) {
+    return (int64_t)member->priority - (~member->generation & 1);
+}
+
+// Has the next delivery tidy the list first.
+EB_DETAIL_INLINE void eb_list_disturb(eb_list *list) {
+    list->ready = false;
+    list->tag = 0;
 }
 
 // Skips the removed, and gives the record of the next observer without taking it, or zero.

@@ -2,6 +2,8 @@
 
 #include "core/observers/options.h"
 
+const eb_member eb_not_started = {0};
+
 uint32_t eb_next_observer(eb_bus *bus, eb_delivery *self) {
     const eb_callee *callees = self->trip.lane->callees;
     for (;;) {
@@ -29,13 +31,14 @@ uint32_t eb_next_observer(eb_bus *bus, eb_delivery *self) {
 
 // Moves the snapshots on past the observer that is running, and gives its record.
 static const eb_record *catch_up(eb_bus *bus, eb_delivery *self) {
-    const uint32_t running = self->trip.running != 0 ? self->trip.running : self->own.record;
+    const uint32_t running =
+        self->trip.running != NULL ? self->trip.running->record : self->own.record;
     const eb_member *any = self->any.list != NULL ? eb_detail_members(self->any.list) : NULL;
     while (self->next_hop != 0 && self->any.at != self->any.end &&
-           any[self->any.at].priority != EB_PRIORITY_LAST) {
+           eb_rank_of(&any[self->any.at]) != EB_PRIORITY_LAST) {
         self->any.at++;
     }
-    for (uint32_t passed = EB_NOT_STARTED; passed != running && passed != 0;) {
+    for (uint32_t passed = UINT32_MAX; passed != running && passed != 0;) {
         passed = eb_next_observer(bus, self);
     }
     return eb_record_at(bus, running);
@@ -56,7 +59,7 @@ static void pin(eb_bus *bus, eb_delivery *self) {
         hop->observers = eb_snapshot_take(bus, eb_head_of(bus, channel, hop->address));
     }
     eb_callback callback = not_started;
-    if (self->trip.running != EB_NOT_STARTED) {
+    if (self->trip.running != &eb_not_started) {
         const eb_record *running = catch_up(bus, self);
         callback = channel->lane.callees[running->callee].callback;
         self->calling.id =

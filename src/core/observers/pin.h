@@ -10,7 +10,7 @@
 #include "core/types/storage.h"
 
 // The `running` of a trip that has called nobody yet.
-#define EB_NOT_STARTED UINT32_MAX
+extern const eb_member eb_not_started;
 
 // An address that the event goes on to.
 typedef struct eb_hop {
@@ -21,7 +21,7 @@ typedef struct eb_hop {
 
 // The whole of a delivery. It holds no pointer to the event, which may be in a stack frame that is
 // gone when it is recovered. Inline code sets only the trip, so between deliveries the members from
-// `lease` on are zero.
+// `lease` to `hops` are zero.
 typedef struct eb_delivery {
     eb_trip trip;
     eb_flight flight;
@@ -45,6 +45,7 @@ typedef struct eb_delivery {
     bool begun;     // Its beginning has been traced.
     size_t next_hop;
     EB_ARRAY(eb_hop) hops;
+    _Alignas(EB_SMALL_ALIGNMENT) unsigned char event[EB_SMALL_EVENT]; // For eb_emit_raw().
 } eb_delivery;
 
 EB_DETAIL_INLINE bool eb_is_pinned(const eb_delivery *self) {

@@ -23,6 +23,7 @@ typedef struct eb_record {
     unsigned by_name : 1;
     unsigned once : 1;
     unsigned muted : 1;
+    unsigned stands : 1; // It is a head whose seat was taken.
     unsigned is_tap : 1;
     uint32_t options;
     uint32_t address_next; // The chain of the bus's index by address.

@@ -1,14 +1,14 @@
 #include "core/observers/seats.h"
 
 // Up to FEW heads, moving them all is too quick to notice. A table may have WIDEST seats for each.
-enum { FEWEST_SEATS = 4, FEW = 512, WIDEST = 8, SEATS_ALIGNMENT = 64 };
+enum { FEWEST_SEATS = 4, FEW = 512, WIDEST = 8, SMALL_TABLE = 4096, SEATS_ALIGNMENT = 64 };
 
 // 2^64 divided by the golden ratio: it spreads evenly spaced keys evenly.
 #define GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
 const eb_list eb_never_ready = {0};
 
-eb_seat eb_detail_seek(eb_bus *bus, const eb_lane *lane, eb_address address) {
+eb_seat eb_seat_seek(const eb_bus *bus, const eb_lane *lane, eb_address address) {
     const eb_seating *self = &((const eb_channel *)lane)->seating;
     const uint32_t head = eb_index_find(&self->standing, eb_standing_chain(bus), address);
     return head != 0 ? eb_seat_of(eb_record_at(bus, head)) : (eb_seat){0, NULL};
@@ -25,9 +25,11 @@ void eb_seat_replace(const eb_bus *bus, eb_channel *channel, eb_address address,
             channel->any = number;
             channel->lane.any = seat.user;
         }
-    } else if (channel->seating.heads[eb_place_of(channel, address)] == old) {
-        eb_seat_fill(bus, channel, number);
+    } else if (!eb_record_at(bus, old)->stands) {
+        eb_seat_fill(channel, eb_seat_number(channel, address), eb_record_at(bus, number), number);
     } else {
+        eb_record_at(bus, old)->stands = false;
+        eb_record_at(bus, number)->stands = true;
         eb_index_replace(&channel->seating.standing, eb_standing_chain(bus), old, number);
     }
 }
@@ -108,32 +110,46 @@ static void seat_all(const eb_bus *bus, eb_channel *channel, const uint32_t *hea
     }
 }
 
-// Gives the table `size` seats, in new memory for `capacity` if that differs from what it has.
+// Moves the channel to empty seats, with `places` if that is not zero. None may stand.
+static void move_to(eb_bus *bus, eb_channel *channel, eb_seat *seats, size_t capacity,
+                    size_t places) {
+    eb_seating *self = &channel->seating;
+    eb_channel_free_seats(bus, channel);
+    for (size_t seat = 0; seat < capacity; seat++) {
+        seats[seat] = (eb_seat){seat + (places != 0), NULL};
+    }
+    self->heads = memset(seats + capacity, 0, (capacity + places) * sizeof(uint32_t));
+    self->capacity = (uint32_t)capacity;
+    self->count = 0;
+    self->vacant = 1;
+    channel->lane.seats = seats;
+    channel->lane.places = places != 0 ? self->heads + capacity : NULL;
+}
+
+// Gives the table `size` places and memory for `capacity` seats. With fewer seats than places, the
+// lane gets a table of places, and seat 0 stays empty.
 static bool lay_out(eb_bus *bus, eb_channel *channel, size_t size, size_t capacity) {
-    enum { BYTES = sizeof(eb_seat) + sizeof(uint32_t) };
     eb_seating *self = &channel->seating;
     const uint32_t count = self->count;
-    const bool moves = capacity != self->capacity;
+    const size_t places = capacity < size ? size : 0;
+    const bool moves = capacity != self->capacity || places != 0 || channel->lane.places != NULL;
+    if (size > EB_MAX_SLOTS / 8 || capacity > EB_MAX_SLOTS / 8) {
+        return false;
+    }
     uint32_t few[FEW + 1];
     uint32_t *heads =
         count <= FEW ? few : eb_memory_take(&bus->memory, count * sizeof *heads, sizeof *heads);
     eb_seat *seats =
-        heads != NULL && moves && capacity <= EB_MAX_SLOTS && capacity <= SIZE_MAX / BYTES
-            ? eb_allocate_zeroed(&bus->memory, capacity * BYTES, SEATS_ALIGNMENT)
+        heads != NULL && moves
+            ? eb_memory_take(&bus->memory, eb_seats_size(capacity, places), SEATS_ALIGNMENT)
             : NULL;
     const bool possible = heads != NULL && (!moves || seats != NULL);
     if (possible) {
         list_heads(bus, channel, heads);
+        const uint32_t left = moves ? count - self->standing.count : 0;
+        unseat(bus, channel, heads + left, count - left);
         if (moves) {
-            const uint32_t seated = count - self->standing.count;
-            unseat(bus, channel, heads + seated, count - seated);
-            eb_channel_free_seats(bus, channel);
-            channel->lane.seats = seats;
-            self->heads = (uint32_t *)(seats + capacity);
-            self->capacity = (uint32_t)capacity;
-            self->count = 0;
-        } else {
-            unseat(bus, channel, heads, count);
+            move_to(bus, channel, seats, capacity, places);
         }
         channel->lane.mask = (uint32_t)(size - 1);
         seat_all(bus, channel, heads, count);
@@ -168,10 +184,17 @@ bool eb_seats_grow(eb_bus *bus, eb_channel *channel, uint32_t total, uint32_t ca
     if (total <= self->reserved && (total > FEW || wanted > self->capacity)) {
         wanted = self->capacity;
     }
-    const size_t size = seats_for(wanted > callee ? wanted : (size_t)callee + 1);
+    const size_t had = (size_t)channel->lane.mask + 1;
+    wanted = wanted > callee ? wanted : (size_t)callee + 1;
+    const size_t size = seats_for(wanted > had ? wanted : had);
+    const bool sparse = size > SMALL_TABLE && size / 3 >= total && total > self->reserved;
+    const size_t most = total > self->peak ? total : self->peak;
+    const size_t capacity = sparse                  ? seats_for(most + 1)
+                            : size > self->capacity ? size
+                                                    : self->capacity;
+    const bool full = channel->lane.places != NULL && total >= self->capacity;
     if (!reserve_standing(bus, channel, total) ||
-        (size > (size_t)channel->lane.mask + 1 &&
-         !lay_out(bus, channel, size, size > self->capacity ? size : self->capacity))) {
+        ((size > had || full) && !lay_out(bus, channel, size, capacity))) {
         return false;
     }
     self->peak = total > self->peak ? total : self->peak;
@@ -187,9 +210,11 @@ bool eb_seats_reserve(eb_bus *bus, eb_channel *channel, size_t total, uint32_t c
         return false;
     }
     const size_t capacity = seats_for(total * 2 > callees ? total * 2 : (size_t)callees + 1);
-    const size_t size = self->peak > FEW ? capacity : seats_for((size_t)channel->lane.mask + 1);
+    const size_t had = seats_for((size_t)channel->lane.mask + 1);
+    const size_t size = self->peak > FEW && capacity > had ? capacity : had;
     if (!reserve_standing(bus, channel, total) ||
-        (capacity > self->capacity && !lay_out(bus, channel, size, capacity))) {
+        ((capacity > self->capacity || channel->lane.places != NULL) &&
+         !lay_out(bus, channel, size, capacity > size ? capacity : size))) {
         return false;
     }
     self->reserved = (uint32_t)total;

@@ -19,13 +19,19 @@ EB_DETAIL_INLINE size_t eb_place_of(const eb_channel *channel, eb_address addres
     return (size_t)(eb_detail_spread(&channel->lane, address) & channel->lane.mask);
 }
 
+// The number of the seat that an entity has, or would take if the lane has no places.
+EB_DETAIL_INLINE size_t eb_seat_number(const eb_channel *channel, eb_address address) {
+    const size_t place = eb_place_of(channel, address);
+    return channel->lane.places != NULL ? channel->lane.places[place] : place;
+}
+
 // The head for an address, or zero.
 EB_DETAIL_INLINE uint32_t eb_head_of(const eb_bus *bus, const eb_channel *channel,
                                      eb_address address) {
     if (!eb_is_entity(address)) {
         return address == EB_WORLD ? channel->world : channel->any;
     }
-    const uint32_t seated = channel->seating.heads[eb_place_of(channel, address)];
+    const uint32_t seated = channel->seating.heads[eb_seat_number(channel, address)];
     if (seated != 0 && eb_record_at(bus, seated)->slot.key == address) {
         return seated;
     }
@@ -41,43 +47,72 @@ EB_DETAIL_INLINE eb_seat eb_seat_of(const eb_record *head) {
     return (eb_seat){head->callee, head->user};
 }
 
-// Gives a head at an entity its seat, whoever had it.
-EB_DETAIL_INLINE void eb_seat_fill(const eb_bus *bus, eb_channel *channel, uint32_t number) {
-    const eb_record *head = eb_record_at(bus, number);
-    const uint64_t spread = eb_detail_spread(&channel->lane, head->slot.key);
-    const size_t place = (size_t)(spread & channel->lane.mask);
-    const eb_seat seat = eb_seat_of(head);
-    channel->lane.seats[place] = (eb_seat){(spread ^ place) | seat.callee, seat.user};
-    channel->seating.heads[place] = number;
+// The observers of an entity that stands.
+eb_seat eb_seat_seek(const eb_bus *bus, const eb_lane *lane, eb_address address);
+
+// The observers at an address, wherever its head is. There are none at EB_ANY.
+EB_DETAIL_INLINE eb_seat eb_seat_find(const eb_bus *bus, const eb_lane *lane, eb_address address) {
+    if (address == EB_WORLD) {
+        return lane->world;
+    }
+    const eb_seat seat = eb_detail_seat(lane, address);
+    if (EB_LIKELY(seat.callee - 1 < lane->mask) || (seat.callee == 0 && seat.user != NULL)) {
+        return seat;
+    }
+    return EB_UNLIKELY(lane->crowded) ? eb_seat_seek(bus, lane, address) : (eb_seat){0, NULL};
+}
+
+EB_DETAIL_INLINE void eb_seat_fill(eb_channel *channel, size_t seat, const eb_record *head,
+                                   uint32_t number) {
+    const eb_seat filled = eb_seat_of(head);
+    channel->lane.seats[seat] =
+        (eb_seat){eb_detail_spread(&channel->lane, head->slot.key) ^ filled.callee, filled.user};
+    channel->seating.heads[seat] = number;
 }
 
 // Adds a head at an entity. There must be room.
 EB_DETAIL_INLINE void eb_seat_take(const eb_bus *bus, eb_channel *channel, uint32_t number) {
     eb_seating *self = &channel->seating;
-    const eb_address address = eb_record_at(bus, number)->slot.key;
+    eb_record *head = eb_record_at(bus, number);
     if (EB_UNLIKELY(self->count++ == 0)) {
-        self->first = address;
+        self->first = head->slot.key;
         self->varying = 0;
     }
-    self->varying |= address ^ self->first;
-    if (EB_LIKELY(self->heads[eb_place_of(channel, address)] == 0)) {
-        eb_seat_fill(bus, channel, number);
-    } else {
+    self->varying |= head->slot.key ^ self->first;
+    size_t seat = eb_place_of(channel, head->slot.key);
+    uint32_t *places = (uint32_t *)channel->lane.places;
+    if (EB_UNLIKELY((places != NULL ? places : self->heads)[seat] != 0)) {
         eb_index_insert(&self->standing, eb_standing_chain(bus), number);
+        head->stands = true;
         channel->lane.crowded = true;
+        return;
     }
+    if (places != NULL) {
+        seat = places[seat] = self->vacant;
+        self->vacant = (uint32_t)channel->lane.seats[seat].callee;
+    }
+    eb_seat_fill(channel, seat, head, number);
 }
 
 EB_DETAIL_INLINE void eb_seat_leave(const eb_bus *bus, eb_channel *channel, uint32_t number) {
     eb_seating *self = &channel->seating;
-    const size_t place = eb_place_of(channel, eb_record_at(bus, number)->slot.key);
+    eb_record *head = eb_record_at(bus, number);
     self->count--;
-    if (EB_LIKELY(self->heads[place] == number)) {
-        self->heads[place] = 0;
-        channel->lane.seats[place] = (eb_seat){0, NULL};
-    } else {
+    if (EB_UNLIKELY(head->stands)) {
         eb_index_remove(&self->standing, eb_standing_chain(bus), number);
+        head->stands = false;
         channel->lane.crowded = self->standing.count != 0;
+        return;
+    }
+    const size_t place = eb_place_of(channel, head->slot.key);
+    uint32_t *places = (uint32_t *)channel->lane.places;
+    const size_t seat = places != NULL ? places[place] : place;
+    // With its place as its callee, an empty seat has callee 0 for any address that it could be.
+    channel->lane.seats[seat] = (eb_seat){places != NULL ? self->vacant : place, NULL};
+    self->heads[seat] = 0;
+    if (places != NULL) {
+        places[place] = 0;
+        self->vacant = (uint32_t)seat;
     }
 }
 

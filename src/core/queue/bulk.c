@@ -1,6 +1,7 @@
 #include "core/queue/bulk.h"
 
 #include "core/bus.h"
+#include "core/types/storage.h"
 
 enum { SHORTEST_RUN = 4, LONGEST_RUN = 512 };
 

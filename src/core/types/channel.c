@@ -39,7 +39,10 @@ static void free_lanes(eb_bus *bus) {
 void eb_channel_free_seats(eb_bus *bus, eb_channel *channel) {
     eb_seating *seating = &channel->seating;
     eb_memory_give(&bus->memory, seating->capacity != 0 ? channel->lane.seats : NULL,
-                   seating->capacity * (sizeof(eb_seat) + sizeof(uint32_t)), LINE);
+                   eb_seats_size(seating->capacity,
+                                 channel->lane.places != NULL ? (size_t)channel->lane.mask + 1 : 0),
+                   LINE);
+    channel->lane.places = NULL;
     channel->lane.seats = (eb_seat *)no_seats;
     channel->lane.mask = 0;
     seating->heads = (uint32_t *)no_heads;

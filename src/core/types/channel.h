@@ -13,6 +13,7 @@ typedef struct eb_seating {
     uint32_t peak;   // The table has been sized for this many.
     uint32_t reserved;
     uint32_t capacity; // The seats that there is memory for. The lane's mask may use fewer.
+    uint32_t vacant;   // If the lane has places: the first empty seat, whose callee is the next.
     uint64_t first;    // One of the addresses, and the bits in which the others differ from it.
     uint64_t varying;
     eb_index standing; // The heads that found their seat taken.
@@ -73,6 +74,11 @@ void eb_channels_trim(eb_bus *bus);
 
 // Gives the channel a copy of a descriptor as its type, or none.
 void eb_channel_set_type(eb_bus *bus, eb_channel *channel, const eb_type *copy);
+
+// The bytes of a table of seats, with their heads and their places.
+static inline size_t eb_seats_size(size_t capacity, size_t places) {
+    return capacity * sizeof(eb_seat) + (capacity + places) * sizeof(uint32_t);
+}
 
 // Frees the table of seats, and leaves one that is empty.
 void eb_channel_free_seats(eb_bus *bus, eb_channel *channel);

@@ -1,4 +1,4 @@
-// Where a channel's emitted events are built, if not in their delivery: a pool, an arena or the
+// Where a channel's emitted events are built, unless they are small: a pool, an arena or the
 // user's allocator.
 #ifndef EB_CORE_TYPES_STORAGE_H
 #define EB_CORE_TYPES_STORAGE_H
@@ -12,7 +12,10 @@ typedef struct eb_lease {
     struct eb_arena_page *page;
 } eb_lease;
 
-// Whether the channel's events are built in their trips. It must have a type.
+enum { EB_SMALL_EVENT = 256, EB_SMALL_ALIGNMENT = 16 };
+
+// Whether the channel's events are small, and need no lease: they are built on the emitter's stack,
+// or in the delivery. The channel must have a type.
 static inline bool eb_fits_a_trip(const eb_channel *channel) {
     return channel->storage == NULL && channel->type->size <= EB_SMALL_EVENT &&
            channel->type->alignment <= EB_SMALL_ALIGNMENT;
