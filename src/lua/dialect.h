@@ -273,17 +273,15 @@ static inline int eb_lua_close_thread(lua_State *L, lua_State *thread) {
     return (void)L, (void)thread, LUA_OK;
 }
 
-static inline int eb_lua_yield(lua_State *L) {
-    return lua_yield(L, 0);
-}
-
-// A C function cannot go on after a yield.
+// A C function cannot go on after a yield. Nor can it yield safely at all: while a finalizer or a
+// debug hook runs, lua_yield() takes every caller for that hook, and corrupts the coroutine.
 static inline void eb_lua_push_waiting(lua_State *L, const eb_lua_waiting *waiting) {
-    eb_lua_push_chunk(L, "local wait, finish, yield = ...\n"
+    eb_lua_push_chunk(L, "local wait, finish, loaded = ...\n"
+                         "local yield = loaded.coroutine and loaded.coroutine.yield\n"
                          "return function(...) return finish(wait(...), yield()) end");
     lua_pushcfunction(L, waiting->begin);
     lua_pushcfunction(L, waiting->finish);
-    lua_pushcfunction(L, eb_lua_yield);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, "_LOADED");
     lua_call(L, 3, 1);
 }
 

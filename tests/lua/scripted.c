@@ -35,6 +35,7 @@ int main(void) {
         {"time", run_suite, NULL, NULL, "time"},
         {"systems", run_suite, NULL, NULL, "systems"},
         {"tables", run_suite, NULL, NULL, "tables"},
+        {"monkey", run_suite, NULL, NULL, "monkey"},
         {"pages", run_suite, NULL, NULL, "pages"},
         {"annotations", run_suite, NULL, NULL, "annotations"},
         {"wires", run_suite, NULL, NULL, "wires"},

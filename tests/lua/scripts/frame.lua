@@ -185,6 +185,18 @@ function tests.an_async_watcher_waits(bus)
     heard.was("go")
 end
 
+function tests.a_finalizer_may_start_a_coroutine_that_waits(bus)
+    local heard = check.journal()
+    check.on_collection(function()
+        start(function()
+            heard.add(bus:wait(7, Said).text)
+        end)
+    end)
+    collectgarbage()
+    bus:emit(7, Said, { text = "woken" })
+    heard.was("woken")
+end
+
 function tests.only_a_coroutine_waits(bus)
     raises("only a coroutine can wait", bus.sleep, bus, 1)
     bus:observe(7, Said, function()
