@@ -145,7 +145,7 @@ eb_status eb_table_declare_raw(eb_endpoint *endpoint, const eb_table *table,
 }
 
 // A client keeps the stream of a live table, since the server still has that table.
-static void let_go(eb_endpoint *self, eb_connection *connection, const eb_declared *table) {
+static void let_streams_go(eb_endpoint *self, eb_connection *connection, const eb_declared *table) {
     uint32_t place = 0;
     for (eb_stream *stream; (stream = eb_pointer_next(&connection->streams, &place)) != NULL;) {
         if (stream->table != table) {
@@ -185,7 +185,7 @@ static eb_status destroy_table(eb_endpoint *self, const eb_table *descriptor) {
     }
     const uint32_t id = table->id;
     for (size_t i = 0; i < self->connections.count; i++) {
-        let_go(self, self->connections.items[i], table);
+        let_streams_go(self, self->connections.items[i], table);
     }
     size_t kept = 0;
     for (size_t i = 0; i < self->tables.count; i++) {

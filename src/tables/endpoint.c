@@ -87,7 +87,7 @@ static void trim_endpoint(void *state) {
 
 static const eb_layer endpoint_layer = {.close = close_endpoint, .trim = trim_endpoint};
 
-static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_server) {
+static eb_endpoint *create_endpoint(eb_bus *bus, const eb_endpoint_desc *given, bool is_server) {
     eb_endpoint_desc desc = given != NULL ? *given : (eb_endpoint_desc){0};
     desc.budget = desc.budget != 0 ? desc.budget : DEFAULT_BUDGET;
     desc.max_peers = desc.max_peers != 0 ? desc.max_peers : DEFAULT_PEERS;
@@ -128,11 +128,11 @@ static eb_endpoint *create(eb_bus *bus, const eb_endpoint_desc *given, bool is_s
 }
 
 eb_endpoint *eb_server_create(eb_bus *bus, const eb_endpoint_desc *desc) {
-    return create(bus, desc, true);
+    return create_endpoint(bus, desc, true);
 }
 
 eb_endpoint *eb_client_create(eb_bus *bus, const eb_endpoint_desc *desc) {
-    return create(bus, desc, false);
+    return create_endpoint(bus, desc, false);
 }
 
 eb_status eb_endpoint_destroy(eb_endpoint *endpoint) {
@@ -165,7 +165,7 @@ uint64_t eb_endpoint_frame(const eb_endpoint *endpoint) {
     return endpoint != NULL ? endpoint->frame : 0;
 }
 
-static eb_status attach(eb_endpoint *self, const eb_transport *transport, void *context) {
+static eb_status attach_carrier(eb_endpoint *self, const eb_transport *transport, void *context) {
     if (transport == NULL) {
         return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the transport is NULL");
     }
@@ -176,11 +176,12 @@ static eb_status attach(eb_endpoint *self, const eb_transport *transport, void *
 
 eb_status eb_transport_attach(eb_endpoint *endpoint, const eb_transport *transport, void *context) {
     const eb_status status = eb_endpoint_enter_whole(endpoint);
-    return status != EB_OK ? status
-                           : eb_endpoint_leave(endpoint, attach(endpoint, transport, context));
+    return status != EB_OK
+               ? status
+               : eb_endpoint_leave(endpoint, attach_carrier(endpoint, transport, context));
 }
 
-static eb_status detach(eb_endpoint *self, eb_carrier carrier) {
+static eb_status detach_carrier(eb_endpoint *self, eb_carrier carrier) {
     const eb_status status = hang_up(self, &carrier);
     size_t kept = 0;
     for (size_t i = 0; i < self->carriers.count; i++) {
@@ -197,6 +198,7 @@ eb_status eb_transport_detach(eb_endpoint *endpoint, const eb_transport *transpo
     return status != EB_OK
                ? status
                : eb_endpoint_leave(
-                     endpoint, detach(endpoint, (eb_carrier){.context = context,
-                                                             .identity = (uintptr_t)transport}));
+                     endpoint,
+                     detach_carrier(endpoint, (eb_carrier){.context = context,
+                                                           .identity = (uintptr_t)transport}));
 }

@@ -80,7 +80,7 @@ EB_DETAIL_INLINE const char *cell_problem(const eb_cell *cell, const uint8_t *at
 }
 
 // Checks `count` rows, and returns the size of each. Only the first may be cut short.
-static size_t check_run(const eb_format *format, eb_span rows, size_t count, eb_row_fault *fault) {
+static size_t check_run(const eb_format *format, eb_slice rows, size_t count, eb_row_fault *fault) {
     // A row with no fields still takes a byte, so that budgets bound the number of rows.
     if (format->cell_count == 0) {
         *fault = (eb_row_fault){"(none)", "is not the zero of an empty row"};
@@ -102,7 +102,7 @@ static size_t check_run(const eb_format *format, eb_span rows, size_t count, eb_
     return used;
 }
 
-size_t eb_rows_check(const eb_format *format, eb_span rows, eb_row_fault *fault) {
+size_t eb_rows_check(const eb_format *format, eb_slice rows, eb_row_fault *fault) {
     size_t total = 0;
     while (rows.size != 0) {
         const size_t whole = format->row_size != 0 ? rows.size / format->row_size : 0;
@@ -111,7 +111,7 @@ size_t eb_rows_check(const eb_format *format, eb_span rows, eb_row_fault *fault)
         if (size == 0) {
             return 0;
         }
-        eb_span_take(&rows, count * size);
+        eb_slice_take(&rows, count * size);
         total += count;
     }
     return total;

@@ -56,7 +56,7 @@ typedef struct eb_row_fault {
 } eb_row_fault;
 
 // Checks that bytes from a peer are whole and sound rows. Gives their number, or zero with a fault.
-size_t eb_rows_check(const eb_format *format, eb_span rows, eb_row_fault *fault);
+size_t eb_rows_check(const eb_format *format, eb_slice rows, eb_row_fault *fault);
 
 // Encodes this side's struct, and returns its size, or zero with a fault. `to` has room for the
 // largest row.

@@ -8,11 +8,11 @@ static eb_status hand_over(void *other, uint64_t link, const void *message, size
     return status == EB_ERR_CLOSED ? EB_OK : status;
 }
 
-static void hang_up(void *other, uint64_t link, eb_reason reason) {
+static void tell_other_side(void *other, uint64_t link, eb_reason reason) {
     eb_peer_lost(other, (eb_peer){link}, reason, true);
 }
 
-static const eb_transport loopback = {.send = hand_over, .close = hang_up};
+static const eb_transport loopback = {.send = hand_over, .close = tell_other_side};
 
 eb_status eb_loopback_connect(eb_endpoint *client, eb_endpoint *server, const void *token,
                               size_t token_size) {

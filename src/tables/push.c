@@ -81,7 +81,7 @@ EB_DETAIL_INLINE void commit_row(const eb_endpoint *self, eb_connection *to, eb_
 EB_DETAIL_INLINE void append_row(eb_endpoint *self, eb_stream *stream, size_t size) {
     if (stream->terms.unreliable) {
         stream->counted++;
-        eb_loose_push(self, stream, (eb_span){self->row, size});
+        eb_loose_push(self, stream, (eb_slice){self->row, size});
         return;
     }
     eb_run *run = open_run(self, stream, size);
@@ -196,7 +196,7 @@ static eb_status route_row(eb_endpoint *self, eb_declared *table, audience to, c
                            : defer_push(self, table, status, problem);
 }
 
-static size_t least(size_t one, size_t other) {
+static size_t smaller_size(size_t one, size_t other) {
     return one < other ? one : other;
 }
 
@@ -207,12 +207,12 @@ static void grant_quota(const eb_endpoint *self, eb_connection *to, const eb_tab
     const eb_stream *stream = run->stream;
     const size_t room = to->out.memory.capacity - to->out.memory.count;
     size_t rows = stream->limit - stream->counted;
-    size_t bytes =
-        least(least(room, EB_MAX_ROWS_TAIL - (size_t)run->end), self->desc.budget - to->out.bytes);
+    size_t bytes = smaller_size(smaller_size(room, EB_MAX_ROWS_TAIL - (size_t)run->end),
+                                self->desc.budget - to->out.bytes);
     if (!self->is_server) {
-        rows = least(rows, stream->terms.window - stream->owed);
-        bytes = least(least(bytes, to->room - to->owed),
-                      self->desc.budget - to->out.bytes - to->backlog);
+        rows = smaller_size(rows, stream->terms.window - stream->owed);
+        bytes = smaller_size(smaller_size(bytes, to->room - to->owed),
+                             self->desc.budget - to->out.bytes - to->backlog);
     }
     const uint64_t key = eb_table_cached_key(descriptor);
     const bool hooked = self->desc.export_entity != NULL && stream->table->entity_count != 0;

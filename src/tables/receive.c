@@ -9,7 +9,7 @@
 
 static bool keep_rows(eb_endpoint *self, eb_stream *stream, const eb_clause *clause) {
     eb_connection *from = stream->connection;
-    const eb_span rows = clause->tail;
+    const eb_slice rows = clause->tail;
     const size_t count = eb_stream_check(self, stream, clause);
     if (count == 0) {
         return false;
@@ -35,7 +35,7 @@ static bool keep_rows(eb_endpoint *self, eb_stream *stream, const eb_clause *cla
     return true;
 }
 
-static bool may_wait(const eb_endpoint *self, const eb_connection *from, eb_span rows) {
+static bool may_wait(const eb_endpoint *self, const eb_connection *from, eb_slice rows) {
     return from->in.bytes + from->skipped + rows.size <= self->desc.budget;
 }
 
@@ -107,7 +107,7 @@ static bool take_room(eb_endpoint *self, eb_connection *from, const eb_clause *c
 }
 
 static bool take_close(eb_endpoint *self, eb_connection *from, const eb_clause *clause) {
-    const eb_span text = clause->tail;
+    const eb_slice text = clause->tail;
     if (clause->amount == EB_REASON_NONE || clause->amount > EB_LAST_REASON ||
         eb_text_prefix(text.data, text.size) != text.size) {
         return eb_malformed(self, from,
@@ -142,7 +142,7 @@ static const struct {
     [EB_CLAUSE_ACK] = {eb_take_ack, CLIENT | SERVER | IN_DATAGRAMS},
 };
 
-static bool take_clauses(eb_endpoint *self, eb_connection *from, eb_span bytes, bool datagram) {
+static bool take_clauses(eb_endpoint *self, eb_connection *from, eb_slice bytes, bool datagram) {
     const size_t most = datagram ? EB_MAX_DATAGRAM : EB_MAX_MESSAGE;
     if (bytes.size == 0 || bytes.size > most) {
         return eb_malformed(self, from, "a %s has %zu bytes, not 1 to %zu",
@@ -180,7 +180,7 @@ static bool take_clauses(eb_endpoint *self, eb_connection *from, eb_span bytes, 
     return true;
 }
 
-static eb_status receive_bytes(eb_endpoint *self, eb_peer peer, eb_span bytes, bool datagram) {
+static eb_status receive_bytes(eb_endpoint *self, eb_peer peer, eb_slice bytes, bool datagram) {
     eb_status status = eb_endpoint_enter(self);
     if (status != EB_OK) {
         return status;
@@ -199,10 +199,10 @@ static eb_status receive_bytes(eb_endpoint *self, eb_peer peer, eb_span bytes, b
 }
 
 eb_status eb_peer_receive(eb_endpoint *endpoint, eb_peer peer, const void *message, size_t size) {
-    return receive_bytes(endpoint, peer, (eb_span){message, size}, false);
+    return receive_bytes(endpoint, peer, (eb_slice){message, size}, false);
 }
 
 eb_status eb_peer_receive_datagram(eb_endpoint *endpoint, eb_peer peer, const void *datagram,
                                    size_t size) {
-    return receive_bytes(endpoint, peer, (eb_span){datagram, size}, true);
+    return receive_bytes(endpoint, peer, (eb_slice){datagram, size}, true);
 }

@@ -117,7 +117,7 @@ eb_schema *eb_schema_copy(eb_bus *bus, const eb_table *table) {
         eb_allocate(bus, block_size(table->column_count, size), _Alignof(eb_schema));
     if (schema != NULL) {
         schema->encoded =
-            (eb_span){memcpy(schema->columns + table->column_count, encoded, size), size};
+            (eb_slice){memcpy(schema->columns + table->column_count, encoded, size), size};
         eb_schema_read(schema->encoded, &schema->table, schema->columns);
         schema->cache = (eb_type_cache){0};
         schema->table.cache = &schema->cache;
@@ -146,7 +146,7 @@ const char *eb_direction_text(eb_direction direction) {
     return direction == EB_TO_SERVER ? "to the server" : "to clients";
 }
 
-const char *eb_schema_parse(eb_span bytes, eb_table *table, eb_column columns[EB_MAX_COLUMNS]) {
+const char *eb_schema_parse(eb_slice bytes, eb_table *table, eb_column columns[EB_MAX_COLUMNS]) {
     size_t field = 0;
     return eb_schema_read(bytes, table, columns) ? eb_table_fault(table, &field)
                                                  : "it is truncated, or has more than 64 fields";

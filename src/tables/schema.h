@@ -8,7 +8,7 @@
 // A sound descriptor in one block. Its names point into its encoding.
 typedef struct eb_schema {
     eb_table table;
-    eb_span encoded;
+    eb_slice encoded;
     eb_type_cache cache;
     eb_column columns[];
 } eb_schema;
@@ -45,7 +45,7 @@ eb_schema *eb_schema_copy(eb_bus *bus, const eb_table *table);
 void eb_schema_free(eb_bus *bus, eb_schema *schema);
 
 // Reads and checks a peer's schema, whose names stay in `bytes`. Gives what is wrong, or NULL.
-const char *eb_schema_parse(eb_span bytes, eb_table *table, eb_column columns[EB_MAX_COLUMNS]);
+const char *eb_schema_parse(eb_slice bytes, eb_table *table, eb_column columns[EB_MAX_COLUMNS]);
 
 // What stops a sound table's rows from travelling on these terms, or NULL.
 const char *eb_terms_fault(const eb_table *table, eb_terms terms);

@@ -101,7 +101,7 @@ static bool put_traffic(eb_endpoint *self, eb_connection *to) {
 }
 
 static bool put_close(eb_endpoint *self, eb_connection *to) {
-    const eb_span text = {(const uint8_t *)to->message, strlen(to->message)};
+    const eb_slice text = {(const uint8_t *)to->message, strlen(to->message)};
     return eb_message_put(self, to,
                           (eb_clause){EB_CLAUSE_CLOSE, .amount = to->reason, .tail = text});
 }

@@ -78,7 +78,7 @@ void eb_loose_finish(const eb_endpoint *self, eb_stream *stream, eb_loose_row *r
 }
 
 // Says whether there was memory.
-static bool keep_loose_row(eb_endpoint *self, eb_stream *stream, eb_span row, uint64_t version,
+static bool keep_loose_row(eb_endpoint *self, eb_stream *stream, eb_slice row, uint64_t version,
                            uint64_t frame) {
     eb_keyed *latest = &stream->latest;
     const bool keyed = stream->terms.key != 0;
@@ -131,9 +131,9 @@ static bool keep_loose_rows(eb_endpoint *self, eb_stream *stream, const eb_claus
     }
     from->loose_in.fresh = true;
     const uint64_t version = from->loose_in.serial - clause->amount;
-    for (eb_span rows = clause->tail; rows.size != 0;) {
+    for (eb_slice rows = clause->tail; rows.size != 0;) {
         const size_t size = eb_rows_size(stream->format, rows.data, 1);
-        if (!keep_loose_row(self, stream, (eb_span){eb_span_take(&rows, size), size}, version,
+        if (!keep_loose_row(self, stream, (eb_slice){eb_slice_take(&rows, size), size}, version,
                             clause->number)) {
             return eb_connection_fail_memory(self, from);
         }

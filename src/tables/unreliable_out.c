@@ -26,7 +26,7 @@ static void evict_unsent(eb_stream *stream) {
     eb_keyed_remove(latest, eb_keyed_oldest(latest, line));
 }
 
-void eb_loose_push(eb_endpoint *self, eb_stream *stream, eb_span row) {
+void eb_loose_push(eb_endpoint *self, eb_stream *stream, eb_slice row) {
     eb_keyed *latest = &stream->latest;
     const uint64_t key = stream->terms.key != 0
                              ? eb_row_key(stream->format, row.data, stream->terms.key)
@@ -124,7 +124,7 @@ static bool pack_row(packer *self, eb_stream *stream, eb_loose_row *row) {
         stream->table->rows_out++;
     }
     const uint32_t age = (uint32_t)(row->serial - row->version);
-    const eb_span bytes = {row->data, row->size};
+    const eb_slice bytes = {row->data, row->size};
     if (self->head != NULL && self->last.table == stream->id && self->last.amount == age &&
         self->last.number == row->frame) {
         self->size += eb_clause_extend(self->head, bytes);

@@ -7,7 +7,7 @@
 
 // Makes sure that the next eb_loose_push() has memory.
 bool eb_loose_reserve(eb_endpoint *self, eb_stream *stream);
-void eb_loose_push(eb_endpoint *self, eb_stream *stream, eb_span row);
+void eb_loose_push(eb_endpoint *self, eb_stream *stream, eb_slice row);
 
 // Sends the rows that wait, and the ACK that is owed. Without datagrams they join the message, and
 // then this says whether there was memory.

@@ -45,18 +45,18 @@ size_t eb_clause_write(uint8_t *to, const eb_clause *clause) {
     return HEAD + body;
 }
 
-size_t eb_clause_extend(uint8_t *head, eb_span more) {
+size_t eb_clause_extend(uint8_t *head, eb_slice more) {
     const size_t body = eb_load16(head + 1);
     memcpy(head + HEAD + body, more.data, more.size);
     eb_store16(head + 1, (uint16_t)(body + more.size));
     return more.size;
 }
 
-const char *eb_clause_read(eb_span *message, eb_clause *clause) {
+const char *eb_clause_read(eb_slice *message, eb_clause *clause) {
     if (message->size < HEAD) {
         return "a message is truncated";
     }
-    const uint8_t *head = eb_span_take(message, HEAD);
+    const uint8_t *head = eb_slice_take(message, HEAD);
     const size_t size = eb_load16(head + 1);
     if (head[0] < EB_CLAUSE_HELLO || head[0] > EB_CLAUSE_ACK) {
         return "a clause is of an unknown kind";
@@ -70,17 +70,17 @@ const char *eb_clause_read(eb_span *message, eb_clause *clause) {
     if (size < fixed + forms[head[0]].least_tail || size > fixed + forms[head[0]].most_tail) {
         return "a clause has the wrong size for its kind";
     }
-    eb_span body = {eb_span_take(message, size), size};
+    eb_slice body = {eb_slice_take(message, size), size};
     clause->kind = (eb_clause_kind)head[0];
-    clause->table = parts & HAS_TABLE ? eb_load32(eb_span_take(&body, 4)) : 0;
-    clause->amount = parts & HAS_AMOUNT ? eb_load32(eb_span_take(&body, 4)) : 0;
-    clause->number = parts & HAS_NUMBER ? eb_load64(eb_span_take(&body, 8)) : 0;
+    clause->table = parts & HAS_TABLE ? eb_load32(eb_slice_take(&body, 4)) : 0;
+    clause->amount = parts & HAS_AMOUNT ? eb_load32(eb_slice_take(&body, 4)) : 0;
+    clause->number = parts & HAS_NUMBER ? eb_load64(eb_slice_take(&body, 8)) : 0;
     clause->tail = body;
     return NULL;
 }
 
 bool eb_message_has_rows(const void *message, size_t size) {
-    eb_span left = {message, message != NULL ? size : 0};
+    eb_slice left = {message, message != NULL ? size : 0};
     for (eb_clause clause; eb_clause_read(&left, &clause) == NULL;) {
         if (clause.kind == EB_CLAUSE_ROWS || clause.kind == EB_CLAUSE_LOOSE) {
             return true;
@@ -105,17 +105,17 @@ size_t eb_schema_write(uint8_t *to, const eb_table *table) {
     return (size_t)(at - to);
 }
 
-static const char *read_name(eb_span *from) {
+static const char *take_schema_name(eb_slice *from) {
     const uint8_t *end = memchr(from->data, 0, from->size);
-    return end != NULL ? (const char *)eb_span_take(from, (size_t)(end - from->data) + 1) : NULL;
+    return end != NULL ? (const char *)eb_slice_take(from, (size_t)(end - from->data) + 1) : NULL;
 }
 
-bool eb_schema_read(eb_span schema, eb_table *table, eb_column *columns) {
-    *table = (eb_table){.direction = (eb_direction)*eb_span_take(&schema, 1), .columns = columns};
-    const char *name = table->name = read_name(&schema);
+bool eb_schema_read(eb_slice schema, eb_table *table, eb_column *columns) {
+    *table = (eb_table){.direction = (eb_direction)*eb_slice_take(&schema, 1), .columns = columns};
+    const char *name = table->name = take_schema_name(&schema);
     while (name != NULL && schema.size > 2 && table->column_count < EB_MAX_COLUMNS) {
-        const uint8_t *head = eb_span_take(&schema, 2);
-        name = read_name(&schema);
+        const uint8_t *head = eb_slice_take(&schema, 2);
+        name = take_schema_name(&schema);
         columns[table->column_count++] = (eb_column){name, (eb_column_kind)head[0], head[1]};
     }
     return name != NULL && schema.size == 0;
@@ -140,7 +140,7 @@ size_t eb_largest_row(const eb_table *table) {
 }
 
 // Whether eight bytes are all from 1 to 127.
-static bool is_plain(const uint8_t *text) {
+EB_DETAIL_INLINE bool is_ascii(const uint8_t *text) {
     const uint64_t ones = UINT64_MAX / 255;
     const uint64_t word = eb_load64(text);
     return ((word | (word - ones)) & ones << 7) == 0;
@@ -148,10 +148,10 @@ static bool is_plain(const uint8_t *text) {
 
 size_t eb_text_prefix(const uint8_t *text, size_t size) {
     size_t at = 0;
-    while (size - at >= 8 && is_plain(text + at)) {
+    while (size - at >= 8 && is_ascii(text + at)) {
         at += 8;
     }
-    if (size >= 8 && size - at < 8 && is_plain(text + size - 8)) {
+    if (size >= 8 && size - at < 8 && is_ascii(text + size - 8)) {
         return size;
     }
     for (size_t step = 1; at < size && step != 0; at += step) {

@@ -17,15 +17,15 @@ enum {
     EB_ACK_BITS = 256, // How many datagrams an ACK tells of.
 };
 
-typedef struct eb_span {
+typedef struct eb_slice {
     const uint8_t *data;
     size_t size;
-} eb_span;
+} eb_slice;
 
-// Takes `size` bytes, which it must have, off the front of a span.
-static inline const uint8_t *eb_span_take(eb_span *from, size_t size) {
+// Takes `size` bytes, which it must have, off the front of a slice.
+static inline const uint8_t *eb_slice_take(eb_slice *from, size_t size) {
     const uint8_t *taken = from->data;
-    *from = (eb_span){from->data + size, from->size - size};
+    *from = (eb_slice){from->data + size, from->size - size};
     return taken;
 }
 
@@ -57,7 +57,7 @@ typedef struct eb_clause {
     uint32_t table;
     uint32_t amount;
     uint64_t number;
-    eb_span tail;
+    eb_slice tail;
 } eb_clause;
 
 const char *eb_clause_name(eb_clause_kind kind);
@@ -66,10 +66,10 @@ const char *eb_clause_name(eb_clause_kind kind);
 size_t eb_clause_write(uint8_t *to, const eb_clause *clause);
 
 // Adds to the tail of the clause that was written last, at `head`, and returns the added size.
-size_t eb_clause_extend(uint8_t *head, eb_span more);
+size_t eb_clause_extend(uint8_t *head, eb_slice more);
 
 // Takes the first clause off a message, or says what is wrong. Its tail points into the message.
-const char *eb_clause_read(eb_span *message, eb_clause *clause);
+const char *eb_clause_read(eb_slice *message, eb_clause *clause);
 
 // How a table's rows travel, which is the server's choice.
 typedef struct eb_terms {
@@ -100,6 +100,6 @@ size_t eb_schema_write(uint8_t *to, const eb_table *table);
 // Says whether `schema`, which is not empty, has the form of one. `columns` has room for its
 // fields, or for EB_MAX_COLUMNS. The names point into `schema`, and nothing in the table is checked
 // yet.
-bool eb_schema_read(eb_span schema, eb_table *table, eb_column *columns);
+bool eb_schema_read(eb_slice schema, eb_table *table, eb_column *columns);
 
 #endif

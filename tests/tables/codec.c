@@ -48,7 +48,7 @@ static void a_row_has_its_golden_bytes(void **state) {
     assert_int_equal(encode(written, &SAMPLE, &fault), size);
     assert_memory_equal(written, golden, size);
     for (size_t cut = 1; cut <= size; cut++) {
-        assert_int_equal(eb_rows_check(format(), (eb_span){golden, cut}, &fault), cut == size);
+        assert_int_equal(eb_rows_check(format(), (eb_slice){golden, cut}, &fault), cut == size);
     }
 }
 
@@ -65,7 +65,7 @@ static void every_float_must_be_finite(void **state) {
             const size_t size = from_hex(GOLDEN, bytes);
             const size_t expected = p < 4 ? 0 : size;
             eb_store32(bytes + in_message[i], patterns[p]);
-            assert_int_equal(eb_rows_check(format(), (eb_span){bytes, size}, &fault),
+            assert_int_equal(eb_rows_check(format(), (eb_slice){bytes, size}, &fault),
                              expected != 0);
             All row = SAMPLE;
             memcpy((char *)&row + (i == 0 ? offsetof(All, f) : offsetof(All, v) + 4 * (i - 1)),

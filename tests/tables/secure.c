@@ -280,6 +280,39 @@ static void a_changed_datagram_counts_as_lost(eb_bus *bus) {
     assert_in_range(eb_user_stats(room.sides[1], 0).rejected, 25, tape.changed[TO_CLIENT]);
 }
 
+static void mangle(int way, uint8_t *datagram, size_t size) {
+    uint8_t copy[ENET_PROTOCOL_MAXIMUM_MTU];
+    for (int i = 0; tape.tampering && i < 8; i++) {
+        memcpy(copy, datagram, size);
+        for (uint32_t bytes = 1 + random_below(&tape.seed, 3); bytes != 0; bytes--) {
+            const uint32_t reach = size > 24 && bytes != 2 ? 24 : (uint32_t)size;
+            copy[random_below(&tape.seed, reach)] = (uint8_t)random_below(&tape.seed, 256);
+        }
+        forward(way, copy, i == 0 ? 1 + random_below(&tape.seed, (uint32_t)size) : size);
+    }
+    forward(way, datagram, size);
+}
+
+// A forged control packet may stall or end the connection, but each frame checks the rows.
+static void no_damage_to_any_byte_gives_a_wrong_row(eb_bus *bus) {
+    open_room(bus, NULL, (eb_enet_desc){0});
+    memset(&tape, 0, sizeof tape);
+    tape.seed = 1;
+    enter(bus, 1, open_relay(mangle));
+    tape.tampering = true;
+    uint64_t rejected = 0;
+    for (int32_t n = 1; n <= 100; n++) {
+        trade(1, 4 * n);
+        push_poses(n);
+        frame();
+        const eb_link_stats stats = eb_user_stats(room.sides[1], 0);
+        rejected = stats.status == EB_OK ? stats.rejected : rejected + 1;
+    }
+    assert_true(rejected != 0);
+    stage.journal[0] = '\0';
+    forgive();
+}
+
 static void a_replayed_datagram_has_no_effect(eb_bus *bus) {
     open_room(bus, NULL, (eb_enet_desc){0});
     memset(&tape, 0, sizeof tape);
@@ -356,6 +389,7 @@ static const stage_case cases[] = {
     stage_test(an_authority_vouches_for_a_name),
     stage_test(with_no_check_a_client_stays_on_loopback),
     stage_test(a_changed_datagram_counts_as_lost),
+    stage_test(no_damage_to_any_byte_gives_a_wrong_row),
     stage_test(a_replayed_datagram_has_no_effect),
     stage_test(no_hello_is_taken_in_the_clear),
     stage_test(a_server_of_version_1_is_told_and_gets_no_token),
