@@ -3,6 +3,8 @@
 
 #include <eventbus/queue.h>
 
+#include <assert.h>
+
 // Checks an event that is about to be stored, and opens its channel.
 EB_DETAIL_INLINE eb_status admit(eb_bus *bus, eb_address address, const eb_type *type,
                                  const void *event, eb_channel **channel) {
@@ -104,6 +106,7 @@ eb_status eb_enqueue_as(eb_bus *bus, eb_address address, const eb_type *type, co
     if (status != EB_OK) {
         return status;
     }
+    assert(type != NULL);
     if (eb_has_hooks(type)) {
         return enqueue_hooked(bus, channel, address, type, event, transfer);
     }

@@ -120,7 +120,7 @@ static bool cancel_entry(order *self, const item *entry) {
 }
 
 static bool cancel_timer(order *self, const item *timer) {
-    eb_timers *timers = eb_timers_of(self->bus);
+    eb_timers *timers = eb_timers_in_use(self->bus);
     const uint32_t number = eb_timer_find(timers, timer->number);
     if (number == 0 || !is_meant(self, eb_timer_at(timers, number)->channel,
                                  eb_timer_at(timers, number)->address)) {

@@ -84,7 +84,7 @@ static eb_piece piece_of_entry(eb_bus *bus, eb_queued *entry) {
         piece.kind = EB_PIECE_LATEST;
     } else if (reference->source == &eb_timer_source) {
         const eb_queued_firing *firing = (eb_queued_firing *)reference;
-        const eb_timers *timers = eb_timers_of(bus);
+        const eb_timers *timers = eb_timers_in_use(bus);
         piece.kind = EB_PIECE_FIRING;
         piece.timer.id = reference->handle;
         piece.late = timers->clocks[eb_timer_at(timers, firing->number)->clock].now - firing->tick;

@@ -206,7 +206,7 @@ eb_status eb_restore_add(eb_restore *self, const eb_piece *piece, eb_parcel *par
 
 eb_status eb_restore_prepare(eb_restore *self) {
     eb_bus *bus = self->bus;
-    eb_timers *timers = eb_timers_of(bus);
+    eb_timers *timers = eb_timers_in_use(bus);
     if (timers->forgotten != self->forgotten) {
         return EB_ERR_BUSY;
     }
@@ -306,7 +306,7 @@ static void commit_entry(eb_restore *self, eb_timers *timers, const staged_entry
 }
 
 void eb_restore_commit(eb_restore *self) {
-    eb_timers *timers = eb_timers_of(self->bus);
+    eb_timers *timers = eb_timers_in_use(self->bus);
     for (size_t i = 0; i < EB_CLOCKS; i++) {
         timers->clocks[i].scale = self->clocks.clocks[i].scale;
         timers->clocks[i].pace = self->clocks.clocks[i].pace;

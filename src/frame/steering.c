@@ -75,7 +75,8 @@ EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, c
     eb_small_event small = {{0}};
     eb_parcel *parcel = NULL;
     if (given.destroy == NULL && eb_is_small(channel)) {
-        eb_copy_event(small.bytes, event, type->size); // It may be another timer's, which can move.
+        eb_copy_event(small.bytes, event,
+                      channel->type->size); // It may be another timer's, which can move.
     } else if (eb_store_parcel(bus, address, given.owner, type, event, transfer, &parcel) !=
                EB_OK) {
         return (eb_timer){0};
@@ -108,7 +109,7 @@ EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, c
     timer->count = repeats(&given) ? given.count : 1;
     timer->skipped = 0;
     if (timer->small) {
-        eb_copy_event(timer->event.bytes, small.bytes, type->size);
+        eb_copy_event(timer->event.bytes, small.bytes, channel->type->size);
     }
     if (tenure != NULL) {
         eb_tenure_hand_to(tenure, (eb_holder){eb_timer_drop, number});

@@ -46,7 +46,7 @@ void eb_timer_stop(eb_timers *self, uint32_t number) {
 }
 
 void eb_timer_drop(eb_bus *bus, uint32_t number) {
-    eb_timers *self = eb_timers_of(bus);
+    eb_timers *self = eb_timers_in_use(bus);
     eb_count_dropped(bus, eb_timer_at(self, number)->queued);
     eb_timer_remove(self, number);
 }
@@ -110,7 +110,7 @@ EB_DETAIL_INLINE bool hand_out(eb_timers *self, eb_queued_firing *firing) {
 
 static eb_parcel *take(eb_bus *bus, eb_reference *reference) {
     eb_queued_firing *firing = (eb_queued_firing *)reference;
-    eb_timers *self = eb_timers_of(bus);
+    eb_timers *self = eb_timers_in_use(bus);
     if (!hand_out(self, firing)) {
         return NULL;
     }
@@ -281,7 +281,7 @@ static bool rang_sooner(const ringing *a, const ringing *b) {
 }
 
 static eb_status queue_due(eb_timers *self) {
-    ringing due[EB_CLOCKS];
+    ringing due[EB_CLOCKS] = {0};
     size_t count = 0;
     for (const eb_clock *clock = self->clocks; clock != self->clocks + EB_CLOCKS; clock++) {
         if (clock->schedule != NULL && clock->scale != 0) {

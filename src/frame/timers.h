@@ -97,6 +97,15 @@ static inline eb_timers *eb_timers_of(const eb_bus *bus) {
     return NULL;
 }
 
+// The same for a bus that is known to have them.
+static inline eb_timers *eb_timers_in_use(const eb_bus *bus) {
+    const eb_attachment *each = bus->layers.items;
+    while (each->layer != &eb_timer_layer) {
+        each++;
+    }
+    return each->state;
+}
+
 EB_COLD eb_status eb_refuse_seconds(eb_bus *bus, const char *event, eb_address address,
                                     double seconds);
 

@@ -159,7 +159,7 @@ static void cancel_at_counts_right_while_a_long_queue_comes_and_goes(eb_bus *bus
     eb_observe(bus, EB_ANY, Hit, count_down, .user = waiting);
     for (int turn = 0; turn < 600; turn++) {
         for (int i = 0; i < 30; i++) {
-            const eb_address place = random_below(&random, PLACES) * (i % 5 != 0);
+            const eb_address place = i % 5 != 0 ? random_below(&random, PLACES) : EB_WORLD;
             waiting[place]++;
             if (i % 2 == 0) {
                 queue_hit(bus, place, 0);
@@ -168,7 +168,7 @@ static void cancel_at_counts_right_while_a_long_queue_comes_and_goes(eb_bus *bus
             }
             eb_enqueue_after(bus, 20, EB_WORLD, Ping);
         }
-        const eb_address place = random_below(&random, PLACES) * (turn % 3 != 0);
+        const eb_address place = turn % 3 != 0 ? random_below(&random, PLACES) : EB_WORLD;
         stage.fixture.starved = turn % 11 == 0;
         assert_int_equal(eb_cancel_at(bus, place, Hit), waiting[place]);
         stage.fixture.starved = false;
@@ -375,7 +375,8 @@ static void check_turn(Hit *event, eb_context *ctx) {
 static void timers_at_every_distance_fire_in_order_and_on_time(eb_bus *bus) {
     static plan self;
     uint64_t random = 7;
-    for (double unit = 0x1p-16; unit < 0x1p13; unit *= 16) {
+    for (int bits = 0; bits < 29; bits += 4) {
+        const double unit = 0x1p-16 * (1 << bits);
         self = (plan){0};
         eb_bus_clear(bus);
         eb_observe(bus, EB_WORLD, Hit, check_turn, .user = &self);

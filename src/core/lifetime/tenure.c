@@ -17,7 +17,7 @@ EB_DETAIL_INLINE eb_chain chain_of(const eb_map *rings) {
     return (eb_chain){rings->slots.records, sizeof(ring), offsetof(eb_slot, next)};
 }
 
-EB_DETAIL_INLINE bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
+EB_DETAIL_INLINE bool join_ring(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_address address) {
     if (address == EB_WORLD) {
         return true;
     }
@@ -32,7 +32,9 @@ EB_DETAIL_INLINE bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_addr
         bound->oldest = NULL;
         *cell = number;
         rings->index.count++;
-    } else if (bound == NULL && (bound = eb_map_add(&bus->memory, rings, address)) == NULL) {
+    }
+    bound = bound != NULL ? bound : eb_map_add(&bus->memory, rings, address);
+    if (bound == NULL) {
         return false;
     }
     if (bound->oldest == NULL) {
@@ -48,7 +50,7 @@ EB_DETAIL_INLINE bool bind(eb_bus *bus, eb_tenure *tenure, eb_role role, eb_addr
     return true;
 }
 
-EB_DETAIL_INLINE void unbind(eb_bus *bus, eb_tenure *tenure, eb_role role) {
+EB_DETAIL_INLINE void leave_ring(eb_bus *bus, eb_tenure *tenure, eb_role role) {
     const eb_address address = tenure->rings[role].address;
     if (address == EB_WORLD) {
         return;
@@ -85,7 +87,7 @@ eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address target, eb_
     tenure->calls = 0;
     tenure->ended = false;
     eb_tenure_fill(tenure, NULL, NULL, NULL);
-    if (!bind(bus, tenure, EB_OWNER, owner) || !bind(bus, tenure, EB_TARGET, target)) {
+    if (!join_ring(bus, tenure, EB_OWNER, owner) || !join_ring(bus, tenure, EB_TARGET, target)) {
         eb_tenure_end(bus, tenure);
         return NULL;
     }
@@ -98,9 +100,9 @@ bool eb_tenures_reserve(eb_bus *bus, eb_role role, size_t more) {
 
 void eb_tenure_rebind(eb_bus *bus, eb_tenure *tenure, eb_address owner, eb_address target) {
     for (eb_role role = EB_OWNER; role < EB_ROLES; role++) {
-        unbind(bus, tenure, role);
+        leave_ring(bus, tenure, role);
         tenure->rings[role].address = EB_WORLD;
-        bind(bus, tenure, role, role == EB_OWNER ? owner : target);
+        join_ring(bus, tenure, role, role == EB_OWNER ? owner : target);
     }
 }
 
@@ -137,8 +139,8 @@ void eb_tenure_end(eb_bus *bus, eb_tenure *tenure) {
     if (tenure == NULL) {
         return;
     }
-    unbind(bus, tenure, EB_OWNER);
-    unbind(bus, tenure, EB_TARGET);
+    leave_ring(bus, tenure, EB_OWNER);
+    leave_ring(bus, tenure, EB_TARGET);
     tenure->ended = true;
     if (tenure->calls == 0) {
         finish(bus, tenure);
