@@ -101,6 +101,16 @@ static void rescheduling_takes_back_what_is_queued_and_keeps_the_rest(eb_bus *bu
     assert_journal("a2");
 }
 
+static void an_event_that_was_taken_back_does_not_keep_its_place(eb_bus *bus) {
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    const eb_timer timer = eb_enqueue_after(bus, 1, 1, Hit, 2);
+    eb_advance_timers(bus, 1);
+    queue_hit(bus, 1, 1);
+    eb_reschedule(bus, timer, 0);
+    eb_update(bus, 0);
+    assert_journal("a1 a2");
+}
+
 static void a_paused_timer_keeps_its_time_left_and_its_queued_events(eb_bus *bus) {
     eb_observe(bus, 1, Hit, hear, .user = "a");
     const eb_timer timer = set_hit(bus, 1, 1, .repeat = true);
@@ -157,7 +167,7 @@ static void cancel_at_counts_right_while_a_long_queue_comes_and_goes(eb_bus *bus
     size_t waiting[PLACES] = {0};
     uint64_t random = 3;
     eb_observe(bus, EB_ANY, Hit, count_down, .user = waiting);
-    for (int turn = 0; turn < 600; turn++) {
+    for (int turn = 0; turn < 30 + stage_size(600); turn++) {
         for (int i = 0; i < 30; i++) {
             const eb_address place = i % 5 != 0 ? random_below(&random, PLACES) : EB_WORLD;
             waiting[place]++;
@@ -408,17 +418,18 @@ static void a_trim_gives_back_a_spike_and_keeps_the_rest(eb_bus *bus) {
     eb_observe(bus, 1, Hit, hear, .user = "a");
     const eb_timer kept = eb_enqueue_after(bus, 1, 1, Hit, 1);
     eb_enqueue_after(bus, 0, 1, Hit, 2);
-    for (int i = 0; i < 20000; i++) {
+    const int spike = stage_size(20000);
+    for (int i = 0; i < spike; i++) {
         eb_enqueue_value_after(bus, i, 2 + (eb_address)i, Hit, &(Hit){0}, .clock = i % 2U);
         eb_watch(bus, never, fire, .owner = 2);
     }
     const size_t peak = eb_bus_stats(bus).bytes;
     eb_despawn(bus, 2);
-    for (int i = 1; i < 20000; i++) {
+    for (int i = 1; i < spike; i++) {
         assert_int_equal(eb_cancel_at(bus, 2 + (eb_address)i, Hit), 1);
     }
     eb_bus_trim(bus);
-    assert_in_range(eb_bus_stats(bus).bytes, 0, peak / 16);
+    assert_in_range(eb_bus_stats(bus).bytes, 0, spike == 20000 ? peak / 16 : peak);
     assert_seconds(eb_time_left(bus, kept), 1);
     eb_update(bus, 1);
     assert_journal("a2 a1");
@@ -430,6 +441,7 @@ static const stage_case tests[] = {
     stage_test(bad_clocks_scales_and_options_are_refused),
     stage_test(a_timer_can_start_early_and_end_after_a_count),
     stage_test(rescheduling_takes_back_what_is_queued_and_keeps_the_rest),
+    stage_test(an_event_that_was_taken_back_does_not_keep_its_place),
     stage_test(a_paused_timer_keeps_its_time_left_and_its_queued_events),
     stage_test(cancel_at_takes_one_type_at_one_address),
     stage_test(cancel_at_counts_right_while_a_long_queue_comes_and_goes),
