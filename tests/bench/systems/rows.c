@@ -50,15 +50,19 @@ static void on_const_hit(const Hit *hit, eb_context *ctx) {
     sum += hit->amount + ctx->target;
 }
 
-static void read_hits(const game *self) {
-    size_t count = 0;
-    const eb_address *targets = NULL;
-    const Hit *hits = self->reader != NULL ? eb_read(self->reader, Hit, &count, &targets) : NULL;
+static void add_up(const Hit *hits, const eb_address *targets, size_t count) {
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         total += hits[i].amount + targets[i];
     }
     sum += total;
+}
+
+static void read_hits(const game *self) {
+    size_t count = 0;
+    const eb_address *targets = NULL;
+    const Hit *hits = self->reader != NULL ? eb_read(self->reader, Hit, &count, &targets) : NULL;
+    add_up(hits, targets, count);
 }
 
 static void send_in_bulk(void *state) {
@@ -123,6 +127,28 @@ static bench_result emit_to_observer(size_t size, uint64_t seed) {
     return with_observer(emit_one_by_one, open_game(NULL, size, seed));
 }
 
+// What a game would write if it had no reader, but with no check for room.
+static void collect_hit(Hit *hit, eb_context *ctx) {
+    volley *seen = ctx->user;
+    seen->hits[seen->count] = *hit;
+    seen->targets[seen->count++] = ctx->target;
+}
+
+static volley collected;
+
+static void emit_and_loop(void *state) {
+    collected.count = 0;
+    emit_one_by_one(state);
+    add_up(collected.hits, collected.targets, collected.count);
+}
+
+static bench_result emit_to_collector(size_t size, uint64_t seed) {
+    game self = open_game(NULL, size, seed);
+    collected = make_volley(size, seed);
+    eb_observe(self.bus, EB_ANY, Hit, collect_hit, .user = &collected);
+    return per_event(emit_and_loop, &self, size);
+}
+
 static bench_result emit_to_const(size_t size, uint64_t seed) {
     game self = open_game(NULL, size, seed);
     eb_observe(self.bus, EB_ANY, Hit, on_const_hit);
@@ -173,6 +199,7 @@ static const bench_row rows[] = {
     {"Emit to a reader, and read", "ns", 1000, 1, {{"ours", emit_to_reader}, OBSERVER}},
     {"Allocations in a warm frame", "calls", 1000, 0, {{"ours", warm_allocations}}},
 
+    {"Also: emit to a reader, beside an observer that collects", "ns", 1000, 0, {{"ours", emit_to_reader}, {"an EB_ANY observer", emit_to_collector}}},
     {"Also: eb_enqueue_many of 16, then a reader", "ns", 16, 0, {{"ours", bulk_to_reader}, ENTT}},
     {"Also: eb_enqueue_many of 100,000, then a reader", "ns", 100000, 0, {{"ours", bulk_to_reader}, ENTT}},
     {"Also: eb_enqueue_many, then a reader, with is_alive", "ns", 1000, 0, {{"ours", bulk_to_the_living}, ENTT}},
