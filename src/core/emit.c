@@ -45,25 +45,41 @@ EB_APART static eb_status send_checked(eb_bus *bus, eb_address address, const eb
                : send_along(bus, &(eb_route){.target = address}, type, event, copied);
 }
 
+// Whether the bus has no channel for the name in a key.
+EB_DETAIL_INLINE bool is_unknown(const eb_bus *bus, uint64_t key) {
+    const eb_lane *lane = bus->front.lanes[key & bus->front.lane_mask];
+    while (lane != NULL && (uint32_t)lane->keys[EB_TO_OPEN] != (uint32_t)key) {
+        lane = lane->next;
+    }
+    return lane == NULL && key != 0;
+}
+
 // No lane takes sends while the bus has a monitor, so this goes by the key that opens the lane.
 EB_APART static eb_status send_monitored(eb_bus *bus, eb_address address, const eb_type *type,
                                          const void *event, bool copied) {
     if (!bus->monitor->send(bus, copied ? EB_BY_EMIT : EB_BY_DELIVER, address, type, event)) {
         return EB_OK;
     }
-    eb_lane *lane = NULL;
-    eb_seat seat = {0};
-    const eb_step step = type != NULL && type->cache != NULL && event != NULL && !bus->front.traced
-                             ? eb_find_observers(bus, address, type, EB_TO_OPEN, &lane, &seat)
-                             : EB_STEP_LIBRARY;
-    if (step == EB_STEP_GO && (!copied || eb_fits_a_trip((eb_channel *)lane))) {
-        return eb_deliver_to_seat(bus, lane, address, seat, event, type->size, copied);
+    if (EB_LIKELY(type != NULL && type->cache != NULL && event != NULL && !bus->front.traced)) {
+        eb_lane *lane = NULL;
+        eb_seat seat = {0};
+        const eb_step step = eb_find_observers(bus, address, type, EB_TO_OPEN, &lane, &seat);
+        if (EB_LIKELY(step == EB_STEP_GO) && (!copied || eb_fits_a_trip((eb_channel *)lane))) {
+            return eb_deliver_to_seat(bus, lane, address, seat, event, type->size, copied);
+        }
+        if (step == EB_STEP_UNHEARD || (address != EB_ANY && !bus->front.knows_deaths &&
+                                        is_unknown(bus, EB_DETAIL_LOAD(type->cache->key)))) {
+            return EB_OK;
+        }
     }
-    return step == EB_STEP_UNHEARD ? EB_OK : send_checked(bus, address, type, event, copied);
+    return send_checked(bus, address, type, event, copied);
 }
 
 EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *type,
                                 const void *event, bool copied) {
+    if (bus != NULL && EB_UNLIKELY(bus->monitor != NULL)) {
+        return send_monitored(bus, address, type, event, copied);
+    }
     eb_lane *lane = NULL;
     eb_seat seat = {0};
     const eb_step step = EB_LIKELY(type != NULL && type->cache != NULL && event != NULL)
@@ -73,11 +89,7 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
     if (EB_LIKELY(step == EB_STEP_GO)) {
         return eb_deliver_to_seat(bus, lane, address, seat, event, type->size, copied);
     }
-    if (step == EB_STEP_UNHEARD) {
-        return EB_OK;
-    }
-    return bus != NULL && bus->monitor != NULL ? send_monitored(bus, address, type, event, copied)
-                                               : send_checked(bus, address, type, event, copied);
+    return step == EB_STEP_UNHEARD ? EB_OK : send_checked(bus, address, type, event, copied);
 }
 
 eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {

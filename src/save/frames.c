@@ -51,6 +51,11 @@ EB_COLD static traits learn(eb_frames *self, const char *name, uint64_t key) {
     return learnt;
 }
 
+static void forget_traits(eb_frames *self) {
+    eb_map_clear(&self->traits);
+    memset(self->usual, 0, sizeof self->usual);
+}
+
 static uint32_t depth_of(const eb_bus *bus) {
     return bus->fiber->depth + eb_trips_running(bus);
 }
@@ -76,10 +81,10 @@ EB_APART static bool screen(eb_frames *self, traits known, eb_way way, eb_addres
     return true;
 }
 
-EB_DETAIL_INLINE void add_to_hash(eb_frames *self, const traits *known, eb_way way,
+EB_DETAIL_INLINE void add_to_hash(eb_frames *self, uint64_t name_hash, eb_way way,
                                   eb_address address, const eb_type *type, const void *event) {
-    if (known->hashed && way != EB_BY_ENQUEUE && way != EB_BY_LATEST) {
-        const uint64_t hash = eb_hash_fields(eb_mix(known->name_hash, address), type, event);
+    if (way != EB_BY_ENQUEUE && way != EB_BY_LATEST) {
+        const uint64_t hash = eb_hash_fields(eb_mix(name_hash, address), type, event);
         self->head.hash = eb_mix(self->head.hash, hash);
     }
 }
@@ -101,22 +106,25 @@ EB_APART static bool see_any_send(eb_bus *bus, eb_way way, eb_address address, c
     } else if (known.input && !screen(self, known, way, address, type, event)) {
         return false;
     }
-    add_to_hash(self, &known, way, address, type, event);
+    if (known.hashed) {
+        add_to_hash(self, known.name_hash, way, address, type, event);
+    }
+    if (known.hashed && !known.input) {
+        self->usual[key % EB_USUAL_TYPES].key = key;
+        self->usual[key % EB_USUAL_TYPES].name_hash = known.name_hash;
+    }
     return true;
 }
 
-// Most events need only hashing.
 static bool see_send(eb_bus *bus, eb_way way, eb_address address, const eb_type *type,
                      const void *event) {
     eb_frames *self = frames_of(bus);
-    const traits *known = EB_LIKELY(type != NULL && type->cache != NULL)
-                              ? eb_map_find(&self->traits, EB_DETAIL_LOAD(type->cache->key))
-                              : NULL;
-    if (EB_UNLIKELY(known == NULL || known->input || self->standing_in || event == NULL ||
-                    address == EB_ANY)) {
+    const uint64_t key = type != NULL && type->cache != NULL ? EB_DETAIL_LOAD(type->cache->key) : 0;
+    if (EB_UNLIKELY(key == 0 || self->usual[key % EB_USUAL_TYPES].key != key || self->standing_in ||
+                    event == NULL || address == EB_ANY)) {
         return see_any_send(bus, way, address, type, event);
     }
-    add_to_hash(self, known, way, address, type, event);
+    add_to_hash(self, self->usual[key % EB_USUAL_TYPES].name_hash, way, address, type, event);
     return true;
 }
 
@@ -140,7 +148,7 @@ static void take_turn(eb_bus *bus) {
 
 static void trim_frames(void *state) {
     eb_frames *self = state;
-    eb_map_clear(&self->traits);
+    forget_traits(self);
     eb_map_trim(&self->bus->memory, &self->traits);
 }
 
@@ -201,7 +209,7 @@ static void restart_hash(eb_bus *bus) {
 }
 
 static void rethink(eb_bus *bus) {
-    eb_map_clear(&frames_of(bus)->traits);
+    forget_traits(frames_of(bus));
 }
 
 static void init(eb_bus *bus, void *state) {
@@ -218,7 +226,7 @@ static void apply(eb_frames *self) {
         self->head.hash = 0;
         self->last_hash = 0;
     }
-    eb_map_clear(&self->traits);
+    forget_traits(self);
     eb_set_monitor(self->bus, wanted ? &self->monitor : NULL);
 }
 

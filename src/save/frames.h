@@ -37,6 +37,8 @@ typedef struct eb_tape {
     eb_status (*end)(void *state, const eb_frame_head *head);
 } eb_tape;
 
+enum { EB_USUAL_TYPES = 256 };
+
 typedef struct eb_frames {
     eb_monitor monitor;
     eb_bus *bus;
@@ -47,6 +49,11 @@ typedef struct eb_frames {
     bool standing_in; // The delivery that runs is a stand-in's, so what it sends can be input.
     bool replaying;   // The next send is the player's own.
     eb_map traits;    // What is known of each type, by its key.
+    // Types whose events need only hashing, by the low bits of their keys.
+    struct {
+        uint64_t key;
+        uint64_t name_hash;
+    } usual[EB_USUAL_TYPES];
     EB_ARRAY(char *) inputs;
     const eb_tape *tape; // Or NULL.
     void *tape_state;

@@ -89,6 +89,8 @@ static void enqueue(void *state) {
     }
 }
 
+typedef enum mode { PLAIN, RECORDED, TRACED } mode;
+
 static void (*work)(void *state);
 
 static void frame(void *state) {
@@ -99,12 +101,14 @@ static void frame(void *state) {
     eb_update(self->bus, 0.01);
 }
 
-static bench_result time_frames(void (*each)(void *state), size_t size, bool recorded) {
+static bench_result time_frames(void (*each)(void *state), size_t size, mode how) {
     world self = {.bus = eb_bus_create(NULL), .size = size};
     for (eb_address entity = 1; entity <= ENTITIES; entity++) {
         eb_observe(self.bus, entity, Hit, on_hit, .user = &self);
     }
-    if (recorded) {
+    if (how == TRACED) {
+        eb_trace_start(self.bus, NULL);
+    } else if (how == RECORDED) {
         const char *const inputs[] = {"bench.Key"};
         eb_record_start(self.bus, eb_buffer_output(&self.buffer),
                         &(eb_record_desc){inputs, .input_count = 1});
@@ -122,22 +126,22 @@ STATE_SIDE(save_and_load)
 STATE_SIDE(save)
 STATE_SIDE(load)
 
-#define FRAME_SIDES(each)                                                                          \
-    static bench_result recorded_##each(size_t size, uint64_t seed) {                              \
+#define FRAME_SIDE(name, each, how)                                                                \
+    static bench_result name(size_t size, uint64_t seed) {                                         \
         (void)seed;                                                                                \
-        return time_frames(each, size, true);                                                      \
-    }                                                                                              \
-    static bench_result plain_##each(size_t size, uint64_t seed) {                                 \
-        (void)seed;                                                                                \
-        return time_frames(each, size, false);                                                     \
+        return time_frames(each, size, how);                                                       \
     }
+#define FRAME_SIDES(each)                                                                          \
+    FRAME_SIDE(recorded_##each, each, RECORDED)                                                    \
+    FRAME_SIDE(plain_##each, each, PLAIN)                                                          \
+    FRAME_SIDE(traced_##each, each, TRACED)
 FRAME_SIDES(emit)
 FRAME_SIDES(emit_unheard)
 FRAME_SIDES(enqueue)
 
 // clang-format off
 #define BESIDE_AFRESH(round) {{"ours", by_##round}, {"making them afresh", by_make_afresh}}
-#define BESIDE_PLAIN(each) {{"ours", recorded_##each}, {"not recording", plain_##each}}
+#define BESIDE_PLAIN(each) {{"ours", recorded_##each}, {"not recording", plain_##each}, {BENCH_ASIDE("tracing"), traced_##each}}
 
 static const bench_row rows[] = {
     {"Save and load 1,000 timers and 1,000 queued events", "us", 1000, 0.33, BESIDE_AFRESH(save_and_load)},
