@@ -65,6 +65,15 @@ EB_API eb_bus *eb_bus_create_in(const eb_bus_desc *desc, const void *module);
 /// eb_bus_recover(). A custom allocator must outlive the bus's last eb_subscription.
 EB_API eb_status eb_bus_destroy(eb_bus *bus);
 
+/// As eb_bus_destroy(), and a callback may call it. The bus then gives EB_DEFERRED: it is cleared
+/// at once, takes nothing new, and calls no hook of its description but the allocator's.
+/// eb_bus_collect() frees it.
+EB_API eb_status eb_bus_destroy_later(eb_bus *bus);
+
+/// Frees a bus that eb_bus_destroy_later() has ended, unless a callback is still running, and says
+/// whether it did. Call it after the call that ran the callback. The C++ API does so itself.
+EB_API bool eb_bus_collect(eb_bus *bus);
+
 /// Drops every observer, queued event, timer and watcher. Types and reserved memory stay. An
 /// observer may call this.
 EB_API void eb_bus_clear(eb_bus *bus);

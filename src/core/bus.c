@@ -131,25 +131,61 @@ static void free_parts(eb_bus *bus) {
     eb_blocks_trim(&bus->memory);
 }
 
-eb_status eb_bus_destroy(eb_bus *bus) {
-    if (bus == NULL) {
-        return EB_OK;
-    }
-    if (bus->sealed != 0 || eb_fibers_busy(bus)) {
-        return eb_log(bus, EB_ERR_BUSY, NULL, EB_WORLD,
-                      "a bus cannot be destroyed while a callback is running or suspended; if it "
-                      "will never return, call eb_bus_recover() first");
-    }
+static bool is_busy(eb_bus *bus) {
+    return bus->sealed != 0 || eb_fibers_busy(bus);
+}
+
+static void begin_closing(eb_bus *bus) {
     bus->closing = true;
     bus->restricted++;
     eb_channels_refresh(bus);
     clear(bus, false);
+}
+
+eb_status eb_bus_destroy(eb_bus *bus) {
+    if (bus == NULL) {
+        return EB_OK;
+    }
+    if (is_busy(bus)) {
+        return eb_log(bus, EB_ERR_BUSY, NULL, EB_WORLD,
+                      "a bus cannot be destroyed while a callback is running or suspended; if it "
+                      "will never return, call eb_bus_recover() first");
+    }
+    begin_closing(bus);
     eb_layers_close(bus);
     eb_cleanups_finish(bus);
     free_parts(bus);
     bus->destroyed = true;
     eb_bus_release(bus);
     return EB_OK;
+}
+
+static void free_nothing(void *user, eb_address entity) {
+    (void)user, (void)entity;
+}
+
+// The host may be gone before the calls in flight are. A despawn among them counts on having a
+// `free_entity` to the end.
+static void forget_host(eb_bus *bus) {
+    bus->desc.parent_of = NULL;
+    bus->desc.is_alive = NULL;
+    bus->desc.get_component = NULL;
+    bus->desc.free_entity = bus->desc.free_entity != NULL ? free_nothing : NULL;
+    bus->desc.log = eb_stderr_logger(&bus->log);
+}
+
+eb_status eb_bus_destroy_later(eb_bus *bus) {
+    if (bus == NULL || !is_busy(bus)) {
+        return eb_bus_destroy(bus);
+    }
+    begin_closing(bus);
+    forget_host(bus);
+    return EB_DEFERRED;
+}
+
+bool eb_bus_collect(eb_bus *bus) {
+    return bus != NULL && bus->closing && !bus->destroyed && !is_busy(bus) &&
+           eb_bus_destroy(bus) == EB_OK;
 }
 
 void eb_bus_release(eb_bus *bus) {
