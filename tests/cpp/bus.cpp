@@ -318,7 +318,7 @@ void a_bus_without_memory_refuses_every_call(void **state) {
 
 } // namespace
 
-int main() {
+int run_bus_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(a_chat_is_heard_now_and_later),
         fixture_test(a_handler_takes_any_form),

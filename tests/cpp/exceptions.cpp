@@ -129,10 +129,24 @@ void any_allocation_may_fail_on_its_way(void **) {
     assert_true(fixture_sweep(nullptr, throw_in_a_nested_delivery) > 3);
 }
 
+void a_handler_that_throws_as_it_catches_up_is_removed(void **state) {
+    eb::Bus bus = bus_of(state);
+    bus.retain(Paused{});
+    bool caught = false;
+    try {
+        bus.observe<Paused>(EB_WORLD, [] { throw std::exception(); }, eb::Options().catch_up());
+    } catch (const std::exception &) {
+        caught = true;
+    }
+    assert_true(caught);
+    assert_false(bus.has_observers<Paused>());
+}
+
 } // namespace
 
-int run_exception_tests() {
+int run_exceptions_tests() {
     const CMUnitTest tests[] = {
+        fixture_test(a_handler_that_throws_as_it_catches_up_is_removed),
         fixture_test(it_ends_the_delivery_and_reaches_the_emitter),
         fixture_test(it_passes_through_nested_emits_until_it_is_caught),
         fixture_test(it_is_logged_if_c_emitted),

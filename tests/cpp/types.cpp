@@ -261,9 +261,7 @@ void c_and_cpp_hear_each_other(void **state) {
 
 } // namespace
 
-int run_exception_tests();
-
-int main() {
+int run_types_tests() {
     const CMUnitTest tests[] = {
         fixture_test(a_stored_event_is_destroyed_once_however_it_ends),
         fixture_test(only_a_heard_or_stored_lvalue_is_copied),
@@ -278,5 +276,5 @@ int main() {
         fixture_test(both_languages_describe_a_type_alike),
         fixture_test(c_and_cpp_hear_each_other),
     };
-    return cmocka_run_group_tests_name("types", tests, nullptr, nullptr) + run_exception_tests();
+    return cmocka_run_group_tests_name("types", tests, nullptr, nullptr);
 }

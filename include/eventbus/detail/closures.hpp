@@ -1,8 +1,9 @@
-// Keeping a C++ callable in the `.user` of an observer or a watcher. None of this is API.
+// Keeping a C++ callable in the `.user` of a C callback. None of this is API.
 #ifndef EVENTBUS_DETAIL_CLOSURES_HPP
 #define EVENTBUS_DETAIL_CLOSURES_HPP
 
 #include <eventbus/detail/exceptions.hpp>
+#include <eventbus/subscription.h>
 #include <eventbus/watcher.h>
 
 #include <memory>
@@ -64,38 +65,64 @@ struct FitsInUser : std::bool_constant<std::is_pointer_v<F> ||
 template <auto method, class Object>
 struct FitsInUser<Bound<method, Object>> : std::true_type {};
 
+// Calls the callable that keep() made a `user` of.
 template <class F, class... Arguments>
-struct Handler {
-    static constexpr bool boxed = !FitsInUser<F>::value;
-
-    static void call(void *user, Arguments... arguments) {
-        if constexpr (boxed) {
-            static_cast<void>(static_cast<Box<F> *>(user)->callable(arguments...));
-        } else {
-            alignas(void *) unsigned char bytes[sizeof user];
-            memcpy(bytes, static_cast<const void *>(&user), sizeof user);
-            static_cast<void>((*std::launder(reinterpret_cast<F *>(bytes)))(arguments...));
-        }
+decltype(auto) call_kept(void *user, Arguments &...arguments) {
+    if constexpr (FitsInUser<F>::value) {
+        alignas(void *) unsigned char bytes[sizeof user];
+        memcpy(bytes, static_cast<const void *>(&user), sizeof user);
+        return (*std::launder(reinterpret_cast<F *>(bytes)))(arguments...);
+    } else {
+        return static_cast<Box<F> *>(user)->callable(arguments...);
     }
-};
+}
 
-// The arguments that a handler is given: as many of the two as it takes.
-template <class F, class T, class Context>
-using HandlerOf = std::conditional_t<
-    std::is_invocable_v<F &, T &, Context &>, Handler<F, T &, Context &>,
-    std::conditional_t<std::is_invocable_v<F &, T &>, Handler<F, T &>, Handler<F>>>;
+// The same, for a callable that may leave its one argument out.
+template <class F, class Argument>
+decltype(auto) call_with(void *user, [[maybe_unused]] Argument argument) {
+    if constexpr (std::is_invocable_v<F &, Argument &>) {
+        return call_kept<F>(user, argument);
+    } else {
+        static_assert(std::is_invocable_v<F &>, "this callback takes other arguments: see the "
+                                                "call that it was given to");
+        return call_kept<F>(user);
+    }
+}
 
+// Sets the `user` and the `destroy` of some options. False, and logged, if there is no memory.
+template <class Options, class G>
+bool keep(eb_bus *bus, G &&callable, Options &options, const char *event, eb_address address) {
+    using F = std::decay_t<G>;
+    if constexpr (!FitsInUser<F>::value) {
+        options.destroy = Box<F>::destroy;
+        options.user = Box<F>::make(bus, std::forward<G>(callable), event, address);
+        return options.user != nullptr;
+    } else if constexpr (!std::is_empty_v<F>) {
+        const F copy = callable;
+        memcpy(static_cast<void *>(&options.user), static_cast<const void *>(&copy), sizeof(F));
+    }
+    return true;
+}
+
+// Undoes keep() after a registration has failed.
+template <class Options>
+void discard(const Options &options) noexcept {
+    if (options.destroy != nullptr) {
+        options.destroy(options.user);
+    }
+}
+
+// A handler is given as many of the two arguments as it takes.
 template <class F, class T, class Context>
 void hear(T *event, eb_context *ctx) {
-    using Called = HandlerOf<F, T, Context>;
     contain(ctx, [&] {
-        if constexpr (std::is_same_v<Called, Handler<F, T &, Context &>>) {
+        if constexpr (std::is_invocable_v<F &, T &, Context &>) {
             Context context(ctx);
-            Called::call(ctx->user, *event, context);
-        } else if constexpr (std::is_same_v<Called, Handler<F, T &>>) {
-            Called::call(ctx->user, *event);
+            static_cast<void>(call_kept<F>(ctx->user, *event, context));
+        } else if constexpr (std::is_invocable_v<F &, T &>) {
+            static_cast<void>(call_kept<F>(ctx->user, *event));
         } else {
-            Called::call(ctx->user);
+            static_cast<void>(call_kept<F>(ctx->user));
         }
     });
 }
@@ -116,30 +143,47 @@ bool is_null(const F &callable) {
     }
 }
 
+// Keeps a handler, and has `add(&options)` register it.
+template <class G, class Add>
+eb_observer add_observer(eb_bus *bus, eb_address address, const char *event, G &&handler,
+                         eb_observer_options options, Add add) {
+    if (!keep(bus, std::forward<G>(handler), options, event, address)) {
+        return {};
+    }
+    const auto add_or_discard = [&] {
+        const eb_observer observer = add(&options);
+        if (observer.id == 0) {
+            discard(options);
+        }
+        return observer;
+    };
+    if (!options.catch_up) {
+        return add_or_discard();
+    }
+    // The handler is called at once. If it throws, nobody gets its handle, so it is removed.
+    struct Guard {
+        eb_subscription added;
+        ~Guard() { eb_subscription_reset(&added); }
+    } guard{};
+    relay(bus, [&] { return guard.added = eb_subscription_adopt(bus, add_or_discard()), EB_OK; });
+    return eb_subscription_release(&guard.added);
+}
+
 template <class T, class Context, class G>
-eb_observer observe(eb_bus *bus, eb_address address, G &&handler, eb_observer_options options) {
+eb_observer observe(eb_bus *bus, eb_address address, G &&handler,
+                    const eb_observer_options &options) {
     using F = std::decay_t<G>;
     static_assert(std::disjunction_v<std::is_invocable<F &, T &, Context &>,
                                      std::is_invocable<F &, T &>, std::is_invocable<F &>>,
                   "a handler takes (Event &, eb::Context), (Event &) or nothing");
-    const eb_type *type = describe<T>();
+    // The bus prefers the host's hooks, even for the copies that a plugin asks for.
+    const eb_type *type = describe_copying<T, Copies::surely>();
     void (*const typed)(T *, eb_context *) = hear<F, T, Context>;
     const auto callback = is_null<F>(handler) ? nullptr : reinterpret_cast<eb_callback>(typed);
-    if constexpr (HandlerOf<F, T, Context>::boxed) {
-        options.destroy = Box<F>::destroy;
-        options.user = Box<F>::make(bus, std::forward<G>(handler), type->name, address);
-        if (options.user == nullptr) {
-            return {};
-        }
-    } else if constexpr (!std::is_empty_v<F>) {
-        const F callable = handler;
-        memcpy(static_cast<void *>(&options.user), static_cast<const void *>(&callable), sizeof(F));
-    }
-    const eb_observer observer = eb_observe_typed(bus, address, type, callback, &options);
-    if (observer.id == 0 && options.destroy != nullptr) {
-        options.destroy(options.user);
-    }
-    return observer;
+    return add_observer(bus, address, type->name, std::forward<G>(handler), options,
+                        [&](const eb_observer_options *kept) {
+                            return eb_observe_typed(bus, address, type, callback, kept);
+                        });
 }
 
 template <class Predicate, class Callback>
@@ -150,13 +194,15 @@ struct Watch {
     static bool poll(void *user) {
         auto *box = static_cast<Box<Watch> *>(user);
         bool holds = false;
-        contain(box->bus, [&] { holds = static_cast<bool>(box->callable.predicate()); });
+        contain(box->bus, eb_watcher_catcher(box->bus),
+                [&] { holds = static_cast<bool>(box->callable.predicate()); });
         return holds;
     }
 
     static void fire(void *user) {
         auto *box = static_cast<Box<Watch> *>(user);
-        contain(box->bus, [&] { static_cast<void>(box->callable.callback()); });
+        contain(box->bus, eb_watcher_catcher(box->bus),
+                [&] { static_cast<void>(box->callable.callback()); });
     }
 };
 
@@ -173,7 +219,7 @@ eb_watcher watch(eb_bus *bus, Watch<Predicate, Callback> functions, eb_watcher_o
     }
     const eb_watcher watcher = eb_watch_raw(bus, Functions::poll, Functions::fire, &options);
     if (watcher.id == 0) {
-        options.destroy(options.user);
+        discard(options);
     }
     return watcher;
 }

@@ -5,14 +5,58 @@
 #ifndef EVENTBUS_DETAIL_EXCEPTIONS_HPP
 #define EVENTBUS_DETAIL_EXCEPTIONS_HPP
 
+#include <eventbus/bus.h>
 #include <eventbus/detail/types.hpp>
 #include <eventbus/emit.h>
 #include <eventbus/layer.h>
-#include <eventbus/watcher.h>
 
 #include <exception>
 
+// For the members and lambdas on the inline path, which cannot be static.
+#if defined(__GNUC__)
+#define EB_DETAIL_FLAT __attribute__((always_inline))
+#else
+#define EB_DETAIL_FLAT
+#endif
+
 namespace eb::detail {
+
+// Makes `call`, whose hooks may destroy the bus, and then frees the bus if one has.
+template <class Call>
+EB_DETAIL_INLINE auto collecting(eb_bus *bus, Call call) {
+    struct Collector {
+        eb_bus *bus;
+        ~Collector() { eb_bus_collect(bus); }
+    } const collector{bus};
+    return call();
+}
+
+// A call that goes to the library, where it may do anything.
+struct Apart {
+    eb_bus *bus;
+
+    explicit Apart(eb_bus *on) noexcept : bus(on) {}
+    eb_catcher *swap(eb_catcher *catcher) const noexcept { return eb_swap_catcher(bus, catcher); }
+    void collect() const noexcept { eb_bus_collect(bus); }
+};
+
+// One delivery, on a bus that is there. Destroying the bus pins it, which takes its trip out of
+// the chain.
+struct Inline {
+    eb_bus *bus;
+    const eb_trip *trip;
+
+    EB_DETAIL_FLAT explicit Inline(eb_bus *on) noexcept
+        : bus(on), trip(eb_detail_front(on)->next) {}
+    EB_DETAIL_FLAT eb_catcher *swap(eb_catcher *catcher) const noexcept {
+        return eb_detail_swap_catcher(bus, catcher);
+    }
+    EB_DETAIL_FLAT void collect() const noexcept {
+        if (EB_DETAIL_UNLIKELY(eb_detail_front(bus)->next != trip)) {
+            eb_bus_collect(bus);
+        }
+    }
+};
 
 #ifdef EB_DETAIL_EXCEPTIONS
 
@@ -31,14 +75,32 @@ struct Catcher {
     std::rethrow_exception(error);
 }
 
+// An exception has unwound through the library, which is now in no state to go on.
+[[noreturn]] EB_DETAIL_OUTLINE void give_up(eb_bus *bus) {
+    if (std::current_exception() == nullptr) {
+        throw; // The thread is being cancelled.
+    }
+    eb_log(bus, EB_ERR_ARGUMENT, nullptr, EB_WORLD,
+           "a hook or a callback that was given to the C API threw an exception, which ends the "
+           "program; catch it there, or register the callback through the C++ API");
+    std::terminate();
+}
+
 // Makes `call`, which calls the bus, and throws the first exception of the callbacks that it ran.
-template <eb_catcher *(*swap)(eb_bus *, eb_catcher *) = eb_swap_catcher, class Call>
+template <class Way = Apart, class Call>
 EB_DETAIL_INLINE eb_status relay(eb_bus *bus, Call call) {
+    const Way way(bus);
     Catcher catcher;
     catcher.base.binding = Catcher::empty;
-    eb_catcher *outer = swap(bus, &catcher.base);
-    const eb_status status = call();
-    swap(bus, outer);
+    eb_catcher *outer = way.swap(&catcher.base);
+    eb_status status = EB_OK;
+    try {
+        status = call();
+    } catch (...) {
+        give_up(bus);
+    }
+    way.swap(outer);
+    way.collect();
     if (EB_DETAIL_UNLIKELY(catcher.base.binding != Catcher::empty)) {
         rethrow(catcher);
     }
@@ -80,10 +142,9 @@ EB_DETAIL_INLINE void contain(eb_context *ctx, Call call) {
     }
 }
 
-// Runs users' code for a watcher.
+// Runs users' code for anything else. Without a `taker`, an exception is logged.
 template <class Call>
-EB_DETAIL_INLINE void contain(eb_bus *bus, Call call) {
-    eb_catcher *taker = eb_watcher_catcher(bus);
+EB_DETAIL_INLINE void contain(eb_bus *bus, eb_catcher *taker, Call call) {
     try {
         call();
     } catch (...) {
@@ -91,15 +152,45 @@ EB_DETAIL_INLINE void contain(eb_bus *bus, Call call) {
     }
 }
 
-#else
-
-template <eb_catcher *(*)(eb_bus *, eb_catcher *) = eb_swap_catcher, class Call>
-EB_DETAIL_INLINE eb_status relay(eb_bus *, Call call) {
-    return call();
+// Runs users' code for a hook that can fail, and gives `fail` a status and the exception's text.
+template <class Call, class Fail>
+void attempt(Call call, Fail fail) {
+    try {
+        call();
+    } catch (const std::bad_alloc &exception) {
+        fail(EB_ERR_MEMORY, exception.what());
+    } catch (const std::exception &exception) {
+        fail(EB_ERR_ARGUMENT, exception.what());
+    } catch (...) {
+        if (std::current_exception() == nullptr) {
+            throw; // The thread is being cancelled.
+        }
+        fail(EB_ERR_ARGUMENT, "not a std::exception");
+    }
 }
 
-template <class Where, class Call>
-EB_DETAIL_INLINE void contain(Where *, Call call) {
+#else
+
+template <class Call, class Fail>
+void attempt(Call call, Fail) {
+    call();
+}
+
+template <class Way = Apart, class Call>
+EB_DETAIL_INLINE eb_status relay(eb_bus *bus, Call call) {
+    const Way way(bus);
+    const eb_status status = call();
+    way.collect();
+    return status;
+}
+
+template <class Call>
+EB_DETAIL_INLINE void contain(eb_bus *, eb_catcher *, Call call) {
+    call();
+}
+
+template <class Call>
+EB_DETAIL_INLINE void contain(eb_context *, Call call) {
     call();
 }
 

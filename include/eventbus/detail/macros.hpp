@@ -86,6 +86,22 @@ void invoke(eb_callback callback, void *event, eb_context *ctx) {
     reinterpret_cast<void (*)(T *, eb_context *)>(callback)(static_cast<T *>(event), ctx);
 }
 
+// EB_TABLE declares its descriptor and the struct of its values before its row's event. For any
+// other event, both names are structs that are never defined.
+template <class Struct>
+struct TableOf {
+    using Values = Struct;
+    const void *descriptor;
+};
+
+template <class Values, const auto &table>
+constexpr TableOf<Values> table_named() noexcept {
+    return {&table};
+}
+
+template <class Values, class Undefined>
+constexpr void table_named() noexcept {}
+
 } // namespace eb::detail
 }
 
@@ -155,11 +171,17 @@ void invoke(eb_callback callback, void *event, eb_context *ctx) {
         EB_DETAIL_COUNT(__VA_ARGS__), &eb_defaults_##T, copy_hook, nullptr, drop_hook, #T,         \
         ::eb::detail::invoke<T>, &eb_cache_##T,                                                    \
         EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) nullptr, nullptr,                     \
-        &eb_detail_module, nullptr};                    \
+        &eb_detail_module, nullptr};                                                               \
     struct eb_name_##T;                                                                            \
     [[maybe_unused]] static inline const eb_type *                                                 \
     eb_detail_describe(::eb_detail_tag<T>, eb_name_##T * = nullptr) noexcept {                     \
         return &eb_type_##T;                                                                       \
+    }                                                                                              \
+    struct eb_table_##T;                                                                           \
+    struct eb_values_##T;                                                                          \
+    [[maybe_unused]] static inline auto                                                            \
+    eb_detail_table(::eb_detail_tag<T>, eb_name_##T * = nullptr) noexcept {                        \
+        return ::eb::detail::table_named<eb_values_##T, eb_table_##T>();                           \
     }                                                                                              \
     }                                                                                              \
     static_assert(EB_DETAIL_COUNT(__VA_ARGS__) <= 16,                                              \

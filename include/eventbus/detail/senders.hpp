@@ -4,15 +4,9 @@
 
 #include <eventbus/detail/exceptions.hpp>
 #include <eventbus/queue.h>
+#include <eventbus/timer.h>
 
 #include <memory>
-
-// For the members and lambdas on the inline path, which cannot be static.
-#if defined(__GNUC__)
-#define EB_DETAIL_FLAT __attribute__((always_inline))
-#else
-#define EB_DETAIL_FLAT
-#endif
 
 namespace eb::detail {
 
@@ -22,7 +16,12 @@ using IfRvalue = std::enable_if_t<!std::is_reference_v<T> && !std::is_const_v<T>
 
 template <class T>
 EB_DETAIL_SHARED eb_status send(eb_bus *bus, eb_address address, T *event) {
-    return eb_detail_send(bus, address, event, describe<T>(), EB_TO_DELIVER, invoke<T>);
+    if (EB_DETAIL_UNLIKELY(bus == nullptr)) {
+        return eb_deliver_raw(bus, address, describe<T>(), event);
+    }
+    return relay<Inline>(bus, [&]() EB_DETAIL_FLAT {
+        return eb_detail_send(bus, address, event, describe<T>(), EB_TO_DELIVER, invoke<T>);
+    });
 }
 
 // Delivers `source` itself if Held is `T &`. If Held is `T`, delivers a copy, which is made only
@@ -45,13 +44,11 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
         return eb_detail_is_dead(bus, address) ? EB_DEAD : EB_OK;
     }
     Held event(source);
-    if (EB_DETAIL_UNLIKELY(bus == nullptr)) {
+    if (step != EB_STEP_GO || !plain) {
         return send(bus, address, std::addressof(event));
     }
-    return relay<eb_detail_swap_catcher>(bus, [&]() EB_DETAIL_FLAT {
-        return step == EB_STEP_GO && plain ? eb_detail_send_world(bus, lane, std::addressof(event),
-                                                                  EB_TO_DELIVER, invoke<T>)
-                                           : send(bus, address, std::addressof(event));
+    return relay<Inline>(bus, [&]() EB_DETAIL_FLAT {
+        return eb_detail_send_world(bus, lane, std::addressof(event), EB_TO_DELIVER, invoke<T>);
     });
 }
 
@@ -60,6 +57,49 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
 template <class T>
 using Temporary =
     std::conditional_t<is_plain<T> && std::is_copy_constructible_v<T> && sizeof(T) <= 128, T, T &>;
+
+// The bus counts the stack that a runaway chain takes only while each level takes a few kilobytes,
+// so a larger event's copy goes elsewhere.
+constexpr size_t largest_on_stack = 1024;
+
+template <class T>
+eb_status emit_large(eb_bus *bus, eb_address address, const T &event) {
+    if constexpr (is_plain<T>) {
+        return relay(
+            bus, [&] { return eb_emit_raw(bus, address, describe<T>(), std::addressof(event)); });
+    } else {
+        const std::unique_ptr<T> copy(new (std::nothrow) T(event));
+        return copy != nullptr ? deliver<T &>(bus, address, *copy)
+                               : eb_log(bus, EB_ERR_MEMORY, describe<T>()->name, address,
+                                        "out of memory for a copy of the event");
+    }
+}
+
+template <class T>
+EB_DETAIL_INLINE eb_status emit_copying(eb_bus *bus, eb_address address, const T &event) {
+    if (is_sliced(event)) {
+        return refuse_slice(bus, address, describe<T>());
+    }
+    if constexpr (sizeof(T) > largest_on_stack) {
+        return emit_large(bus, address, event);
+    } else {
+        return deliver<T>(bus, address, event);
+    }
+}
+
+// Makes `call`, which has the bus copy or move the event, and gives a status or a handle.
+template <class T, class Call>
+EB_DETAIL_INLINE auto store(eb_bus *bus, eb_address address, const T &event, Call call) {
+    if (is_sliced(event)) {
+        [[maybe_unused]] const eb_status refusal = refuse_slice(bus, address, describe<T>());
+        if constexpr (std::is_same_v<decltype(call()), eb_status>) {
+            return refusal;
+        } else {
+            return decltype(call()){};
+        }
+    }
+    return call();
+}
 
 template <class T>
 EB_DETAIL_INLINE eb_status enqueue_bytes(eb_bus *bus, eb_address address, const T &source) {
@@ -72,26 +112,15 @@ EB_DETAIL_INLINE eb_status enqueue_bytes(eb_bus *bus, eb_address address, const 
     return eb_enqueue_raw(bus, address, describe<T>(), std::addressof(event));
 }
 
-// As std::vector does, this copies an event whose move may throw: a copy hook can fail, and a move
-// hook cannot.
+// As std::vector does, the bus copies a temporary whose move may throw, if it can: a copy hook can
+// fail, and a move hook cannot.
 template <class T>
-EB_DETAIL_INLINE eb_status enqueue_moving(eb_bus *bus, eb_address address, T &event) {
-    if constexpr (is_plain<T>) {
-        return enqueue_bytes(bus, address, event);
-    } else if constexpr (std::is_nothrow_move_constructible_v<T> ||
-                         !std::is_copy_constructible_v<T>) {
-        return eb_enqueue_move(bus, address, describe<T>(), std::addressof(event));
+constexpr bool is_moved() noexcept {
+    if constexpr (std::is_nothrow_move_constructible_v<T>) {
+        return true;
     } else {
-        return eb_enqueue_raw(bus, address, describe_copying<T>(), std::addressof(event));
+        return !copies<Copies::maybe, T>();
     }
-}
-
-// The descriptor for a call that has the bus copy the event.
-template <class T>
-EB_DETAIL_INLINE const eb_type *copied() noexcept {
-    static_assert(is_plain<T> || std::is_copy_constructible_v<T>,
-                  "this call copies the event, and its type can only be moved");
-    return describe_copying<T>();
 }
 
 template <class T>
@@ -99,7 +128,48 @@ EB_DETAIL_INLINE eb_status enqueue_copying(eb_bus *bus, eb_address address, cons
     if constexpr (is_plain<T>) {
         return enqueue_bytes(bus, address, event);
     } else {
-        return eb_enqueue_raw(bus, address, copied<T>(), std::addressof(event));
+        return store(bus, address, event, [&] {
+            return eb_enqueue_raw(bus, address, copied<T>(), std::addressof(event));
+        });
+    }
+}
+
+template <class T>
+EB_DETAIL_INLINE eb_status enqueue_moving(eb_bus *bus, eb_address address, T &event) {
+    if constexpr (is_plain<T> || !is_moved<T>()) {
+        return enqueue_copying(bus, address, event);
+    } else {
+        return store(bus, address, event, [&] {
+            return eb_enqueue_move(bus, address, describe<T>(), std::addressof(event));
+        });
+    }
+}
+
+template <class T>
+eb_timer time_copying(eb_bus *bus, double seconds, eb_address address, const T &event,
+                      const eb_timer_options &options) {
+    return store(bus, address, event, [&] {
+        return eb_enqueue_after_raw(bus, seconds, address, copied<T>(), std::addressof(event),
+                                    &options);
+    });
+}
+
+template <class T>
+eb_timer time_moving(eb_bus *bus, double seconds, eb_address address, T &event,
+                     const eb_timer_options &options) {
+    if constexpr (!is_moved<T>()) {
+        return time_copying(bus, seconds, address, event, options);
+    } else {
+        const eb_type *type = describe_copying<T>();
+        if (!is_plain<T> && !copies<Copies::maybe, T>() && (options.repeat || options.count != 0)) {
+            eb_log(bus, EB_ERR_ARGUMENT, type->name, address,
+                   "a timer that repeats copies its event, and this type can only be moved");
+            return {};
+        }
+        return store(bus, address, event, [&] {
+            return eb_enqueue_after_move(bus, seconds, address, type, std::addressof(event),
+                                         &options);
+        });
     }
 }
 
