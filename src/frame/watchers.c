@@ -225,14 +225,17 @@ static eb_status send_event(const eb_poll *poll, const eb_watcher_record *watche
     eb_bus *bus = poll->watchers->bus;
     const eb_route route = {.channel = watcher->tenure->parcel->channel,
                             .target = watcher->address};
-    eb_parcel *parcel = watcher->repeat ? eb_parcel_repeat(bus, watcher->tenure) : NULL;
-    eb_predicate *condition = condition_of(poll->watchers, poll->running); // A copy hook has run.
-    if (condition != NULL && watcher->repeat && parcel == NULL) {
+    const bool alive = !eb_is_dead(bus, route.target);
+    const bool copies =
+        alive && watcher->repeat && condition_of(poll->watchers, poll->running) != NULL;
+    eb_parcel *parcel = copies ? eb_parcel_repeat(bus, watcher->tenure) : NULL;
+    eb_predicate *condition = condition_of(poll->watchers, poll->running); // Hooks have run.
+    if (condition != NULL && copies && parcel == NULL) {
         return eb_log_no_memory(bus, route.channel->name, route.target, "a copy of the event");
     }
     eb_delivery *delivery = NULL;
     const eb_status status =
-        condition != NULL ? eb_delivery_prepare(bus, &route, &delivery) : EB_OK;
+        condition != NULL && alive ? eb_delivery_prepare(bus, &route, &delivery) : EB_OK;
     if (condition != NULL && status == EB_OK) {
         condition->held = true;
         if (!watcher->repeat) {
