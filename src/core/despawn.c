@@ -61,6 +61,7 @@ static void finish_removal(eb_bus *bus, eb_cascade *self) {
     const uint32_t number = self->current;
     bus->restricted += eb_death_at(bus, number)->life != EB_REMOVING;
     eb_death_at(bus, number)->life = EB_REMOVING;
+    bus->deaths.removals += self->whole;
     remove_entity(bus, entity_of(bus, number));
     bus->restricted--;
     self->current = 0;
@@ -92,9 +93,7 @@ static void link_next(eb_bus *bus, eb_cascade *self) {
     eb_pin_deliveries(bus);
     const bool alone = self->removed.count == 1 && eb_death_at(bus, number)->holds == 1 &&
                        bus->deaths.unheld.count == 0;
-    if (alone || bus->desc.parent_of == NULL ||
-        (eb_death_at(bus, number)->frees != bus->deaths.frees &&
-         !eb_host_says_alive(bus, entity_of(bus, number)))) {
+    if (alone || bus->desc.parent_of == NULL || !eb_host_says_alive(bus, entity_of(bus, number))) {
         return;
     }
     const eb_address parent = bus->desc.parent_of(bus->desc.user, entity_of(bus, number));
@@ -117,14 +116,13 @@ static void free_next(eb_bus *bus, eb_cascade *self) {
     eb_death_release(bus, death->parent); // That only queues it.
     death->parent = 0;
     death->holds++;
-    const bool others_freed = death->frees != bus->deaths.frees;
+    const bool alive = eb_host_says_alive(bus, entity); // The host may have deleted it meanwhile.
     if (bus->desc.is_alive != NULL) {
-        death->life = EB_FREED;
+        eb_death_at(bus, number)->life = EB_FREED;
     } else {
         remember(bus, &self->gone, number, EB_GONE);
     }
-    // The host may have deleted it with another.
-    if (!others_freed || eb_host_says_alive(bus, entity)) {
+    if (alive) {
         call_free_entity(bus, entity);
     }
 }
@@ -136,7 +134,7 @@ static void finish_freeing(eb_bus *bus, eb_cascade *self) {
     if (eb_death_at(bus, number)->life == EB_FREED) {
         eb_death_at(bus, number)->life = EB_LIVING;
         if (lingers) {
-            eb_death_at(bus, number)->frees = 0;
+            eb_death_at(bus, number)->updates = 0;
             remember(bus, &bus->deaths.freed, number, EB_FREED);
         }
     }
@@ -221,7 +219,7 @@ void eb_check_freed(eb_bus *bus, bool is_update) {
         const uint32_t number = eb_death_pop(bus, freed, EB_MEMORY);
         eb_death *death = eb_death_at(bus, number);
         const bool lingers = death->life == EB_FREED && alive;
-        if (lingers && (death->frees += is_update) < MOST_UPDATES_TO_DELETE) {
+        if (lingers && (death->updates += is_update) < MOST_UPDATES_TO_DELETE) {
             eb_death_push(bus, freed, EB_MEMORY, number);
             continue;
         }
@@ -265,13 +263,13 @@ EB_COLD static eb_status despawn_without_memory(eb_bus *bus, eb_address entity, 
                   "out of memory to defer a despawn, so it was done without its event");
 }
 
-// A dead entity that still has something on the bus takes a turn too, and loses that.
+// A dead entity takes a turn too, and loses what it has left on the bus and in the layers.
 EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool unlinked) {
     if (bus->deaths.freed.count > bus->deaths.freed_checked * 2 + FIRST_DEATHS) {
         eb_check_freed(bus, false);
     }
     const bool dead = eb_is_dead(bus, entity);
-    if (has_ended(bus, entity) || (dead && !has_anything(bus, entity))) {
+    if (has_ended(bus, entity)) {
         return dead ? EB_DEAD : EB_DEFERRED;
     }
     if (bus->desc.free_entity != NULL) {
@@ -283,7 +281,6 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool unlinked)
     eb_cascade *self = &bus->fiber->cascade;
     const uint32_t number = eb_death_hold(bus, entity);
     eb_death_at(bus, number)->life = EB_ENDING;
-    eb_death_at(bus, number)->frees = bus->deaths.frees;
     if (unlinked) {
         self->current = number;
         self->freeing = false;

@@ -19,6 +19,18 @@ EB_DETAIL_INLINE eb_status admit(eb_bus *bus, eb_address address, const eb_type 
     return eb_channel_send(bus, address, type, event, EB_ALWAYS, channel);
 }
 
+eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner,
+                              const eb_type *type, const void *event, eb_channel **channel) {
+    eb_status status = EB_OK;
+    uint32_t removals = 0;
+    do {
+        removals = bus != NULL ? bus->deaths.removals : 0;
+        status = eb_admit(bus, eb_type_name(type), address, owner);
+        status = status == EB_OK ? admit(bus, address, type, event, channel) : status;
+    } while (status == EB_OK && bus != NULL && removals != bus->deaths.removals);
+    return status;
+}
+
 static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address address, eb_address owner,
                              const eb_type *type, const void *event, eb_transfer transfer,
                              eb_parcel **parcel) {
@@ -29,8 +41,8 @@ static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address addres
     // The hook may have ended the entity, or forgotten the type.
     if (!(*parcel)->taken_over) {
         eb_parcel_guard(bus, *parcel);
-        status = owner != EB_WORLD ? eb_admit(bus, type->name, address, owner) : EB_OK;
-        status = status == EB_OK ? admit(bus, address, type, event, &channel) : status;
+        status = owner != EB_WORLD ? eb_admit_restricted(bus, address, owner, type, event, &channel)
+                                   : admit(bus, address, type, event, &channel);
         eb_flight_end(bus, &(*parcel)->flight);
     }
     if (status != EB_OK) {
@@ -40,16 +52,12 @@ static eb_status make_parcel(eb_bus *bus, eb_channel *channel, eb_address addres
     return status;
 }
 
-eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner,
-                              const eb_type *type, const void *event, eb_channel **channel) {
-    const eb_status status = eb_admit(bus, eb_type_name(type), address, owner);
-    return status == EB_OK ? admit(bus, address, type, event, channel) : status;
-}
-
 eb_status eb_store_parcel(eb_bus *bus, eb_address address, eb_address owner, const eb_type *type,
                           const void *event, eb_transfer transfer, eb_parcel **parcel) {
     eb_channel *channel = NULL;
-    const eb_status status = admit(bus, address, type, event, &channel);
+    const eb_status status = owner != EB_WORLD
+                                 ? eb_admit_restricted(bus, address, owner, type, event, &channel)
+                                 : admit(bus, address, type, event, &channel);
     return status == EB_OK
                ? make_parcel(bus, channel, address, owner, type, event, transfer, parcel)
                : status;

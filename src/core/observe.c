@@ -18,8 +18,15 @@ EB_DETAIL_INLINE bool admit(eb_bus *bus, const eb_type *type, const char *name, 
         return true;
     }
     name = type != NULL ? type->name : name;
-    return eb_admit(bus, name, address, options->owner) == EB_OK &&
-           (!eb_is_entity(address) || eb_admit(bus, name, address, address) == EB_OK);
+    uint32_t removals = 0;
+    do {
+        removals = bus->deaths.removals;
+        if (eb_admit(bus, name, address, options->owner) != EB_OK ||
+            (eb_is_entity(address) && eb_admit(bus, name, address, address) != EB_OK)) {
+            return false;
+        }
+    } while (removals != bus->deaths.removals);
+    return true;
 }
 
 // Opens an observer's channel. The bus learns the type's hooks from its observers too.

@@ -13,6 +13,7 @@ static eb_address target_at(const eb_bulk *bulk, size_t index) {
 static eb_status stage_events(eb_bus *bus, const eb_bulk *bulk, eb_scratch *staged) {
     const eb_type *type = bulk->type;
     eb_status result = EB_DEAD;
+    uint32_t removals = bus->deaths.removals;
     for (size_t i = 0; i < bulk->count; i++) {
         const eb_address target = target_at(bulk, i);
         const void *event = bulk->events + i * type->size;
@@ -31,6 +32,15 @@ static eb_status stage_events(eb_bus *bus, const eb_bulk *bulk, eb_scratch *stag
         staged->items[i].number =
             status == EB_OK && eb_monitor_passes(bus, EB_BY_ENQUEUE, target, type, event);
         result = status == EB_OK ? EB_OK : result;
+    }
+    while (removals != bus->deaths.removals) {
+        removals = bus->deaths.removals;
+        for (size_t i = 0; i < bulk->count; i++) {
+            if (staged->items[i].number != 0 && eb_is_dead(bus, target_at(bulk, i))) {
+                eb_count_dropped(bus, 1);
+                staged->items[i].number = 0;
+            }
+        }
     }
     return result;
 }
@@ -93,12 +103,13 @@ static bool needs_staging(eb_bus *bus, const eb_bulk *bulk) {
         (bus->monitor != NULL && bus->monitor->is_input(bus, bulk->type->name))) {
         return true;
     }
+    const uint32_t removals = bus->deaths.removals;
     for (size_t i = 0; bus->front.knows_deaths && bulk->targets != NULL && i < bulk->count; i++) {
         if (eb_is_dead(bus, bulk->targets[i])) {
             return true;
         }
     }
-    return false;
+    return removals != bus->deaths.removals;
 }
 
 eb_status eb_enqueue_many_raw(eb_bus *bus, const eb_address *targets, size_t count,

@@ -20,8 +20,8 @@ typedef struct eb_death {
     // What keeps it from being freed: its cascade, each pinned delivery that targets it, and each
     // child that is still to be freed, since the host may delete children with their parent.
     uint32_t holds;
-    uint32_t parent; // The record that this one holds.
-    uint32_t frees;  // The bus's count when it was asked for. Once freed, the updates since.
+    uint32_t parent;  // The record that this one holds.
+    uint32_t updates; // Since it was freed.
     uint32_t next[2];
     const struct eb_death_list *listed; // The list that remembers it after its end.
 } eb_death;
@@ -42,7 +42,10 @@ typedef struct eb_deaths {
     eb_death_list freed;    // Memory: those that the host deletes later.
     uint32_t freed_checked; // How many of those the last check left.
     uint32_t frees;         // Calls of `free_entity` so far.
-    eb_cleanup freeing;     // Frees the unheld. It is waiting to run if `freeing_due`.
+    // Living entities removed so far. A call that asks the host about several asks again if this
+    // has moved, since the hook may have despawned one that it had vouched for.
+    uint32_t removals;
+    eb_cleanup freeing; // Frees the unheld. It is waiting to run if `freeing_due`.
     bool freeing_due;
     bool hinted; // The log has told of eb_set_permanent().
 } eb_deaths;
