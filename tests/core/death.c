@@ -176,6 +176,36 @@ static void what_the_host_deleted_unannounced_loses_what_it_had_in_silence(eb_bu
     assert_true(eb_next_timer(bus) > EB_MAX_SECONDS);
 }
 
+static void a_watcher_sends_nothing_to_an_entity_that_the_host_has_deleted(eb_bus *bus) {
+    watch(bus, EB_ANY, eb_type_of(Hit), "any");
+    const eb_watcher watcher = eb_watch_emit(bus, always, 1, Hit, &(Hit){0});
+    world.deleted[1] = true;
+    assert_ok(eb_poll_watchers(bus));
+    assert_false(eb_is_watching(bus, watcher));
+}
+
+static void a_despawn_of_a_deleted_entity_keeps_its_events_from_the_next_one(eb_bus *bus) {
+    watch(bus, EB_ANY, eb_type_of(Hit), "any");
+    queue_hit(bus, 1, 0);
+    eb_post(eb_inbox_create(bus, 256), 1, Hit);
+    world.deleted[1] = true;
+    assert_status(eb_despawn(bus, 1), EB_DEAD);
+    world.deleted[1] = false;
+    eb_update(bus, 1);
+    assert_int_equal(eb_bus_stats(bus).dropped, 2);
+}
+
+static void delete_it(eb_on_despawn *event, eb_context *ctx) {
+    (void)ctx;
+    world.deleted[event->entity] = true;
+}
+
+static void the_host_is_not_told_to_free_what_it_has_deleted_meanwhile(eb_bus *bus) {
+    eb_observe(bus, 1, eb_on_despawn, delete_it);
+    assert_ok(eb_despawn(bus, 1));
+    assert_journal("");
+}
+
 static void a_later_despawn_takes_its_turn_in_the_queue(eb_bus *bus) {
     watch(bus, EB_ANY, eb_type_of(Hit), "score");
     watch(bus, EB_WORLD, eb_type_of(eb_on_despawn), "end");
@@ -289,6 +319,9 @@ static const stage_case tests[] = {
     stage_test(a_cascade_is_announced_whole_and_freed_from_the_leaves),
     stage_test(a_parent_waits_for_a_delivery_to_its_despawned_child),
     stage_test(what_the_host_deleted_unannounced_loses_what_it_had_in_silence),
+    stage_test(a_watcher_sends_nothing_to_an_entity_that_the_host_has_deleted),
+    stage_test(a_despawn_of_a_deleted_entity_keeps_its_events_from_the_next_one),
+    stage_test(the_host_is_not_told_to_free_what_it_has_deleted_meanwhile),
     stage_test(a_later_despawn_takes_its_turn_in_the_queue),
     stage_test(a_timer_gives_an_entity_a_time_to_live),
     stage_test(a_permanent_address_outlasts_a_level_and_the_host_is_not_asked),

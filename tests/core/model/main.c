@@ -1,4 +1,4 @@
-// Usage: test-model [OPERATIONS [FIRST-SEED]]
+// Usage: test-model [OPERATIONS [FIRST-SEED [TEST-PATTERN]]]
 #include "model.h"
 
 #include <stdlib.h>
@@ -23,12 +23,21 @@ static void nothing_is_lost_in_a_riot(void **state) {
     play_episodes(script_riot);
 }
 
+static void a_load_is_followed_by_what_followed_the_save(void **state) {
+    (void)state;
+    play_episodes(script_rewind);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_bus_does_what_the_reference_does),
         cmocka_unit_test(nothing_is_lost_in_a_riot),
+        cmocka_unit_test(a_load_is_followed_by_what_followed_the_save),
     };
     operations = argc > 1 ? strtoull(argv[1], NULL, 10) : operations;
     first_seed = argc > 2 ? strtoull(argv[2], NULL, 10) : first_seed;
+    if (argc > 3) {
+        cmocka_set_test_filter(argv[3]);
+    }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,117 +1,22 @@
 // The script's operations as calls to a real bus.
-#include "model.h"
+#include "player.h"
 
-#include <stdlib.h>
+#include <eventbus/reader.h>
+#include <eventbus/retained.h>
+#include <eventbus/save.h>
 
-enum { LONGEST_TEXT = 200, INBOX_BYTES = 1 << 17 };
+enum { INBOX_BYTES = 1 << 17 };
 
-// The types differ in how the bus stores them. `text` is `length` characters long.
-EB_EVENT(Plain, "model.Plain", (int, value));
-EB_EVENT(Text, "model.Text", (int, value), (int, length), (const char *, text));
-
-typedef Text Owning;
-static bool copy_owning(void *to, const void *from);
-static void drop_owning(void *event);
-EB_ADOPT_OWNING(Owning, copy_owning, drop_owning, "model.Owning", (int, value));
-
-typedef struct Aligned {
-    _Alignas(64) int value;
-} Aligned;
-EB_ADOPT(Aligned, "model.Aligned", (int, value));
-
-typedef union instance {
-    Plain plain;
-    Text text;
-    Aligned aligned;
-} instance;
-
-static const eb_type *const types[TYPE_COUNT] = {
-    eb_type_of(Plain),   eb_type_of(Text),        eb_type_of(Owning),
-    eb_type_of(Aligned), eb_type_of(eb_on_spawn), eb_type_of(eb_on_despawn),
-};
-
-typedef struct registration {
-    model_op made;
-    eb_observer observer;
-    eb_timer timer;
-    eb_watcher watcher;
-} registration;
+registration registrations[MODEL_STEPS];
 
 static model_setup setup;
-static fixture host;
 static eb_inbox *inbox;
-static registration registrations[MODEL_STEPS];
-static int copies;
-
-eb_bus *played_bus(void) {
-    return host.bus;
-}
-
-static bool copy_owning(void *to, const void *from) {
-    const Owning *original = from;
-    char *text = malloc((size_t)original->length + 1);
-    if (text == NULL) {
-        return false;
-    }
-    memcpy(text, original->text, (size_t)original->length + 1);
-    *(Owning *)to = (Owning){original->value, original->length, text};
-    copies++;
-    return true;
-}
-
-static void drop_owning(void *event) {
-    free((void *)((Owning *)event)->text);
-    copies--;
-    script_hook();
-}
+static eb_reader *readers[TYPE_SPAWN][MODEL_READERS];
+static eb_buffer saved;
 
 static int serial_of(const void *user) {
     return ((const registration *)user)->made.serial;
 }
-
-static void check_event(model_type type, const void *event) {
-    script_expect((uintptr_t)event % types[type]->alignment == 0, "an aligned event");
-    if (type == TYPE_TEXT || type == TYPE_OWNING) {
-        const Text *text = event;
-        script_expect(strspn(text->text, "x") == (size_t)text->length, "an intact string");
-    }
-}
-
-static void hear(void *event, eb_context *ctx) {
-    const registration *self = ctx->user;
-    const model_type type = self->made.type;
-    const eb_context before = *ctx;
-    check_event(type, event);
-    // The bus's own events have no value, so the reference's is not compared.
-    const model_stop stop =
-        script_hear(self->made.serial, ctx->address, ctx->target, type < TYPE_SPAWN ? event : NULL);
-    check_event(type, event);
-    script_expect(ctx->bus == host.bus && ctx->user == before.user &&
-                      ctx->address == before.address && ctx->target == before.target &&
-                      strcmp(eb_event_type(ctx)->name, types[type]->name) == 0,
-                  "a context that lasts for the call");
-    if (stop == STOP_NOW) {
-        eb_stop(ctx);
-    } else if (stop == STOP_BUBBLING) {
-        eb_stop_bubbling(ctx);
-    }
-}
-
-#define TYPED_CALLBACK(Type)                                                                       \
-    static void hear_##Type(Type *event, eb_context *ctx) { /* NOLINT(bugprone-macro-*) */         \
-        hear(event, ctx);                                                                          \
-    }
-TYPED_CALLBACK(Plain)
-TYPED_CALLBACK(Text)
-TYPED_CALLBACK(Owning)
-TYPED_CALLBACK(Aligned)
-TYPED_CALLBACK(eb_on_spawn)
-TYPED_CALLBACK(eb_on_despawn)
-
-static const eb_callback typed_callbacks[TYPE_COUNT] = {
-    (eb_callback)hear_Plain,   (eb_callback)hear_Text,        (eb_callback)hear_Owning,
-    (eb_callback)hear_Aligned, (eb_callback)hear_eb_on_spawn, (eb_callback)hear_eb_on_despawn,
-};
 
 static bool holds(void *user) {
     return script_holds(serial_of(user));
@@ -136,56 +41,69 @@ static eb_observer observe(const model_op *op, registration *self) {
                                          .owner = op->owner,
                                          .destroy = op->destroy ? destroy : NULL,
                                          .priority = op->priority,
-                                         .once = op->once};
-    const eb_type *type = types[op->type];
+                                         .once = op->once,
+                                         .catch_up = op->catch_up};
+    const eb_type *type = type_for(op->type);
+    const eb_callback callback = callback_for(op->type, op->flavour);
     switch (op->flavour) {
     case FLAVOUR_TYPED:
-        return eb_observe_typed(host.bus, op->address, type, typed_callbacks[op->type], &options);
+        return eb_observe_typed(host.bus, op->address, type, callback, &options);
     case FLAVOUR_RAW:
-        return eb_observe_raw(host.bus, op->address, type, hear, &options);
+        return eb_observe_raw(host.bus, op->address, type, (eb_raw_callback)callback, &options);
     default:
-        return eb_observe_name(host.bus, op->address, type->name, hear, &options);
+        return eb_observe_name(host.bus, op->address, type->name, (eb_raw_callback)callback,
+                               &options);
     }
 }
 
-static double seconds(const model_op *op) {
-    return (double)op->amount / MODEL_TICKS_PER_SECOND;
+static eb_timer set_timer(const model_op *op, registration *self, void *event) {
+    const eb_timer_options options = {.user = self,
+                                      .owner = op->owner,
+                                      .destroy = op->destroy ? destroy : NULL,
+                                      .repeat = op->count == 0,
+                                      .transient = op->transient,
+                                      .clock = op->clock,
+                                      .first = op->first,
+                                      .count = op->once ? 0 : (uint64_t)op->count};
+    const eb_type *type = type_for(op->type);
+    return op->flavour == FLAVOUR_NAMED
+               ? eb_enqueue_after_move(host.bus, op->seconds, op->address, type, event, &options)
+               : eb_enqueue_after_raw(host.bus, op->seconds, op->address, type, event, &options);
 }
 
-static bool add(const model_op *op, const instance *event) {
+static bool add(const model_op *op, void *event) {
     registration *self = &registrations[op->serial];
-    const eb_timer_options timing = {.user = self,
-                                     .owner = op->owner,
-                                     .destroy = op->destroy ? destroy : NULL,
-                                     .repeat = !op->once};
-    const eb_watcher_options watching = {self, op->owner, timing.destroy, !op->once, 0};
-    const eb_type *type = types[op->type];
-    self->made = *op;
+    const eb_watcher_options watching = {self, op->owner, op->destroy ? destroy : NULL, !op->once,
+                                         NULL};
+    *self = (registration){.made = *op};
     if (op->verb == DO_OBSERVE) {
         self->observer = observe(op, self);
     } else if (op->verb == DO_SET_TIMER) {
-        self->timer =
-            eb_enqueue_after_raw(host.bus, seconds(op), op->address, type, event, &timing);
+        self->timer = set_timer(op, self, event);
     } else if (op->verb == DO_WATCH) {
         self->watcher = eb_watch_raw(host.bus, holds, fire, &watching);
     } else {
-        self->watcher = eb_watch_emit_raw(host.bus, holds, op->address, type, event, &watching);
+        self->watcher =
+            eb_watch_emit_raw(host.bus, holds, op->address, type_for(op->type), event, &watching);
     }
     return (self->observer.id | self->timer.id | self->watcher.id) != 0;
 }
 
 // The macros inline their own paths, so the plain type goes through them too.
-static eb_status send(const model_op *op, instance *event) {
+static eb_status send(const model_op *op, void *event) {
     const bool typed = op->type == TYPE_PLAIN && op->flavour != FLAVOUR_RAW;
-    const eb_type *type = types[op->type];
+    const eb_type *type = type_for(op->type);
     switch (op->verb) {
     case DO_EMIT:
         return typed ? eb_emit(host.bus, op->address, Plain, op->value)
                      : eb_emit_raw(host.bus, op->address, type, event);
     case DO_DELIVER:
-        return typed ? eb_deliver(host.bus, op->address, Plain, &event->plain)
+        return typed ? eb_deliver(host.bus, op->address, Plain, (Plain *)event)
                      : eb_deliver_raw(host.bus, op->address, type, event);
     case DO_ENQUEUE:
+        if (op->flavour == FLAVOUR_NAMED) {
+            return eb_enqueue_move(host.bus, op->address, type, event);
+        }
         return typed ? eb_enqueue(host.bus, op->address, Plain, op->value)
                      : eb_enqueue_raw(host.bus, op->address, type, event);
     case DO_BUBBLE:
@@ -194,21 +112,19 @@ static eb_status send(const model_op *op, instance *event) {
         return eb_emit_each_raw(host.bus, op->crowd, MODEL_CROWD, type, event);
     case DO_ENQUEUE_LATEST:
         return eb_enqueue_latest_raw(host.bus, op->address, type, event);
+    case DO_ENQUEUE_MANY:
+        return eb_enqueue_many_raw(host.bus, op->crowd, MODEL_CROWD, type, event);
+    case DO_RETAIN:
+        return eb_retain_raw(host.bus, op->address, type, event);
     default:
         return eb_post_raw(inbox, op->address, type, event);
     }
 }
 
-static void ignore_trace(void *state, const eb_trace *trace) {
-    (void)state;
-    script_expect(trace->type != NULL, "a type in every trace record");
-}
-
 // Changes that no callback should be able to tell.
 static void tune(const model_op *op) {
-    static const eb_layer tracer = {.trace = ignore_trace};
     const eb_allocator allocator = fixture_allocator(&host);
-    const eb_type *type = types[op->type];
+    const eb_type *type = type_for(op->type);
     switch (op->value % 8) {
     case 0:
         eb_use_pool(host.bus, type, NULL);
@@ -220,7 +136,8 @@ static void tune(const model_op *op) {
         eb_use_allocator(host.bus, type, &allocator);
         break;
     case 3:
-        eb_bus_reserve(host.bus, &(eb_reserve_desc){.observers = (size_t)op->serial});
+        eb_bus_reserve(host.bus, &(eb_reserve_desc){.observers = (size_t)op->serial,
+                                                    .bytes = (size_t)op->subject * 16});
         break;
     case 4:
         eb_reserve_type(host.bus, type, (size_t)op->serial);
@@ -229,10 +146,8 @@ static void tune(const model_op *op) {
         eb_declare(host.bus, type);
         break;
     default:
-        if (eb_attached(host.bus, &tracer) != NULL) {
-            eb_detach(host.bus, &tracer, &host);
-        } else if (setup.traced) {
-            eb_attach(host.bus, &tracer, &host);
+        if (setup.traced) {
+            host_toggle_tracer();
         }
     }
 }
@@ -243,15 +158,98 @@ static int64_t count(void) {
     return (int64_t)(stats.queued * 10000 + stats.observers);
 }
 
+// A failure is logged, and the log hook may have played the same operation.
 static void replace_inbox(void) {
+    eb_inbox *made = eb_inbox_create(host.bus, INBOX_BYTES);
     eb_inbox *old = inbox;
-    inbox = eb_inbox_create(host.bus, INBOX_BYTES);
+    inbox = made;
     eb_inbox_destroy(old);
 }
 
-static int64_t perform(const model_op *op, instance *event) {
+static void toggle_reader(const model_op *op) {
+    eb_reader **reader = &readers[op->type][op->on];
+    eb_reader *made = *reader == NULL ? eb_reader_create_raw(host.bus, type_for(op->type)) : NULL;
+    eb_reader *old = *reader;
+    *reader = made;
+    eb_reader_destroy(old);
+}
+
+static int64_t read_events(const model_op *op) {
+    eb_reader *reader = readers[op->type][op->on];
+    const eb_type *type = type_for(op->type);
+    const eb_address *targets = NULL;
+    size_t length = 0;
+    const char *events = reader != NULL ? eb_read_raw(reader, type, &length, &targets) : NULL;
+    uint32_t sum = 0;
+    for (size_t i = 0; i < length; i++) {
+        sum = model_fold(sum, targets[i], value_of(op->type, events + i * type->size));
+    }
+    return sum;
+}
+
+static int64_t retained(const model_op *op) {
+    const void *event = eb_retained_raw(host.bus, op->address, type_for(op->type));
+    return event != NULL ? value_of(op->type, event) : -1;
+}
+
+static eb_status save(void) {
+    eb_buffer made = {0};
+    declare_types(host.bus);
+    const eb_status status = eb_save(host.bus, eb_buffer_output(&made), NULL);
+    eb_buffer_free(status == EB_OK ? &saved : &made);
+    saved = status == EB_OK ? made : saved;
+    return status;
+}
+
+static eb_status load(void) {
+    const bool calm = script_calm(true);
+    declare_types(host.bus);
+    script_calm(calm);
+    if (saved.size == 0) {
+        return EB_ERR_NOT_FOUND;
+    }
+    // A hook may save again meanwhile.
+    static char bytes[1 << 22];
+    script_expect(saved.size <= sizeof bytes, "room for a save");
+    const size_t size = saved.size <= sizeof bytes ? saved.size : 0;
+    return eb_load(host.bus, memcpy(bytes, saved.bytes, size), size, NULL);
+}
+
+// Whether the operation is one of those that give nothing.
+static bool command(const model_op *op) {
+    switch (op->verb) {
+    case DO_CLEAR_OBSERVERS:
+        eb_clear_observers(host.bus, op->address);
+        return true;
+    case DO_DROP_OWNED:
+        eb_drop_owned(host.bus, op->address);
+        return true;
+    case DO_CLEAR_ENTITIES:
+        eb_clear_entities(host.bus);
+        return true;
+    case DO_CLEAR:
+        eb_bus_clear(host.bus);
+        return true;
+    case DO_REPLACE_INBOX:
+        replace_inbox();
+        return true;
+    case DO_TOGGLE_READER:
+        toggle_reader(op);
+        return true;
+    case DO_TUNE:
+        tune(op);
+        return true;
+    case DO_TRIM:
+        eb_bus_trim(host.bus);
+        return true;
+    default:
+        return op->verb == DO_SYNC || op->verb == DO_DELETE;
+    }
+}
+
+static int64_t perform(const model_op *op, void *event) {
     eb_bus *bus = host.bus;
-    const eb_type *type = types[op->type];
+    const eb_type *type = type_for(op->type);
     const registration *subject = &registrations[op->subject];
     switch (op->verb) {
     case DO_OBSERVE:
@@ -261,14 +259,27 @@ static int64_t perform(const model_op *op, instance *event) {
         return add(op, event);
     case DO_UNOBSERVE:
         return eb_unobserve(bus, subject->observer);
+    case DO_MUTE:
+        return eb_mute(bus, subject->observer, op->on);
     case DO_CANCEL:
         return eb_cancel(bus, subject->timer);
+    case DO_CANCEL_AT:
+        return (int64_t)eb_cancel_at_raw(bus, op->address, type);
+    case DO_RESCHEDULE:
+        return eb_reschedule(bus, subject->timer, op->seconds);
+    case DO_PAUSE:
+        return eb_pause_timer(bus, subject->timer, op->on);
+    case DO_TIME_LEFT:
+        return eb_is_pending(bus, subject->timer)
+                   ? (int64_t)(eb_time_left(bus, subject->timer) * 1e6)
+                   : -1;
+    case DO_SET_SCALE:
+        return eb_set_time_scale(bus, op->clock, op->scale);
     case DO_UNWATCH:
         return eb_unwatch(bus, subject->watcher);
     case DO_STOP_BY_CALLBACK:
-        return (int64_t)eb_stop_observing_raw(
-            bus, op->address, type,
-            op->flavour == FLAVOUR_TYPED ? typed_callbacks[op->type] : (eb_callback)hear);
+        return (int64_t)eb_stop_observing_raw(bus, op->address, type,
+                                              callback_for(op->type, op->flavour));
     case DO_STOP_BY_ID:
         return (int64_t)eb_stop_observing_id_raw(bus, op->address, type, id_text(op->id));
     case DO_FORGET:
@@ -276,89 +287,72 @@ static int64_t perform(const model_op *op, instance *event) {
     case DO_DELIVER:
     case DO_BUBBLE: {
         const eb_status status = send(op, event);
-        return (int64_t)event->plain.value * 100 + status;
+        return (int64_t)value_of(op->type, event) * 100 + status;
     }
     case DO_SPAWN:
         return eb_spawn(bus, op->address);
     case DO_DESPAWN:
         return eb_despawn(bus, op->address);
+    case DO_DESPAWN_LATER:
+        return eb_despawn_later(bus, op->address);
     case DO_DISPATCH:
         return eb_dispatch_queued(bus);
     case DO_DISPATCH_SOME:
-        return eb_dispatch_some(bus, (size_t)op->amount);
+        return eb_dispatch_some(bus, (size_t)op->budget);
     case DO_DRAIN:
         return eb_drain_inboxes(bus);
     case DO_ADVANCE:
-        return eb_advance_timers(bus, seconds(op));
+        return eb_advance_timers(bus, op->seconds);
     case DO_POLL:
         return eb_poll_watchers(bus);
     case DO_UPDATE:
-        return eb_update(bus, seconds(op));
+        return op->flavour == FLAVOUR_NAMED ? eb_update_some(bus, op->seconds, (size_t)op->budget)
+                                            : eb_update(bus, op->seconds);
+    case DO_READ:
+        return read_events(op);
+    case DO_RETAINED:
+        return retained(op);
+    case DO_DROP_RETAINED:
+        return eb_drop_retained_raw(bus, op->address, type);
+    case DO_SAVE:
+        return save();
+    case DO_LOAD:
+        return load();
     case DO_HAS_OBSERVERS:
         return eb_has_observers_raw(bus, op->address, type);
     case DO_IS_LIVE:
         return eb_is_observing(bus, subject->observer) + eb_is_pending(bus, subject->timer) +
                eb_is_watching(bus, subject->watcher);
+    case DO_IS_DEAD:
+        return eb_is_dead(bus, op->address);
     case DO_COUNT:
         return count();
-    case DO_CLEAR_OBSERVERS:
-        eb_clear_observers(bus, op->address);
-        break;
-    case DO_DROP_OWNED:
-        eb_drop_owned(bus, op->address);
-        break;
-    case DO_CLEAR_ENTITIES:
-        eb_clear_entities(bus);
-        break;
-    case DO_CLEAR:
-        eb_bus_clear(bus);
-        break;
-    case DO_REPLACE_INBOX:
-        replace_inbox();
-        break;
-    case DO_TUNE:
-        tune(op);
-        break;
     default:
-        return send(op, event);
+        return command(op) ? EB_OK : send(op, event);
     }
-    return EB_OK;
 }
 
 static int64_t apply(const model_op *op) {
-    char text[LONGEST_TEXT + 1] = {0};
-    const int length = op->value % LONGEST_TEXT;
-    instance event = {.text = {op->value, length, memset(text, 'x', (size_t)length)}};
+    instances events;
+    make_events(op, &events);
     if (setup.flaky) {
         host.starved = op->value % 4 == 0;
     }
-    return perform(op, &event);
-}
-
-static eb_address parent_of(void *user, eb_address entity) {
-    (void)user;
-    return script_parent(entity);
-}
-
-static bool is_alive(void *user, eb_address entity) {
-    (void)user;
-    script_hook();
-    return entity % 5 != 0;
-}
-
-static void free_entity(void *user, eb_address entity) {
-    (void)user;
-    script_free(entity);
+    const int64_t result = perform(op, events.bytes);
+    host_check_nothing_left(op->address);
+    host_check_nothing_left(op->owner);
+    for (int i = 0; i < MODEL_CROWD && (op->verb == DO_ENQUEUE_MANY || op->verb == DO_LOAD); i++) {
+        host_check_nothing_left(op->crowd[i]);
+    }
+    return result;
 }
 
 static void open_bus(model_setup given) {
     setup = given;
-    copies = 0;
+    owned_copies = 0;
     memset(registrations, 0, sizeof registrations);
-    fixture_open(&host, &(eb_bus_desc){.parent_of = parent_of,
-                                       .is_alive = setup.judges ? is_alive : NULL,
-                                       .free_entity = setup.frees ? free_entity : NULL,
-                                       .max_depth = setup.max_depth});
+    memset((void *)readers, 0, sizeof readers);
+    host_open(setup);
     inbox = eb_inbox_create(host.bus, INBOX_BYTES);
 }
 
@@ -372,8 +366,12 @@ static void close_bus(void) {
     inbox = NULL;
     host.starved = true;
     script_expect(eb_bus_destroy(host.bus) == EB_OK, "an idle bus at the end");
+    for (int i = 0; i < TYPE_SPAWN * MODEL_READERS; i++) {
+        eb_reader_destroy(readers[i / MODEL_READERS][i % MODEL_READERS]);
+    }
+    eb_buffer_free(&saved);
     script_expect(host.bytes == 0, "all memory released");
-    script_expect(copies == 0, "every copy dropped");
+    script_expect(owned_copies == 0, "every copy dropped");
 }
 
 const model_player bus_player = {open_bus, apply, set_fiber, close_bus};

@@ -1,170 +1,149 @@
-// Draws the operations. Both players get the same ones for as long as they call back alike.
-#include "model.h"
+// Plays the episodes: at top level, from callbacks and on fibers.
+#include "draw.h"
 #include "support/coroutine.h"
 #include "support/random.h"
+#include "transcript.h"
 
 #include <inttypes.h>
 
-enum { MOST_LINES = 1 << 16, MOST_NESTING = 5, MOST_ENTITIES = 40, LINES_SHOWN = 30 };
-
-typedef struct line {
-    const char *word;
-    int64_t numbers[4];
-    uint64_t destroyed; // Hooks may run in any order within a call, so only their sum is kept.
-} line;
-
-typedef struct transcript {
-    line lines[MOST_LINES];
-    int count;
-} transcript;
-
-// An episode leaves features out at random. With all of them at once, the bus would seldom stay
-// on its quick paths, and little would live long.
-typedef struct style {
-    uint32_t weights[VERB_COUNT];
-    uint32_t total_weight;
-    uint32_t types;
-    uint32_t entities;
-    eb_address stride;
-    // Chances, in 100.
-    uint32_t any, built_in, once, owner, destroy, id, priority, untyped, stop, react, fiber, escape;
-    bool names_fibers;
-} style;
+// The bus takes a freed entity that outlives 64 updates for a new one.
+enum { UPDATES_PER_SYNC = 30 };
 
 typedef struct fiber {
     coroutine *coroutine;
     int nesting;
     jmp_buf *escape;
-    bool freed; // Its outermost operation has had an entity freed.
+    model_hook within; // The strictest hook that it is in.
 } fiber;
 
 static struct {
     const model_player *player;
     transcript *transcript;
-    uint64_t random;
-    style style;
-    bool riot;
-    int steps;
+    model_verb lowest_verb;
+    bool calm;
+    int updates;
     uint64_t destroyed;
     int awaited[MODEL_STEPS]; // Destroy hooks that have still to run, by serial.
     bool ended[MODEL_STEPS];
+    bool returned[MODEL_STEPS]; // A jump can leave it open whether a registration was made.
     fiber fibers[MODEL_FIBERS + 1];
     fiber *fiber;
-    int despawns; // In flight.
-    bool despawned[MOST_ENTITIES + 1];
     const char *unmet;
+    const char *unmet_in; // The operation.
+    int unmet_at;         // A line.
 } script;
 
 void script_expect(bool condition, const char *what) {
-    script.unmet = condition || script.unmet != NULL ? script.unmet : what;
+    if (!condition && script.unmet == NULL) {
+        script.unmet = what;
+        script.unmet_at = script.transcript->count;
+    }
+}
+
+bool script_calm(bool calm) {
+    const bool was = script.calm;
+    script.calm = calm;
+    return was;
+}
+
+static int64_t number_of(eb_address address) {
+    return address != EB_ANY ? (int64_t)(address / dice.style.world.stride) : -1;
 }
 
 static void write_line(const char *word, int64_t a, int64_t b, int64_t c, int64_t d) {
     if (script.transcript->count < MOST_LINES) {
         script.transcript->lines[script.transcript->count++] =
-            (line){word, {a, b, c, d}, script.destroyed};
+            (transcript_line){word, {a, b, c, d}, script.destroyed};
     }
 }
 
-static uint32_t below(uint32_t bound) {
-    return random_below(&script.random, bound);
+static int64_t apply(const model_op *op) {
+#define NAME(name, weight) #name,
+    static const char *const names[] = {MODEL_VERBS(NAME)};
+    write_line(names[op->verb], op->serial, op->type, number_of(op->address), op->subject);
+    const int64_t result = script.player->apply(op);
+    if (script.unmet != NULL && script.unmet_in == NULL) {
+        script.unmet_in = names[op->verb];
+    }
+    write_line("gave", op->serial, result, 0, 0);
+    return result;
 }
 
-static bool chance(uint32_t in_100) {
-    return below(100) < in_100;
+bool script_is_idle(void) {
+    for (int number = 1; number <= MODEL_FIBERS; number++) {
+        if (script.fibers[number].coroutine != NULL) {
+            return false;
+        }
+    }
+    return script.fiber->nesting == 0;
 }
 
-static uint32_t maybe(uint32_t most) {
-    return chance(40) ? 0 : below(most + 1);
+// A host that reuses an address first has the bus drop what the last entity may have left.
+static void reuse(eb_address address) {
+    const bool calm = script_calm(true);
+    apply(&(model_op){DO_DESPAWN, .address = address, .value = 1});
+    world_reuse(address);
+    apply(&(model_op){DO_SPAWN, .address = address, .value = 1});
+    script_calm(calm);
 }
 
-static void draw_style(style *self) {
-#define WEIGHT(name, weight) weight,
-    static const uint32_t weights[] = {MODEL_VERBS(WEIGHT)};
-    for (int verb = 0; verb < VERB_COUNT; verb++) {
-        self->weights[verb] = verb == DO_OBSERVE || chance(65) ? weights[verb] * (1 + below(3)) : 0;
-        self->total_weight += self->weights[verb];
+// Does the host's part of an operation, and says whether the bus has a part too.
+static bool prepare(model_op *op) {
+    const bool entity = op->address != dice.style.setup.permanent;
+    if (op->verb == DO_SYNC || (op->verb == DO_UPDATE && ++script.updates == UPDATES_PER_SYNC)) {
+        script.updates = 0;
+        world_sync();
     }
-    self->types = 1 + below(TYPE_SPAWN);
-    self->entities = 1 + below(chance(60) ? 4 : MOST_ENTITIES);
-    // Small ids, ids in the high bits, or scattered ones that often share a cell.
-    self->stride = chance(70) ? (eb_address)1 << maybe(56) : random_next(&script.random) >> 8 | 1;
-    uint32_t *options[] = {&self->once, &self->owner,    &self->destroy,
-                           &self->id,   &self->priority, &self->untyped};
-    for (size_t i = 0; i < sizeof options / sizeof options[0]; i++) {
-        *options[i] = maybe(80);
+    if (op->verb == DO_DELETE) {
+        world_delete(op->address);
+    } else if (op->verb == DO_SPAWN && entity && !world_is_alive(op->address)) {
+        if (op->on && script_is_idle()) {
+            reuse(op->address);
+        } else {
+            op->address = world_replace(op->address);
+        }
+    } else if (op->verb == DO_LOAD && script_is_idle()) {
+        world_sync();
+        for (eb_address lost = EB_WORLD; (lost = world_next_lost(lost)) != EB_WORLD;) {
+            reuse(lost);
+        }
     }
-    self->any = maybe(10);
-    self->built_in = maybe(20);
-    self->stop = maybe(15);
-    self->react = below(40);
-    self->fiber = maybe(20);
-    self->escape = script.riot ? maybe(5) : 0;
-    self->names_fibers = chance(50) || script.riot;
-}
-
-static eb_address draw_address(uint32_t lowest) {
-    return (lowest + below(script.style.entities + 1 - lowest)) * script.style.stride;
-}
-
-static model_op draw_op(void) {
-    const style *style = &script.style;
-    model_op op = {.serial = script.steps++};
-    for (uint32_t left = below(style->total_weight); left >= style->weights[op.verb]; op.verb++) {
-        left -= style->weights[op.verb];
+    const bool sealed = script.fiber->within == HOOK_SEALED;
+    switch (op->verb) {
+    case DO_SPAWN:
+        return !world_is_freed(op->address);
+    case DO_LOAD:
+        return script_is_idle() || (script.fiber->nesting != 0 && !sealed);
+    case DO_REPLACE_INBOX:
+    case DO_TOGGLE_READER:
+        return !sealed;
+    default:
+        return true;
     }
-    const bool observing = op.verb <= DO_CLEAR_OBSERVERS;
-    op.type = below(style->types);
-    if (observing && chance(style->built_in)) {
-        op.type = chance(80) ? TYPE_DESPAWN : TYPE_SPAWN;
-    }
-    op.flavour = chance(style->untyped) ? FLAVOUR_RAW + below(2) : FLAVOUR_TYPED;
-    op.address = draw_address(op.verb == DO_SPAWN || op.verb == DO_DESPAWN);
-    op.address = observing && chance(style->any) ? EB_ANY : op.address;
-    for (int i = 0; i < MODEL_CROWD; i++) {
-        op.crowd[i] = draw_address(0);
-    }
-    op.owner = chance(style->owner) ? draw_address(1) : EB_WORLD;
-    op.subject = op.serial - (int)below(op.serial < 30 || chance(30) ? op.serial + 1 : 30);
-    op.value = (int)below(1000);
-    op.priority = chance(style->priority) ? (int)below(5) - 2 : 0;
-    op.id = chance(style->id) ? 1 + (int)below(3) : 0;
-    op.once = chance(op.verb == DO_OBSERVE ? style->once : 75);
-    op.destroy = chance(style->destroy);
-    op.amount = op.verb == DO_SET_TIMER ? (int)below(20) + !op.once : (int)below(5);
-    return op;
 }
 
 static bool registers(model_verb verb) {
     return verb == DO_OBSERVE || verb == DO_SET_TIMER || verb == DO_WATCH || verb == DO_WATCH_EMIT;
 }
 
-static void play_op(void) {
-#define NAME(name, weight) #name,
-    static const char *const names[] = {MODEL_VERBS(NAME)};
-    const model_op op = draw_op();
-    const bool despawns = op.verb == DO_DESPAWN && !script.riot;
-    if (despawns) {
-        // Whether an address that comes up twice in one cascade is a new entity is the host's call.
-        bool *despawned = &script.despawned[op.address / script.style.stride];
-        if (*despawned) {
-            return;
-        }
-        *despawned = true;
-        script.despawns++;
+static void play_op(model_op op) {
+    if (!prepare(&op)) {
+        return;
     }
-    write_line(names[op.verb], op.serial, op.type, (int64_t)op.address, op.subject);
-    const int64_t result = script.player->apply(&op);
-    write_line("gave", op.serial, result, 0, 0);
+    // A jump out of a hook would lose the event that a load is building. An entity that a hook ends
+    // is one that the host has failed to bring back.
+    const bool calm = script_calm(script.calm || (op.verb == DO_LOAD && dice.style.world.deletes));
+    const model_hook within = script.fiber->within;
+    script.fiber->within = op.verb == DO_LOAD ? HOOK_BRIEF : within;
+    const int64_t result = apply(&op);
+    script.fiber->within = within;
+    script_calm(calm);
+    script.returned[op.serial] = true;
     script.awaited[op.serial] += registers(op.verb) && op.destroy && result != 0;
-    int ended = despawns;
-    if (script.fiber->nesting == 0 && script.fiber->freed) {
-        script.fiber->freed = false;
-        ended++;
-    }
-    script.despawns -= ended;
-    if (ended != 0 && script.despawns == 0) {
-        memset(script.despawned, 0, sizeof script.despawned);
+    if (op.verb == DO_DESPAWN && (result == EB_OK || result == EB_DEFERRED)) {
+        world_expect_end(op.address);
+    } else if (op.verb == DO_SAVE && result == EB_OK) {
+        world_save();
     }
 }
 
@@ -176,35 +155,42 @@ static void play_guarded(void) {
     jmp_buf escape;
     if (setjmp(escape) == 0) {
         self->escape = &escape;
-        play_op();
+        play_op(draw_op(script.lowest_verb));
         *self = before;
     } else {
         *self = before;
+        write_line("jumped", 0, 0, 0, 0);
+        self->nesting++;
         eb_bus_recover_to(played_bus(), mark);
+        self->nesting--;
     }
 }
 
 static void play(void) {
-    if (script.steps == MODEL_STEPS) {
+    if (dice.steps == MODEL_STEPS) {
         return;
     }
-    if (chance(script.style.escape * 10)) {
+    if (script.fiber->within == HOOK_FREE && chance(dice.style.escape * 10)) {
         play_guarded();
     } else {
-        play_op();
+        play_op(draw_op(script.lowest_verb));
     }
 }
 
 static void react(void) {
     fiber *self = script.fiber;
+    if (script.calm) {
+        return;
+    }
     self->nesting++;
-    while (self->nesting <= MOST_NESTING && chance(script.style.react)) {
+    while (self->nesting <= MOST_NESTING && chance(dice.style.react)) {
         play();
     }
-    if (self->coroutine != NULL && chance(30)) {
+    if (self->within == HOOK_FREE && self->coroutine != NULL && chance(30)) {
+        write_line("suspended", 0, 0, 0, 0);
         coroutine_yield();
     }
-    if (self->escape != NULL && chance(script.style.escape)) {
+    if (self->within == HOOK_FREE && self->escape != NULL && chance(dice.style.escape)) {
         longjmp(*self->escape, 1);
     }
     self->nesting--;
@@ -216,13 +202,31 @@ static void run_callback(int serial) {
     script_expect(!script.ended[serial], "no destroy hook during a call");
 }
 
-model_stop script_hear(int serial, eb_address address, eb_address target, int *value) {
-    write_line("heard", serial, (int64_t)address, (int64_t)target, value != NULL ? *value : 0);
+static void despawn_children(eb_address parent) {
+    script.fiber->nesting++;
+    for (uint32_t role = 1; role <= dice.style.world.roles && dice.steps < MODEL_STEPS; role++) {
+        if (world_parent(world_address(role)) == parent) {
+            model_op op = draw_op_for(DO_DESPAWN);
+            op.address = world_address(role);
+            play_op(op);
+        }
+    }
+    script.fiber->nesting--;
+}
+
+model_stop script_hear(int serial, model_type type, eb_address address, eb_address target,
+                       int *value) {
+    write_line("heard", serial, number_of(address), number_of(target), value != NULL ? *value : 0);
+    world_check_heard(serial, type, target);
+    if (type == TYPE_DESPAWN && address == EB_WORLD && dice.style.cascades && !script.calm) {
+        despawn_children(target);
+    }
     run_callback(serial);
+    world_check_still_whole(target);
     if (value != NULL && *value != 0) {
         *value = 1 + (*value + serial) % 1000;
     }
-    return chance(script.style.stop) ? STOP_BUBBLING + below(2) : GO_ON;
+    return chance(dice.style.stop) ? STOP_BUBBLING + below(2) : GO_ON;
 }
 
 bool script_holds(int serial) {
@@ -238,30 +242,28 @@ void script_fire(int serial) {
 
 void script_destroy(int serial) {
     script.destroyed += random_next(&(uint64_t){(uint64_t)serial});
+    script_expect(!script.ended[serial], "a destroy hook to run once");
     script.awaited[serial]--;
     script.ended[serial] = true;
-    script_hook();
+    script_hook(HOOK_FREE);
 }
 
-void script_hook(void) {
-    if (script.riot) {
+void script_hook(model_hook kind) {
+    fiber *self = script.fiber;
+    if (dice.style.hook != 0 && !script.calm && chance(dice.style.hook)) {
+        const model_hook before = self->within;
+        self->within = kind > before ? kind : before;
+        write_line("hook", kind, 0, 0, 0);
         react();
+        write_line("hook returns", kind, 0, 0, 0);
+        self->within = before;
     }
 }
 
 void script_free(eb_address entity) {
-    write_line("freed", (int64_t)entity, 0, 0, 0);
-    // The end of a delivery may free an entity, and so begin a cascade that no despawn call spans.
-    if (!script.riot) {
-        script.despawned[entity / script.style.stride] = true;
-        script.despawns += !script.fiber->freed;
-        script.fiber->freed = true;
-    }
+    write_line("freed", number_of(entity), 0, 0, 0);
+    world_free(entity);
     react();
-}
-
-eb_address script_parent(eb_address entity) {
-    return entity / script.style.stride / 2 * script.style.stride;
 }
 
 static void run_fiber(void *unused) {
@@ -271,7 +273,7 @@ static void run_fiber(void *unused) {
 
 static void enter(int number) {
     script.fiber = &script.fibers[number];
-    if (script.style.names_fibers) {
+    if (dice.style.names_fibers) {
         script.player->set_fiber(number);
     }
 }
@@ -285,33 +287,24 @@ static void resume(int number) {
     enter(number);
     const bool ended = coroutine_resume(self->coroutine);
     enter(0);
-    if (ended || chance(script.style.escape * 5)) {
+    if (ended || chance(dice.style.escape * 5)) {
         coroutine_destroy(self->coroutine);
         *self = (fiber){0};
         if (!ended) {
+            write_line("abandoned", number, 0, 0, 0);
             eb_bus_recover_fiber(played_bus(), (uint64_t)number);
         }
     }
 }
 
-static void play_episode(const model_player *player, uint64_t seed, bool riot, transcript *into) {
-    memset(&script, 0, sizeof script);
-    script.player = player;
-    script.transcript = into;
-    script.random = seed;
-    script.riot = riot;
-    script.fiber = script.fibers;
-    into->count = 0;
-    draw_style(&script.style);
-    model_setup setup = {.frees = chance(50)};
-    setup.traced = chance(30);
-    setup.flaky = riot && chance(50);
-    setup.judges = riot && chance(30);
-    setup.max_depth = riot ? maybe(MOST_NESTING) : 0;
-    player->open(setup);
-    while (script.steps < MODEL_STEPS && into->count < MOST_LINES / 2) {
-        if (chance(script.style.fiber)) {
+// Ends with no fiber waiting.
+static void play_until(int steps) {
+    while (dice.steps < steps && script.transcript->count < MOST_LINES / 2) {
+        if (chance(dice.style.fiber)) {
             resume(1 + (int)below(MODEL_FIBERS));
+        } else if (dice.style.cascades && script.lowest_verb == DO_OBSERVE && chance(2)) {
+            const int serial = dice.steps++;
+            play_op((model_op){DO_OBSERVE, TYPE_DESPAWN, .serial = serial, .value = 1, .id = 1});
         } else {
             play();
         }
@@ -321,55 +314,92 @@ static void play_episode(const model_player *player, uint64_t seed, bool riot, t
             resume(number);
         }
     }
-    player->close();
+}
+
+static void begin(const model_player *player, uint64_t seed, model_mode mode, transcript *into) {
+    memset(&script, 0, sizeof script);
+    script.player = player;
+    script.transcript = into;
+    script.fiber = script.fibers;
+    into->count = 0;
+    draw_episode(seed, mode);
+    world_open(dice.style.world);
+    script_calm(true);
+    player->open(dice.style.setup);
+    script_calm(false);
+}
+
+static void end(void) {
+    if (dice.style.escape == 0) {
+        world_check_ended();
+    }
+    script.player->close();
     for (int serial = 0; serial < MODEL_STEPS; serial++) {
-        script_expect(script.awaited[serial] == 0, "each destroy hook to run once");
+        script_expect(script.awaited[serial] == 0 || !script.returned[serial], "each destroy hook");
     }
     write_line("closed", 0, 0, 0, 0);
 }
 
-static void show(const char *heading, const transcript *self, int from, int to) {
-    print_error("%s\n", heading);
-    for (int i = from > 0 ? from : 0; i < to && i < self->count; i++) {
-        const line *each = &self->lines[i];
-        print_error("  %s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " [%04x]\n", each->word,
-                    each->numbers[0], each->numbers[1], each->numbers[2], each->numbers[3],
-                    (unsigned)(each->destroyed & 0xffff));
-    }
-}
-
 static void assert_met(uint64_t seed) {
     if (script.unmet != NULL) {
-        fail_msg("seed %" PRIu64 ": expected %s", seed, script.unmet);
+        transcript_show(script.transcript, script.unmet_at);
+        fail_msg("seed %" PRIu64 ": expected %s in %s", seed, script.unmet,
+                 script.unmet_in != NULL ? script.unmet_in : "the end");
     }
-}
-
-static bool same_line(const line *a, const line *b) {
-    return a->word == b->word && a->destroyed == b->destroyed &&
-           memcmp(a->numbers, b->numbers, sizeof a->numbers) == 0;
 }
 
 static transcript expected;
 static transcript actual;
 
+static void play_episode(const model_player *player, uint64_t seed, model_mode mode,
+                         transcript *into) {
+    begin(player, seed, mode, into);
+    play_until(MODEL_STEPS);
+    end();
+}
+
 int script_compare(uint64_t seed) {
-    play_episode(&reference_player, seed, false, &expected);
+    play_episode(&reference_player, seed, MODE_COMPARE, &expected);
     assert_met(seed);
-    play_episode(&bus_player, seed, false, &actual);
-    for (int i = 0; i < expected.count; i++) {
-        if (i == actual.count || !same_line(&expected.lines[i], &actual.lines[i])) {
-            show("Both:", &expected, i - LINES_SHOWN, i);
-            show("Then the reference:", &expected, i, i + 3);
-            show("But the bus:", &actual, i, i + 3);
-            fail_msg("seed %" PRIu64 ": the bus departs from the reference", seed);
-        }
+    play_episode(&bus_player, seed, MODE_COMPARE, &actual);
+    if (!transcripts_agree(&expected, &actual)) {
+        fail_msg("seed %" PRIu64 ": the bus departs from the reference", seed);
     }
     assert_met(seed);
-    return script.steps;
+    return dice.steps;
 }
 
 int script_riot(uint64_t seed) {
-    play_episode(&bus_player, seed, true, &actual);
+    play_episode(&bus_player, seed, MODE_RIOT, &actual);
     assert_met(seed);
-    return script.steps;
+    return dice.steps;
+}
+
+static void play_stretch(model_dice from, int steps, transcript *into) {
+    dice = from;
+    script.transcript = into;
+    into->count = 0;
+    play_until(steps);
+}
+
+int script_rewind(uint64_t seed) {
+    begin(&bus_player, seed, MODE_REWIND, &actual);
+    script.lowest_verb = DO_EMIT;
+    for (uint32_t left = below(60); left != 0; left--) {
+        play_op(draw_op_for(chance(80) ? DO_OBSERVE : DO_MUTE));
+    }
+    while (dice.steps < MODEL_STEPS / 2) {
+        const int steps = dice.steps + (int)below(150);
+        script_expect(apply(&(model_op){.verb = DO_SAVE}) == EB_OK, "a save");
+        const model_dice saved = dice;
+        play_stretch(saved, steps, &expected);
+        script_expect(script.player->apply(&(model_op){.verb = DO_LOAD}) == EB_OK, "a load");
+        play_stretch(saved, steps, &actual);
+        if (!transcripts_agree(&expected, &actual)) {
+            fail_msg("seed %" PRIu64 ": the bus does otherwise after a load", seed);
+        }
+    }
+    end();
+    assert_met(seed);
+    return dice.steps * 2;
 }
