@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <thread>
 
 EB_EVENT(Wave, "towers.Wave");
@@ -58,13 +57,14 @@ public:
         bus_.observe<eb_on_despawn>(EB_WORLD, eb::bind<&Game::settle>(this));
         bus_.observe<OpenHud>(INTERFACE, eb::bind<&Game::open_hud>(this));
         bus_.observe<Pause>(INTERFACE, eb::bind<&Game::pause>(this));
-        set_gold(100);
-        set_timer(1.5, EB_WORLD, Wave{}, GAME_CLOCK, WAVES);
+        bus_.retain(EB_WORLD, Gold{100});
+        bus_.enqueue_after(1.5, EB_WORLD, Wave{}, eb::Schedule().count(WAVES));
 
         // What a player would do. The menu's clock goes on while the game's stands still.
-        set_timer(9, INTERFACE, Pause{true}, MENU_CLOCK);
-        set_timer(12, INTERFACE, Pause{false}, MENU_CLOCK);
-        set_timer(15, INTERFACE, OpenHud{}, MENU_CLOCK);
+        const eb::Schedule menu = eb::Schedule().clock(MENU_CLOCK);
+        bus_.enqueue_after(9, INTERFACE, Pause{true}, menu);
+        bus_.enqueue_after(12, INTERFACE, Pause{false}, menu);
+        bus_.enqueue_after(15, INTERFACE, OpenHud{}, menu);
     }
 
     // The simulation takes fixed steps, so a frame has none, one or several.
@@ -89,27 +89,22 @@ private:
 
     void step() {
         steps_++;
-        if (eb_time_scale(bus_.get(), GAME_CLOCK) != 0) {
+        if (bus_.time_scale(GAME_CLOCK) != 0) {
             march();
             shoot();
         }
         bus_.update(STEP);
-        size_t count = 0;
-        const eb_address *targets = nullptr;
-        const Damaged *hits = eb_read(for_hash_.get(), Damaged, &count, &targets);
-        for (size_t i = 0; i < count; i++) {
-            mix(targets[i]);
-            mix(static_cast<uint64_t>(steps_) << 32 | static_cast<uint32_t>(hits[i].amount));
+        for (const auto &[target, hit] : for_hash_.read()) {
+            mix(target);
+            mix(static_cast<uint64_t>(steps_) << 32 | static_cast<uint32_t>(hit.amount));
         }
     }
 
     // Once a frame. With a reader of its own it sees each hit once, however many steps there were.
     void draw() {
-        size_t count = 0;
-        const Damaged *hits = eb_read(for_drawing_.get(), Damaged, &count, nullptr);
-        for (size_t i = 0; i < count; i++) {
+        for (const auto &[target, hit] : for_drawing_.read()) {
             hits_++;
-            dealt_ += hits[i].amount;
+            dealt_ += hit.amount;
         }
     }
 
@@ -132,24 +127,24 @@ private:
 
     // Armour is observers that run before take_damage(): first the plate, and then the ward.
     void give_armour(eb_address knight) {
-        const auto plate = [](Damaged &hit, eb::Context ctx) {
+        const auto plate = [this](Damaged &hit, eb::Context ctx) {
             hit.amount = std::max(hit.amount - 4, 1);
             if (hit.ignites) { // It is soft until it has cooled.
-                eb_mute(ctx.bus(), eb_current_observer(ctx.get()), true);
-                eb::Bus(ctx.bus()).enqueue_after(1, ctx.target(), Cooled{});
+                bus_.mute(ctx.observer());
+                bus_.enqueue_after(1, ctx.target(), Cooled{});
             }
         };
         const auto ward = [](Damaged &hit) { hit.amount -= hit.amount / 2; };
         const eb_observer worn = bus_.observe<Damaged>(knight, plate, eb::Options().priority(2));
         bus_.observe<Damaged>(knight, ward, eb::Options().priority(1));
-        bus_.observe<Cooled>(knight, [this, worn] { eb_mute(bus_.get(), worn, false); });
+        bus_.observe<Cooled>(knight, [this, worn] { bus_.mute(worn, false); });
     }
 
     // A despawn now would disturb the view, so it takes its turn in the queue.
     void march() {
         for (auto [entity, creep] : registry_.view<Creep>().each()) {
             if (++creep.position == ROAD) {
-                eb_despawn_later(bus_.get(), address_of(entity));
+                bus_.despawn_later(address_of(entity));
             }
         }
     }
@@ -207,14 +202,13 @@ private:
                 splinters_.push_back({amount, false});
             }
         }
-        eb_enqueue_many_raw(bus_.get(), victims_.data(), victims_.size(), eb_type_of(Damaged),
-                            splinters_.data());
+        bus_.enqueue_many(victims_.data(), victims_.size(), splinters_.data());
     }
 
     // A creep's burns, its armour and the hits that wait for it all go with its despawn.
     void take_damage(const Damaged &hit, eb::Context ctx) {
         if (hit.ignites) {
-            set_timer(0.5, ctx.target(), Damaged{3, false}, GAME_CLOCK, 4);
+            bus_.enqueue_after(0.5, ctx.target(), Damaged{3, false}, eb::Schedule().count(4));
         }
         int &health = world_.get<Creep>(ctx.target()).health;
         health -= hit.amount;
@@ -231,39 +225,18 @@ private:
             say("a %s gets through", creep.name);
         } else {
             say("a %s falls at %d", creep.name, creep.position);
-            set_gold(eb_retained(bus_.get(), EB_WORLD, Gold)->amount + creep.bounty);
+            bus_.retain(EB_WORLD, Gold{bus_.retained<Gold>(EB_WORLD)->amount + creep.bounty});
         }
     }
 
     void open_hud() {
-        const auto show = [](void *gold, eb_context *ctx) {
-            static_cast<Game *>(ctx->user)->say("the HUD shows %d gold",
-                                                static_cast<Gold *>(gold)->amount);
-        };
-        eb_observer_options options{};
-        options.user = this;
-        options.owner = INTERFACE;
-        options.catch_up = true;
-        eb_observe_raw(bus_.get(), EB_WORLD, eb_type_of(Gold), show, &options);
-    }
-
-    void set_gold(int amount) {
-        const Gold gold{amount};
-        eb_retain_raw(bus_.get(), EB_WORLD, eb_type_of(Gold), &gold);
-    }
-
-    template <class Event>
-    void set_timer(double seconds, eb_address address, const Event &event, Clock clock,
-                   uint64_t count = 0) {
-        eb_timer_options options{};
-        options.clock = clock;
-        options.count = count;
-        eb_enqueue_after_raw(bus_.get(), seconds, address, eb::type_of<Event>(), &event, &options);
+        const auto show = [this](const Gold &gold) { say("the HUD shows %d gold", gold.amount); };
+        bus_.observe<Gold>(EB_WORLD, show, eb::Options().owner(INTERFACE).catch_up());
     }
 
     void pause(const Pause &event) {
         say("the menu %s", event.paused ? "opens" : "closes");
-        eb_set_time_scale(bus_.get(), GAME_CLOCK, event.paused ? 0 : 1);
+        bus_.set_time_scale(GAME_CLOCK, event.paused ? 0 : 1);
     }
 
     template <class... Values>
@@ -280,9 +253,8 @@ private:
     World world_;
     entt::registry &registry_ = world_.registry;
     eb::Bus &bus_ = world_.bus;
-    using Reader = std::unique_ptr<eb_reader, decltype(&eb_reader_destroy)>;
-    Reader for_hash_{eb_reader_create(bus_.get(), Damaged), eb_reader_destroy};
-    Reader for_drawing_{eb_reader_create(bus_.get(), Damaged), eb_reader_destroy};
+    eb::Reader<Damaged> for_hash_{bus_};
+    eb::Reader<Damaged> for_drawing_{bus_};
     std::array<eb_inbox *, JOBS> inboxes_{}; // They end with the bus.
     std::vector<eb_address> victims_;
     std::vector<Damaged> splinters_;

@@ -31,7 +31,7 @@ public:
     eb::Bus bus{describe(this)};
 
     World() {
-        eb_set_permanent(bus.get(), INTERFACE, true);
+        bus.set_permanent(INTERFACE);
         bus.observe<eb_on_despawn>(EB_WORLD, eb::bind<&World::end_children>(this));
     }
     World(const World &) = delete; // The bus holds `this`.
