@@ -8,7 +8,7 @@
 // A place in a frame where input can come. The turn counts the marks, the update's steps and the
 // stand-ins since the stage began.
 typedef struct eb_point {
-    enum eb_stage { EB_BEFORE_UPDATE, EB_IN_UPDATE, EB_IN_DISPATCH } stage;
+    enum { EB_BEFORE_UPDATE, EB_IN_UPDATE, EB_IN_DISPATCH } stage;
     uint64_t turn;
 } eb_point;
 

@@ -7,7 +7,7 @@ typedef struct saved_section {
     const char *name;
     uint64_t rank;
     uint32_t version;
-    eb_span span;
+    eb_unread span;
     bool taken;
 } saved_section;
 
@@ -163,7 +163,7 @@ static void abandon(eb_bus *bus, eb_flight *flight) {
     eb_cleanup_add(bus, &EB_CONTAINER(flight, loading, flight)->cleanup, finish_abandoned);
 }
 
-eb_status eb_load_state(eb_bus *bus, eb_span *file, const char *noun, const eb_load_desc *desc) {
+eb_status eb_load_state(eb_bus *bus, eb_unread *file, const char *noun, const eb_load_desc *desc) {
     loading *self = eb_block_take(&bus->memory, sizeof *self);
     if (self == NULL) {
         return eb_log_no_memory(bus, NULL, EB_WORLD, "a load");
@@ -203,7 +203,7 @@ eb_status eb_load(eb_bus *bus, const void *bytes, size_t size, const eb_load_des
                       "an observer or a hook cannot load a save: note the wish, and load when the "
                       "update has returned");
     }
-    eb_span file;
+    eb_unread file;
     const eb_status status = eb_open_file(bus, EB_SAVE_SIGNATURE, "save", bytes, size, &file);
     return status == EB_OK ? eb_load_state(bus, &file, "save", desc) : status;
 }

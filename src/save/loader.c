@@ -131,15 +131,15 @@ eb_value eb_read_value(eb_loader *loader) {
     return loader->failure.status == EB_OK ? value : (eb_value){.kind = EB_VALUE_NONE};
 }
 
-eb_span eb_read_span(eb_loader *self) {
+eb_unread eb_read_span(eb_loader *self) {
     const uint8_t *size = eb_read_next(self, sizeof(uint32_t));
     const uint8_t *start = size != NULL ? eb_read_next(self, eb_load32(size)) : NULL;
-    return (eb_span){start != NULL ? start : self->span.at, self->span.at};
+    return (eb_unread){start != NULL ? start : self->span.at, self->span.at};
 }
 
-eb_span eb_loader_enter(eb_loader *self, eb_span span) {
-    const eb_span left = self->span;
-    self->span = self->failure.status == EB_OK ? span : (eb_span){span.end, span.end};
+eb_unread eb_loader_enter(eb_loader *self, eb_unread span) {
+    const eb_unread left = self->span;
+    self->span = self->failure.status == EB_OK ? span : (eb_unread){span.end, span.end};
     return left;
 }
 
@@ -173,7 +173,8 @@ static bool is_guarded(const uint8_t *at) {
     return eb_load32(at) == (uint32_t)~eb_load32(at + 4);
 }
 
-static eb_span read_header(eb_loader *self, const char *signature, const void *bytes, size_t size) {
+static eb_unread read_header(eb_loader *self, const char *signature, const void *bytes,
+                             size_t size) {
     const uint8_t *at = bytes;
     const size_t compared = size < EB_SIGNATURE_SIZE ? size : EB_SIGNATURE_SIZE;
     if (at == NULL && size != 0) {
@@ -190,13 +191,13 @@ static eb_span read_header(eb_loader *self, const char *signature, const void *b
                      "the %s is newer than this library: it has version %lu, not %d", self->noun,
                      (unsigned long)eb_load32(at + EB_SIGNATURE_SIZE), EB_FORMAT_VERSION);
     } else {
-        return (eb_span){at + EB_HEADER_SIZE, at + size};
+        return (eb_unread){at + EB_HEADER_SIZE, at + size};
     }
     return self->span;
 }
 
 eb_status eb_open_file(eb_bus *bus, const char *signature, const char *noun, const void *bytes,
-                       size_t size, eb_span *file) {
+                       size_t size, eb_unread *file) {
     eb_loader loader;
     eb_loader_init(&loader, bus, noun, NULL);
     *file = read_header(&loader, signature, bytes, size);
@@ -226,7 +227,7 @@ static void read_description(eb_loader *self) {
     }
 }
 
-bool eb_read_chunk(eb_loader *self, eb_span *file) {
+bool eb_read_chunk(eb_loader *self, eb_unread *file) {
     if (self->failure.status != EB_OK || eb_span_size(*file) < EB_CHUNK_HEAD) {
         return false;
     }
@@ -246,8 +247,8 @@ bool eb_read_chunk(eb_loader *self, eb_span *file) {
     file->at = body + size + EB_CHUNK_TAIL;
     self->types.count = 0;
     self->fields.count = 0;
-    eb_loader_enter(self, (eb_span){body, body + size});
-    const eb_span content = eb_read_span(self);
+    eb_loader_enter(self, (eb_unread){body, body + size});
+    const eb_unread content = eb_read_span(self);
     while (eb_read_more(self)) {
         read_description(self);
     }

@@ -8,10 +8,10 @@
 #include <eventbus/save.h>
 
 // A part of the bytes that is still to be read.
-typedef struct eb_span {
+typedef struct eb_unread {
     const uint8_t *at;
     const uint8_t *end;
-} eb_span;
+} eb_unread;
 
 // A field as the chunk describes it.
 typedef struct eb_saved_field {
@@ -40,7 +40,7 @@ typedef struct eb_saved_type {
 
 struct eb_loader {
     eb_bus *bus;
-    eb_span span; // Empty after a failure.
+    eb_unread span; // Empty after a failure.
     uint32_t version;
     uint32_t depth;   // Of codecs within codecs.
     const char *noun; // "save" or "recording".
@@ -63,7 +63,7 @@ EB_COLD void eb_loader_fail(eb_loader *self, eb_status status, const char *event
 EB_COLD void eb_loader_damaged(eb_loader *self, const char *cause);
 EB_COLD void eb_loader_starved(eb_loader *self);
 
-EB_DETAIL_INLINE size_t eb_span_size(eb_span span) {
+EB_DETAIL_INLINE size_t eb_span_size(eb_unread span) {
     return (size_t)(span.end - span.at);
 }
 
@@ -121,18 +121,18 @@ EB_DETAIL_INLINE eb_address eb_read_target(eb_loader *self) {
 const char *eb_read_name(eb_loader *self);
 
 // Steps over what eb_span_begin() and eb_span_end() enclosed, and gives it.
-eb_span eb_read_span(eb_loader *self);
+eb_unread eb_read_span(eb_loader *self);
 
 // Goes on in another span, unless something has failed, and gives what was left of this one.
-eb_span eb_loader_enter(eb_loader *self, eb_span span);
+eb_unread eb_loader_enter(eb_loader *self, eb_unread span);
 
 // Checks the start of a file, and sets `file` to the rest. A failure is logged.
 eb_status eb_open_file(eb_bus *bus, const char *signature, const char *noun, const void *bytes,
-                       size_t size, eb_span *file);
+                       size_t size, eb_unread *file);
 
 // Takes a chunk off `file`, reads its types and enters its content. False after a failure, and also
 // without one if the file ends before the chunk does.
-bool eb_read_chunk(eb_loader *self, eb_span *file);
+bool eb_read_chunk(eb_loader *self, eb_unread *file);
 
 // Logs the fields and the types that were left out, each once.
 void eb_loader_warn(eb_loader *self);

@@ -118,7 +118,7 @@ EB_APART static void read_field(eb_loader *self, const eb_saved_type *saved,
 
 EB_APART static bool read_through_codec(eb_loader *self, const eb_saved_type *saved, void *event) {
     const eb_type *type = saved->type;
-    const eb_span span = eb_read_span(self);
+    const eb_unread span = eb_read_span(self);
     if (self->depth == DEEPEST_CODEC) {
         eb_loader_fail(self, EB_ERR_LIMIT, type->name, "codecs are nested more than %d deep",
                        DEEPEST_CODEC);
@@ -126,7 +126,7 @@ EB_APART static bool read_through_codec(eb_loader *self, const eb_saved_type *sa
     if (self->failure.status != EB_OK) {
         return false;
     }
-    const eb_span rest = eb_loader_enter(self, span);
+    const eb_unread rest = eb_loader_enter(self, span);
     const uint32_t version = self->version;
     self->version = saved->codec_version;
     self->depth++;

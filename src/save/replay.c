@@ -12,7 +12,7 @@
 typedef struct player {
     eb_frames *frames;
     eb_loader loader;
-    eb_span file;       // The frames that are still to come.
+    eb_unread file;     // The frames that are still to come.
     eb_frame_head head; // Of the open one.
     bool open;
     eb_replay_report report;
@@ -124,7 +124,7 @@ static void send_input(player *self, eb_way way) {
     eb_loader *loader = &self->loader;
     eb_bus *bus = loader->bus;
     const eb_address address = eb_read_target(loader);
-    const eb_span event = loader->span;
+    const eb_unread event = loader->span;
     const size_t number = (size_t)eb_read_small(loader, loader->types.count);
     eb_loader_enter(loader, event);
     if (number != 0) {
@@ -157,7 +157,7 @@ static void reach(void *state) {
     eb_hook_begin(loader->bus);
     while (goes_on(self) && eb_read_more(loader)) {
         const eb_point now = self->frames->point;
-        const eb_span next = loader->span;
+        const eb_unread next = loader->span;
         const uint64_t stage = eb_read_small(loader, EB_IN_DISPATCH);
         const uint64_t turn = eb_read_small(loader, UINT64_MAX);
         if (stage != now.stage ? stage > now.stage : turn > now.turn) {

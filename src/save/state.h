@@ -8,7 +8,7 @@
 void eb_write_state(eb_saver *saver);
 
 // Takes the chunk off `file` and loads it. A failure is logged.
-eb_status eb_load_state(eb_bus *bus, eb_span *file, const char *noun, const eb_load_desc *desc);
+eb_status eb_load_state(eb_bus *bus, eb_unread *file, const char *noun, const eb_load_desc *desc);
 
 // Whether the running fiber is outside every observer and hook.
 static inline bool eb_is_idle(const eb_bus *bus) {

@@ -4,6 +4,7 @@
 #include "trace/chrome.h"
 
 #ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
 static uint64_t steady_clock(void *context) {
