@@ -81,7 +81,7 @@ void *eb_allocate_zeroed(eb_memory *memory, size_t size, size_t alignment) {
 
 static size_t order_of(size_t size) {
     const size_t rest = (size - (size != 0)) / SMALLEST_BLOCK;
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
     return 63 - (size_t)__builtin_clzll((unsigned long long)rest << 1 | 1);
 #else
     size_t order = 0;

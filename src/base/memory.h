@@ -5,7 +5,7 @@
 #include <eventbus/base.h>
 
 // Keeps a rare path out of its caller, so that the common one needs few registers.
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #define EB_COLD __attribute__((cold, noinline))
 #define EB_APART __attribute__((noinline))
 #define EB_STACK_ADDRESS(local) ((uintptr_t)__builtin_frame_address(0))

@@ -57,7 +57,7 @@ static inline eb_due *eb_due_at(const eb_schedule *self, uint32_t number) {
 }
 
 static inline unsigned eb_highest_bit(uint64_t bits) {
-#if defined(__GNUC__) || defined(__clang__)
+#if defined(EB_DETAIL_GNU)
     return 63 - (unsigned)__builtin_clzll(bits);
 #else
     unsigned bit = 0;

@@ -8,6 +8,9 @@
 
 #include <jansson.h>
 
+// Enough for any of the adapter's own structs. MSVC has no max_align_t in C.
+enum { EB_JSON_ALIGNMENT = 16 };
+
 // One reading of one text. The first error sticks, and silences all that would follow it.
 typedef struct eb_reading {
     eb_wires *wires;

@@ -129,7 +129,7 @@ void eb_library_free(eb_library *library) {
     for (size_t i = 0; i < library->count; i++) {
         free_asset(bus, library->assets[i]);
     }
-    eb_release(bus, library->assets, library->capacity * sizeof(eb_asset), _Alignof(max_align_t));
+    eb_release(bus, library->assets, library->capacity * sizeof(eb_asset), EB_JSON_ALIGNMENT);
     json_decref(library->machines);
     json_decref(library->prefabs);
 }

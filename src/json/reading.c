@@ -6,7 +6,7 @@
 
 // The head of a block that a reading has handed out.
 typedef struct eb_scratch {
-    _Alignas(max_align_t) struct eb_scratch *older;
+    _Alignas(EB_JSON_ALIGNMENT) struct eb_scratch *older;
     size_t size;
 } eb_scratch;
 
@@ -121,7 +121,7 @@ void *eb_reading_grow(eb_reading *reading, void *items, size_t *capacity, size_t
     eb_bus *bus = eb_wires_bus(reading->wires);
     const size_t wanted = 2 * index + 2;
     void *grown = index < UINT32_MAX / 4 && wanted <= SIZE_MAX / size
-                      ? eb_allocate(bus, wanted * size, _Alignof(max_align_t))
+                      ? eb_allocate(bus, wanted * size, EB_JSON_ALIGNMENT)
                       : NULL;
     if (grown == NULL) {
         eb_reading_need(reading, false);
@@ -129,7 +129,7 @@ void *eb_reading_grow(eb_reading *reading, void *items, size_t *capacity, size_t
     }
     if (items != NULL) {
         memcpy(grown, items, *capacity * size);
-        eb_release(bus, items, *capacity * size, _Alignof(max_align_t));
+        eb_release(bus, items, *capacity * size, EB_JSON_ALIGNMENT);
     }
     *capacity = wanted;
     return grown;

@@ -38,8 +38,7 @@ static void on_close(void *state) {
     while (scene->prefabs != NULL) {
         eb_prefab_release(scene->prefabs);
     }
-    eb_release(scene->bus, scene->entities, scene->capacity * sizeof(eb_entity),
-               _Alignof(max_align_t));
+    eb_release(scene->bus, scene->entities, scene->capacity * sizeof(eb_entity), EB_JSON_ALIGNMENT);
     while (scene->rolls != NULL) {
         eb_roll_free(scene, scene->rolls);
     }

@@ -53,8 +53,7 @@ void eb_blueprint_free(eb_bus *bus, eb_blueprint *blueprint) {
         json_decref(blueprint->drafts[i].instance.entry);
         json_decref(blueprint->drafts[i].instance.numbers);
     }
-    eb_release(bus, blueprint->drafts, blueprint->capacity * sizeof(eb_draft),
-               _Alignof(max_align_t));
+    eb_release(bus, blueprint->drafts, blueprint->capacity * sizeof(eb_draft), EB_JSON_ALIGNMENT);
     json_decref(blueprint->ids);
     json_decref(blueprint->header);
 }

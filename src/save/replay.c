@@ -160,7 +160,7 @@ static void reach(void *state) {
         const eb_unread next = loader->span;
         const uint64_t stage = eb_read_small(loader, EB_IN_DISPATCH);
         const uint64_t turn = eb_read_small(loader, UINT64_MAX);
-        if (stage != now.stage ? stage > now.stage : turn > now.turn) {
+        if (stage != (uint64_t)now.stage ? stage > (uint64_t)now.stage : turn > now.turn) {
             eb_loader_enter(loader, next);
             break;
         }

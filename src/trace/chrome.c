@@ -4,7 +4,9 @@
 #include "trace/chrome.h"
 
 #ifdef _WIN32
+#ifndef WIN32_LEAN_AND_MEAN
 #define WIN32_LEAN_AND_MEAN
+#endif
 #include <windows.h>
 
 static uint64_t steady_clock(void *context) {

@@ -2,30 +2,39 @@
 #ifndef EVENTBUS_DETAIL_COMPILER_H
 #define EVENTBUS_DETAIL_COMPILER_H
 
+// Clang has gcc's extensions even where it stands in for MSVC, and so does not claim to be gcc.
+#if defined(__GNUC__) || defined(__clang__)
+#define EB_DETAIL_GNU
+#elif defined(_MSC_VER) && (!defined(_MSVC_TRADITIONAL) || _MSVC_TRADITIONAL)
+#error "libeventbus needs MSVC's conforming preprocessor: compile with /Zc:preprocessor"
+#endif
+
 #ifdef __cplusplus
 #define EB_BEGIN_C extern "C" {
 #define EB_END_C }
 #define EB_DETAIL_ALIGNAS(bytes) alignas(bytes)
+#define EB_DETAIL_STATIC_ASSERT static_assert
 #else
 #define EB_BEGIN_C
 #define EB_END_C
 #define EB_DETAIL_ALIGNAS(bytes) _Alignas(bytes)
+#define EB_DETAIL_STATIC_ASSERT _Static_assert
 #endif
 
 // Windows links functions from a DLL without dllimport, so users need no flag for either library.
 #if defined(_WIN32) && defined(EB_BUILDING)
 #define EB_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#elif defined(EB_DETAIL_GNU) && !defined(_WIN32)
 #define EB_API __attribute__((visibility("default")))
 #else
 #define EB_API
 #endif
 
 // Without optimisation, inlined calls share no stack slots and frames grow threefold.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(EB_DETAIL_GNU) && defined(__OPTIMIZE__)
 #define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
 #define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
-#elif defined(__GNUC__)
+#elif defined(EB_DETAIL_GNU)
 #define EB_DETAIL_INLINE static inline __attribute__((unused))
 #define EB_DETAIL_OUTLINE static inline __attribute__((unused))
 #else
@@ -34,7 +43,7 @@
 #endif
 
 // The compiler inlines a shared function where it has one caller, and else mostly calls it.
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #define EB_DETAIL_SHARED static inline __attribute__((unused))
 #define EB_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -62,7 +71,7 @@
 EB_BEGIN_C
 #if defined(_WIN32)
 __declspec(selectany) char eb_detail_module = 0;
-#elif defined(__GNUC__)
+#elif defined(EB_DETAIL_GNU)
 extern __attribute__((weak, visibility("hidden"))) char eb_detail_module;
 char eb_detail_module = 0;
 #else
@@ -73,7 +82,7 @@ EB_END_C
 
 #if defined(__MINGW32__) && !defined(__clang__)
 #define EB_DETAIL_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
-#elif defined(__GNUC__)
+#elif defined(EB_DETAIL_GNU)
 #define EB_DETAIL_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #else
 #define EB_DETAIL_PRINTF(text, first)
@@ -87,7 +96,7 @@ EB_END_C
 #else
 #define EB_DETAIL_ALLOW_OVERRIDES _Pragma("GCC diagnostic ignored \"-Woverride-init\"")
 #endif
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #define EB_DETAIL_QUIET(type, ...)                                                                 \
     (__extension__({                                                                               \
         _Pragma("GCC diagnostic push")                                                             \

@@ -80,6 +80,44 @@
 #define EB_DETAIL_FILLER_0 ~, char eb_empty;
 #define EB_DETAIL_FILLER_17 EB_DETAIL_FILLER_0
 
+// Expands M(T, ...) if the name and the fields have the right shape, and else to one failed
+// assertion. Each fault is a list item that starts with a comma, so the first displaces M.
+#define EB_DETAIL_IF_SOUND(M, T, hooks, ...)                                                       \
+    EB_DETAIL_DECLARE(EB_DETAIL_SECOND(~EB_DETAIL_FAULTS(#T, __VA_ARGS__), M, ~), T,               \
+                      EB_DETAIL_OPEN hooks __VA_ARGS__)
+#define EB_DETAIL_DECLARE(M, ...) M(__VA_ARGS__)
+#define EB_DETAIL_FAULTS(...)                                                                      \
+    EB_DETAIL_FAULTS_OF(__VA_ARGS__, (~, ~), (~, ~), (~, ~), (~, ~), (~, ~), (~, ~), (~, ~),       \
+                        (~, ~), (~, ~), (~, ~), (~, ~), (~, ~), (~, ~), (~, ~), (~, ~), (~, ~), ~)
+// clang-format off
+#define EB_DETAIL_FAULTS_OF(T, name, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...)          \
+    EB_DETAIL_NAME_FAULT(T, name)                                                                  \
+    EB_DETAIL_FAULT(T, a) EB_DETAIL_FAULT(T, b) EB_DETAIL_FAULT(T, c) EB_DETAIL_FAULT(T, d)        \
+    EB_DETAIL_FAULT(T, e) EB_DETAIL_FAULT(T, f) EB_DETAIL_FAULT(T, g) EB_DETAIL_FAULT(T, h)        \
+    EB_DETAIL_FAULT(T, i) EB_DETAIL_FAULT(T, j) EB_DETAIL_FAULT(T, k) EB_DETAIL_FAULT(T, l)        \
+    EB_DETAIL_FAULT(T, m) EB_DETAIL_FAULT(T, n) EB_DETAIL_FAULT(T, o) EB_DETAIL_FAULT(T, p)
+// clang-format on
+
+// The name is missing if nothing, or a field, stands in its place. It may be in brackets itself.
+#define EB_DETAIL_NAME_FAULT(T, name)                                                              \
+    EB_DETAIL_IF_BRACKETS(EB_DETAIL_SECOND(EB_DETAIL_IN_BRACKETS name, name(), ~),                 \
+                          T ": write the type, then its name as a string, and then the fields")
+#define EB_DETAIL_IN_BRACKETS(...)                                                                 \
+    ~, EB_DETAIL_JOIN(EB_DETAIL_ITEMS_, EB_DETAIL_COUNT(__VA_ARGS__))(),
+#define EB_DETAIL_ITEMS_1() ()
+#define EB_DETAIL_ITEMS_2() ()
+
+// A field is faulty if it has no second item, or if more brackets follow its own.
+#define EB_DETAIL_FAULT(T, field)                                                                  \
+    EB_DETAIL_IF_BRACKETS(EB_DETAIL_SECOND(EB_DETAIL_OPEN field, (), ~),                           \
+                          T ": a field is (type, name) or (type, name, default), with no comma "   \
+                            "after the last. Found: " #field)                                      \
+    EB_DETAIL_IF_BRACKETS(EB_DETAIL_SKIP field, T ": a comma is missing in " #field)
+#define EB_DETAIL_IF_BRACKETS(tokens, message)                                                     \
+    EB_DETAIL_SECOND(EB_DETAIL_BRACKETS tokens, EB_DETAIL_SKIP, ~)(message)
+#define EB_DETAIL_BRACKETS(...) ~, EB_DETAIL_REFUSE,
+#define EB_DETAIL_REFUSE(message) , EB_DETAIL_STATIC_ASSERT(0, message) EB_DETAIL_SKIP,
+
 #ifdef __cplusplus
 #include <eventbus/detail/macros.hpp>
 #else
