@@ -1,7 +1,7 @@
 project(
   'eventbus',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: [
@@ -15,6 +15,7 @@ project(
 )
 
 cc = meson.get_compiler('c')
+fs = import('fs')
 pkgconfig = import('pkgconfig')
 
 subdir('src')
@@ -35,5 +36,10 @@ if cmocka.found()
   subdir('tests')
 endif
 if not meson.is_subproject()
+  run_target(
+    'amalgamation',
+    command: [amalgamate, '--into', meson.current_build_dir() / 'amalgamation'],
+  )
+  meson.add_dist_script(amalgamate)
   subdir('docs')
 endif
