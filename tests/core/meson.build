@@ -23,7 +23,11 @@ suite_args = []
 plugins = []
 
 if not windows
-  suites += ['console', 'reach']
+  suites += 'console'
+endif
+# It needs mprotect().
+if not windows and host_machine.system() != 'emscripten'
+  suites += 'reach'
 endif
 if not is_disabler(coroutine_dep)
   suites += ['fibers', 'stack']
