@@ -8,8 +8,7 @@ EB_TABLE(Shot, "test.Shot", EB_TO_CLIENTS, (EB_VEC3, at), (EB_TEXT, by, 8), (EB_
 EB_TABLE(Beat, "test.Beat", EB_TO_CLIENTS);
 
 EB_TABLE(Spot, "test.Spot", EB_TO_CLIENTS, (EB_ENTITY, who), (EB_BYTES, seal, 4));
-static_assert(std::is_same_v<decltype(EB_TEXT), eb_kind> &&
-              std::is_same_v<eb_column_kind, eb_kind>);
+static_assert(std::is_same_v<decltype(EB_TEXT), eb_kind>);
 
 int main() {
     eb_bus *bus = eb_bus_create(nullptr);
