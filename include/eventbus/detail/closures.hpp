@@ -143,30 +143,33 @@ bool is_null(const F &callable) {
     }
 }
 
+// The handler is called at once. If it throws, nobody gets its handle, so it is removed.
+template <class Add>
+EB_DETAIL_OUTLINE eb_observer catch_up(eb_bus *bus, Add add) {
+    struct Guard {
+        eb_subscription added;
+        ~Guard() { eb_subscription_reset(&added); }
+    } guard{};
+    relay(bus, [&] { return guard.added = eb_subscription_adopt(bus, add()), EB_OK; });
+    return eb_subscription_release(&guard.added);
+}
+
 // Keeps a handler, and has `add(&options)` register it.
 template <class G, class Add>
-eb_observer add_observer(eb_bus *bus, eb_address address, const char *event, G &&handler,
-                         eb_observer_options options, Add add) {
+EB_DETAIL_INLINE eb_observer add_observer(eb_bus *bus, eb_address address, const char *event,
+                                          G &&handler, const eb_observer_options &given, Add add) {
+    eb_observer_options options = given;
     if (!keep(bus, std::forward<G>(handler), options, event, address)) {
         return {};
     }
-    const auto add_or_discard = [&] {
+    const auto add_or_discard = [add, &options] {
         const eb_observer observer = add(&options);
         if (observer.id == 0) {
             discard(options);
         }
         return observer;
     };
-    if (!options.catch_up) {
-        return add_or_discard();
-    }
-    // The handler is called at once. If it throws, nobody gets its handle, so it is removed.
-    struct Guard {
-        eb_subscription added;
-        ~Guard() { eb_subscription_reset(&added); }
-    } guard{};
-    relay(bus, [&] { return guard.added = eb_subscription_adopt(bus, add_or_discard()), EB_OK; });
-    return eb_subscription_release(&guard.added);
+    return options.catch_up ? catch_up(bus, add_or_discard) : add_or_discard();
 }
 
 template <class T, class Context, class G>
@@ -181,7 +184,7 @@ eb_observer observe(eb_bus *bus, eb_address address, G &&handler,
     void (*const typed)(T *, eb_context *) = hear<F, T, Context>;
     const auto callback = is_null<F>(handler) ? nullptr : reinterpret_cast<eb_callback>(typed);
     return add_observer(bus, address, type->name, std::forward<G>(handler), options,
-                        [&](const eb_observer_options *kept) {
+                        [=](const eb_observer_options *kept) {
                             return eb_observe_typed(bus, address, type, callback, kept);
                         });
 }
