@@ -37,6 +37,7 @@ have() {
     lua-compat53-dev) echo '#if !__has_include(<lua5.1/compat-5.3.h>) && !__has_include(<compat-5.3.h>)
 #error
 #endif' | $cc -E - ;;
+    libentt-dev) pkg-config entt ;;
     love) command -v love ;;
     libsdl3-dev) pkg-config sdl3 ;;
     esac >/dev/null 2>&1
@@ -77,12 +78,13 @@ prepare() {
         [ ${#absent[@]} = 0 ] || say "Skipping the parts that need: ${absent[*]}"
     fi
     have libsdl3-dev || say "Skipping the SDL3 adapter and the arcade example: SDL3 was not found."
+    have libentt-dev || say "Skipping the towers example and the tests on EnTT: EnTT was not found."
     have love || say "Skipping the LÖVE example: love was not found."
 
     # Meson reads all of this once, so a change to any of it needs a new directory.
     local inputs
     inputs=$(
-        missing "${optional[@]}" libcmocka-dev libsdl3-dev
+        missing "${optional[@]}" libcmocka-dev libsdl3-dev libentt-dev
         printf '%s\n' "$root" "${CC-}" "${CXX-}" "${PKG_CONFIG_PATH-}" "${EVENTBUS_OPTIONS-}"
     )
     if [ "$inputs" != "$(cat "$build/inputs" 2>/dev/null)" ]; then

@@ -1,5 +1,5 @@
 // Checking what scripts pass in, and telling them what went wrong.
-#include "binding.h"
+#include "events.h"
 
 #include <limits.h>
 #include <stdarg.h>

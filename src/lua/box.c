@@ -3,7 +3,7 @@
 //
 // A type's hooks are told nothing but the event, so the event starts with what they need. Its
 // boxes come next, then its strings, and then the other fields.
-#include "binding.h"
+#include "events.h"
 
 typedef union slot {
     eb_lua_hook *box;

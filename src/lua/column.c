@@ -1,5 +1,5 @@
 // A column: one field of a batch of rows or events, read in place.
-#include "binding.h"
+#include "events.h"
 
 #include <eventbus/tables/table.h>
 

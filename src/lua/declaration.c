@@ -1,5 +1,5 @@
 // eventbus.event(): reading a script's declaration of a type.
-#include "binding.h"
+#include "events.h"
 
 #include <stdlib.h>
 

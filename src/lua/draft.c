@@ -1,5 +1,5 @@
 // Building an event from a script's arguments.
-#include "binding.h"
+#include "events.h"
 
 eb_address eb_lua_check_target(lua_State *L, int index) {
     const eb_address address = eb_lua_check_address(L, index);

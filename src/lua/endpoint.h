@@ -2,7 +2,7 @@
 #ifndef EB_LUA_ENDPOINT_H
 #define EB_LUA_ENDPOINT_H
 
-#include "binding.h"
+#include "events.h"
 
 #include <eventbus/tables.h>
 

@@ -1,5 +1,5 @@
 // Borrowed events. Each delivery gets a new one, so that a kept one can never alias a later event.
-#include "binding.h"
+#include "events.h"
 
 #include <eventbus/wires/events.h>
 

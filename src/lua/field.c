@@ -1,5 +1,5 @@
 // Fields as Lua values.
-#include "binding.h"
+#include "events.h"
 
 static _Noreturn void refuse(lua_State *L, const char *type_name, const eb_field *field,
                              int index) {

@@ -1,5 +1,5 @@
 // What scripts hold of an observer, a watcher or a timer.
-#include "binding.h"
+#include "events.h"
 
 static void remove_watcher(eb_lua_hook *hook) {
     eb_unwatch(hook->bus, (eb_watcher){hook->id});

@@ -1,5 +1,5 @@
 // What scripts register on a bus.
-#include "binding.h"
+#include "events.h"
 
 enum { FEWEST_BUCKETS = 16 };
 

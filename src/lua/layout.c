@@ -1,5 +1,5 @@
 // A bus's types as one state sees them: fields found by the identity of their names.
-#include "binding.h"
+#include "events.h"
 
 #include <eventbus/wires/events.h>
 

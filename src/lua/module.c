@@ -1,5 +1,5 @@
 // The module's table, and the life of a link between a state and a bus.
-#include "binding.h"
+#include "events.h"
 
 #include <eventbus/tables.h>
 

@@ -1,5 +1,5 @@
 // Observers and entities.
-#include "binding.h"
+#include "events.h"
 
 #include <inttypes.h>
 #include <stdio.h>

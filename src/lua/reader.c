@@ -1,5 +1,5 @@
 // Readers: a type's events as columns.
-#include "binding.h"
+#include "events.h"
 
 // Its user values are its bus, a table of its columns, and the column of its targets.
 typedef struct reader {

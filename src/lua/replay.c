@@ -1,6 +1,6 @@
 // Recording and replaying. A recording waits in memory until the script takes it, so that no script
 // runs inside the bus's output.
-#include "binding.h"
+#include "events.h"
 
 #include <eventbus/replay.h>
 

@@ -1,5 +1,5 @@
 // Saving a bus as a string, and loading one.
-#include "binding.h"
+#include "events.h"
 
 #include <stdlib.h>
 

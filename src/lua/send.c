@@ -1,5 +1,5 @@
 // The methods that send an event, now or through the queue, and those that retain one.
-#include "binding.h"
+#include "events.h"
 
 enum { ADDRESS = 2, TYPE, FIELDS };
 

@@ -1,5 +1,5 @@
 // Timers and clocks.
-#include "binding.h"
+#include "events.h"
 
 unsigned eb_lua_check_clock(lua_State *L, int index) {
     const size_t clock = lua_isnoneornil(L, index) ? 0 : eb_lua_check_count(L, index);

@@ -1,5 +1,5 @@
 // How declarations and names bind to the types that a bus knows.
-#include "binding.h"
+#include "events.h"
 
 static bool is_numeric(eb_kind kind) {
     return (kind >= EB_KIND_I8 && kind <= EB_KIND_F64) || kind == EB_KIND_ENTITY;

@@ -1,7 +1,7 @@
 // An eb_value as a Lua value, and the constants that name kinds.
 //
 // A vector or a colour cannot be changed. If it could, `event.at.x = 1` would change only a copy.
-#include "binding.h"
+#include "events.h"
 
 #include <float.h>
 

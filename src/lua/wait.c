@@ -1,5 +1,5 @@
 // Coroutines that wait for an event or a time, and callbacks that run as coroutines.
-#include "binding.h"
+#include "events.h"
 
 // A parked coroutine. An observer, a timer or both hold it, and it holds its thread and its bus.
 typedef struct eb_lua_wait {

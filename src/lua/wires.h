@@ -2,7 +2,7 @@
 #ifndef EB_LUA_WIRES_H
 #define EB_LUA_WIRES_H
 
-#include "binding.h"
+#include "events.h"
 
 #include <eventbus/wires.h>
 
