@@ -93,7 +93,7 @@ EB_APART static bool see_any_send(eb_bus *bus, eb_way way, eb_address address, c
                                   const void *event) {
     eb_frames *self = frames_of(bus);
     const uint64_t key = eb_type_key(type);
-    if (key == 0 || event == NULL || address == EB_ANY) {
+    if (type == NULL || key == 0 || event == NULL || address == EB_ANY) {
         return true;
     }
     const traits *found = eb_map_find(&self->traits, key);
