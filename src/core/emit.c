@@ -77,8 +77,8 @@ EB_APART static eb_status send_monitored(eb_bus *bus, eb_address address, const 
 
 EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *type,
                                 const void *event, bool copied) {
-    if (bus != NULL && EB_UNLIKELY(bus->monitor != NULL)) {
-        return send_monitored(bus, address, type, event, copied);
+    if (EB_UNLIKELY(bus == NULL || bus->monitor != NULL)) {
+        return bus != NULL ? send_monitored(bus, address, type, event, copied) : eb_check_bus(bus);
     }
     eb_lane *lane = NULL;
     eb_seat seat = {0};
@@ -149,8 +149,8 @@ eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, voi
     if (bus != NULL && bus->front.knows_deaths && eb_is_dead(bus, target)) {
         return refuse_dead(bus, target, type);
     }
-    if (bus != NULL && !eb_monitor_passes(bus, EB_BY_BUBBLE, target, type, event)) {
-        return EB_OK;
+    if (bus == NULL || !eb_monitor_passes(bus, EB_BY_BUBBLE, target, type, event)) {
+        return bus != NULL ? EB_OK : eb_check_bus(bus);
     }
     eb_route route = {.target = target};
     eb_status status = eb_channel_send(bus, target, type, event, EB_IF_OBSERVED, &route.channel);
