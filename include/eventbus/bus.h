@@ -11,7 +11,11 @@ EB_BEGIN_C
 #define EB_DEFAULT_MAX_DEPTH 1024
 
 /// How much stack nested deliveries may take, unless the bus is given a cap of either kind.
+#ifndef __wasm__
 #define EB_DEFAULT_MAX_STACK ((size_t)384 * 1024)
+#else // Emscripten gives a program 64 KB, and the engine's own stack runs out early too.
+#define EB_DEFAULT_MAX_STACK ((size_t)32 * 1024)
+#endif
 
 /// One diagnostic. Its strings live until the log hook returns.
 typedef struct eb_log_entry {

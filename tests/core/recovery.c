@@ -185,4 +185,7 @@ static const stage_case tests[] = {
     stage_test(watchers_and_timers_are_recovered_too),
 };
 
-STAGE_SUITE(recovery, tests, &(eb_bus_desc){.free_entity = free_entity}, STAGE_TOP_LEVEL);
+// 100 bubbles take more stack than a bus allows by default in WebAssembly.
+static const eb_bus_desc roomy = {.free_entity = free_entity, .max_stack = 1 << 19};
+
+STAGE_SUITE(recovery, tests, &roomy, STAGE_TOP_LEVEL);

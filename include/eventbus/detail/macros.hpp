@@ -116,7 +116,7 @@ constexpr void table_named() noexcept {}
                                     _Pragma("GCC diagnostic ignored \"-Wpragmas\"")                \
                                     _Pragma("GCC diagnostic ignored \"-Wc++20-extensions\"")
 #endif
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #define EB_DETAIL_LIKE_C(...)                                                                      \
     _Pragma("GCC diagnostic push")                                                                 \
     EB_DETAIL_ALLOW_DESIGNATORS                                                                    \
