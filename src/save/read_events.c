@@ -263,11 +263,13 @@ eb_parcel *eb_loaded_parcel(eb_loader *self, eb_loaded loaded) {
     }
     const eb_type *type = loaded.channel->type;
     eb_parcel *parcel = NULL;
+    eb_seal(self->bus); // The loader holds channels, which a hook could have forgotten.
     const eb_status status =
         eb_parcel_make(self->bus, loaded.channel, type, loaded.event, EB_RELOCATE, &parcel);
     if (type->drop != NULL && (parcel == NULL || type->move != NULL)) {
         type->drop(loaded.event);
     }
+    eb_unseal(self->bus);
     if (status == EB_ERR_LIMIT) {
         eb_loader_damaged(self, "an event is too large");
     } else if (status != EB_OK) {

@@ -60,5 +60,6 @@ void eb_refuse_bus(eb_bus *bus) {
         return;
     }
     eb_log(bus, EB_ERR_BUSY, NULL, EB_WORLD,
-           "an allocator or a trace hook cannot change the bus; post to an inbox instead");
+           "an allocator, a trace hook or the hook of an event that is being loaded cannot change "
+           "the bus; post to an inbox instead");
 }

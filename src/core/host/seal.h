@@ -1,5 +1,6 @@
-// An allocator and a tracer are called in the middle of the bus's work, when it cannot take another
-// call. The bus is sealed meanwhile, and refuses every call that would change it.
+// An allocator, a tracer and the hooks of an event that is being loaded are called in the middle of
+// the bus's work, when it cannot take another call. The bus is sealed meanwhile, and refuses every
+// call that would change it.
 #ifndef EB_CORE_HOST_SEAL_H
 #define EB_CORE_HOST_SEAL_H
 
