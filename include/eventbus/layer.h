@@ -50,6 +50,7 @@ typedef struct eb_layer {
     /// this hook, tracing costs nothing.
     void (*trace)(void *state, const eb_trace *trace);
     /// An entity has been removed, and the hooks of what it had have run. The host is told next.
+    /// This also follows each eb_despawn() of an entity that is dead already.
     void (*despawned)(void *state, eb_address entity);
     /// Some work in flight has been given up, by any of the calls in fiber.h.
     void (*recover)(void *state);

@@ -26,9 +26,16 @@ EB_DETAIL_INLINE void unlink_entity(eb_bus *bus, eb_address entity) {
     }
 }
 
-// The queue comes last, so that it also loses what the hooks sent to the entity.
-static void remove_entity(eb_bus *bus, eb_address entity) {
-    if (bus->despawns_followed) {
+static bool has_anything(const eb_bus *bus, eb_address entity) {
+    return eb_first_head(bus, entity) != 0 || eb_map_find(&bus->rings[EB_OWNER], entity) != NULL ||
+           eb_map_find(&bus->rings[EB_TARGET], entity) != NULL;
+}
+
+// The queue comes last, so that it also loses what the hooks sent to the entity. A dead one that
+// has nothing may have been removed before, and the layers' first hook is not to count it again.
+static void remove_entity(eb_bus *bus, eb_address entity, bool whole) {
+    bus->deaths.removals += whole;
+    if (bus->despawns_followed && (whole || has_anything(bus, entity))) {
         eb_layers_despawn(bus, entity);
     }
     unlink_entity(bus, entity);
@@ -61,8 +68,7 @@ static void finish_removal(eb_bus *bus, eb_cascade *self) {
     const uint32_t number = self->current;
     bus->restricted += eb_death_at(bus, number)->life != EB_REMOVING;
     eb_death_at(bus, number)->life = EB_REMOVING;
-    bus->deaths.removals += self->whole;
-    remove_entity(bus, entity_of(bus, number));
+    remove_entity(bus, entity_of(bus, number), self->whole);
     bus->restricted--;
     self->current = 0;
     if (bus->desc.free_entity != NULL && self->whole) {
@@ -235,11 +241,6 @@ void eb_check_freed(eb_bus *bus, bool is_update) {
     bus->deaths.freed_checked = freed->count;
 }
 
-static bool has_anything(const eb_bus *bus, eb_address entity) {
-    return eb_first_head(bus, entity) != 0 || eb_map_find(&bus->rings[EB_OWNER], entity) != NULL ||
-           eb_map_find(&bus->rings[EB_TARGET], entity) != NULL;
-}
-
 // Whether the entity has ended, or is about to. An address that is gone shows that it has a new
 // entity by having something again.
 static bool has_ended(const eb_bus *bus, eb_address entity) {
@@ -254,7 +255,7 @@ static bool has_ended(const eb_bus *bus, eb_address entity) {
 
 EB_COLD static eb_status despawn_without_memory(eb_bus *bus, eb_address entity, bool dead) {
     eb_hook_begin(bus);
-    remove_entity(bus, entity);
+    remove_entity(bus, entity, !dead);
     if (!dead && bus->desc.free_entity != NULL) {
         call_free_entity(bus, entity);
     }
@@ -356,8 +357,9 @@ eb_status eb_set_permanent(eb_bus *bus, eb_address address, bool permanent) {
     }
     const uint32_t number = permanent ? eb_death_of(bus, address) : 0;
     if (number != 0 && eb_death_at(bus, number)->life != EB_LIVING &&
-        eb_death_at(bus, number)->life != EB_GONE) {
-        return eb_log(bus, EB_DEAD, NULL, address, "a despawned entity cannot become permanent");
+        eb_death_at(bus, number)->life < EB_FREED) {
+        return eb_log(bus, EB_DEAD, NULL, address,
+                      "an entity cannot become permanent in its despawn");
     }
     void *record = eb_map_find(&bus->deaths.permanent, address);
     if (record != NULL && !permanent) {

@@ -195,6 +195,19 @@ static void a_despawn_of_a_deleted_entity_keeps_its_events_from_the_next_one(eb_
     assert_int_equal(eb_bus_stats(bus).dropped, 2);
 }
 
+static void note_despawn(void *state, eb_address entity) {
+    (void)state;
+    note("layer%d", (int)entity);
+}
+
+static void a_layer_counts_an_entity_once_however_often_it_is_despawned(eb_bus *bus) {
+    static const eb_layer census = {.despawn = note_despawn};
+    eb_attach(bus, &census, NULL);
+    assert_ok(eb_despawn(bus, 1));
+    assert_status(eb_despawn(bus, 1), EB_DEAD);
+    assert_journal("layer1 free1");
+}
+
 static void delete_it(eb_on_despawn *event, eb_context *ctx) {
     (void)ctx;
     world.deleted[event->entity] = true;
@@ -321,6 +334,7 @@ static const stage_case tests[] = {
     stage_test(what_the_host_deleted_unannounced_loses_what_it_had_in_silence),
     stage_test(a_watcher_sends_nothing_to_an_entity_that_the_host_has_deleted),
     stage_test(a_despawn_of_a_deleted_entity_keeps_its_events_from_the_next_one),
+    stage_test(a_layer_counts_an_entity_once_however_often_it_is_despawned),
     stage_test(the_host_is_not_told_to_free_what_it_has_deleted_meanwhile),
     stage_test(a_later_despawn_takes_its_turn_in_the_queue),
     stage_test(a_timer_gives_an_entity_a_time_to_live),
