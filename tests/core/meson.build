@@ -25,8 +25,8 @@ plugins = []
 if not windows
   suites += 'console'
 endif
-# It needs mprotect().
-if not windows and host_machine.system() != 'emscripten'
+# It needs mprotect(), which an emulator makes slow.
+if not windows and not meson.is_cross_build()
   suites += 'reach'
 endif
 if not is_disabler(coroutine_dep)

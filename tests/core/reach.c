@@ -161,12 +161,12 @@ static void asking_for_queued_events_does_not_walk_the_dropped_again(eb_bus *bus
 
 static void forgetting_a_type_does_not_walk_the_others(eb_bus *bus) {
     bus = open_bus();
-    for (int i = 0; i < MANY / 10; i++) {
+    for (int i = 0; i < MANY; i++) {
         char name[16];
         snprintf(name, sizeof name, "type%d", i);
         eb_observe_raw(bus, 1, eb_declare_fields(bus, name, NULL, 0), ignore, NULL);
     }
-    assert_touches_few_pages(eb_forget_type(bus, "type1000"));
+    assert_touches_few_pages(eb_forget_type(bus, "type10000"));
     close_bus(bus);
 }
 

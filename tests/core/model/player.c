@@ -209,10 +209,15 @@ static eb_status load(void) {
         return EB_ERR_NOT_FOUND;
     }
     // A hook may save again meanwhile.
-    static char bytes[1 << 22];
-    script_expect(saved.size <= sizeof bytes, "room for a save");
-    const size_t size = saved.size <= sizeof bytes ? saved.size : 0;
-    return eb_load(host.bus, memcpy(bytes, saved.bytes, size), size, NULL);
+    eb_buffer loading = saved;
+    saved = (eb_buffer){0};
+    const eb_status status = eb_load(host.bus, loading.bytes, loading.size, NULL);
+    if (saved.size == 0) {
+        saved = loading;
+    } else {
+        eb_buffer_free(&loading);
+    }
+    return status;
 }
 
 // Whether the operation is one of those that give nothing.
@@ -347,7 +352,22 @@ static int64_t apply(const model_op *op) {
     return result;
 }
 
+// A descriptor's first use takes a longer way, with more calls of hooks. Without this, a seed would
+// not play alone as it does after others.
+static void use_each_descriptor(void) {
+    eb_bus *bus = eb_bus_create(NULL);
+    for (model_type type = TYPE_PLAIN; type < TYPE_COUNT; type++) {
+        eb_declare(bus, type_for(type));
+    }
+    eb_emit(bus, 1, Plain);
+    eb_spawn(bus, 1);
+    eb_despawn_later(bus, 1);
+    eb_dispatch_queued(bus);
+    eb_bus_destroy(bus);
+}
+
 static void open_bus(model_setup given) {
+    use_each_descriptor();
     setup = given;
     owned_copies = 0;
     memset(registrations, 0, sizeof registrations);

@@ -130,14 +130,10 @@ static void play_op(model_op op) {
     if (!prepare(&op)) {
         return;
     }
-    // A jump out of a hook would lose the event that a load is building. An entity that a hook ends
-    // is one that the host has failed to bring back.
-    const bool calm = script_calm(script.calm || (op.verb == DO_LOAD && dice.style.world.deletes));
     const model_hook within = script.fiber->within;
-    script.fiber->within = op.verb == DO_LOAD ? HOOK_BRIEF : within;
+    script.fiber->within = op.verb == DO_LOAD ? HOOK_SEALED : within;
     const int64_t result = apply(&op);
     script.fiber->within = within;
-    script_calm(calm);
     script.returned[op.serial] = true;
     script.awaited[op.serial] += registers(op.verb) && op.destroy && result != 0;
     if (op.verb == DO_DESPAWN && (result == EB_OK || result == EB_DEFERRED)) {
