@@ -86,9 +86,14 @@ public:
     }
 
     /// Starts a frame. See eb_endpoint_advance().
-    eb_status advance(double seconds) noexcept { return eb_endpoint_advance(get(), seconds); }
+    eb_status advance(double seconds) noexcept {
+        return detail::collecting(eb_endpoint_bus(get()),
+                                  [&] { return eb_endpoint_advance(get(), seconds); });
+    }
     /// Sends what has been pushed. See eb_endpoint_flush().
-    eb_status flush() noexcept { return eb_endpoint_flush(get()); }
+    eb_status flush() noexcept {
+        return detail::collecting(eb_endpoint_bus(get()), [&] { return eb_endpoint_flush(get()); });
+    }
     /// Ends a client's connection, or all of a server's. See eb_disconnect().
     void disconnect(const char *message = nullptr) noexcept { eb_disconnect(get(), message); }
     /// The frame's number. See eb_endpoint_frame().

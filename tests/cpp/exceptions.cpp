@@ -4,6 +4,11 @@
 #include "common.hpp"
 #include "from_c.h"
 
+#ifdef __linux__
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
+
 namespace {
 
 // The text of the exception that `call` throws.
@@ -129,6 +134,55 @@ void any_allocation_may_fail_on_its_way(void **) {
     assert_true(fixture_sweep(nullptr, throw_in_a_nested_delivery) > 3);
 }
 
+// A layer's turn comes while the update's own catcher is set.
+void an_emit_in_a_layers_turn_leaves_the_update_its_exceptions(void **state) {
+    eb::Bus bus = bus_of(state);
+    eb_layer layer{};
+    layer.update = [](void *self, double) { return static_cast<eb::Bus *>(self)->emit(Damaged{}); };
+    eb_attach(bus.get(), &layer, &bus);
+    bus.observe<Damaged>(EB_WORLD, [] {});
+    bus.observe<Paused>(EB_WORLD, [] { throw std::exception(); });
+    int caught = 0;
+    for (int frame = 0; frame < 2; frame++) {
+        bus.enqueue(Paused{});
+        try {
+            bus.update(0);
+        } catch (const std::exception &) {
+            caught++;
+        }
+    }
+    eb_detach(bus.get(), &layer, &bus);
+    assert_int_equal(caught, 2);
+}
+
+void a_c_callback_that_throws_ends_the_program_with_a_message(void **state) {
+#ifdef __linux__
+    static const fixture *watched;
+    watched = fixture_of(state);
+    const pid_t child = fork();
+    if (child == 0) {
+        std::set_terminate(
+            [] { _exit(strstr(watched->log, "given to the C API") != nullptr ? 7 : 1); });
+        eb::Bus bus = bus_of(state);
+        eb_observe_raw(
+            bus.get(), 7, eb::type_of<Paused>(),
+            [](void *, eb_context *) { throw std::exception(); }, nullptr);
+        try {
+            bus.emit(7, Paused{});
+        } catch (const std::exception &) {
+            _exit(2);
+        }
+        _exit(3);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    assert_int_equal(WEXITSTATUS(status), 7);
+#else
+    static_cast<void>(state);
+    skip();
+#endif
+}
+
 void a_handler_that_throws_as_it_catches_up_is_removed(void **state) {
     eb::Bus bus = bus_of(state);
     bus.retain(Paused{});
@@ -146,6 +200,8 @@ void a_handler_that_throws_as_it_catches_up_is_removed(void **state) {
 
 int run_exceptions_tests() {
     const CMUnitTest tests[] = {
+        fixture_test(an_emit_in_a_layers_turn_leaves_the_update_its_exceptions),
+        fixture_test(a_c_callback_that_throws_ends_the_program_with_a_message),
         fixture_test(a_handler_that_throws_as_it_catches_up_is_removed),
         fixture_test(it_ends_the_delivery_and_reaches_the_emitter),
         fixture_test(it_passes_through_nested_emits_until_it_is_caught),

@@ -132,12 +132,29 @@ void a_hook_may_destroy_its_endpoints_owner(void **state) {
             return 0;
         }));
     client.connect(server);
-    exchange({&client});
-    server.advance(0);
+    client.flush();
     assert_string_equal(said.c_str(), long_text);
     assert_int_equal(token.use_count(), 2);
     bus.update(0);
     assert_int_equal(token.use_count(), 1);
+}
+
+void a_hook_may_destroy_the_bus_too(void **) {
+    struct Match {
+        eb::Bus bus;
+        eb::Server server;
+        eb::Client client{bus};
+    };
+    auto match = std::make_unique<Match>();
+    const auto token = std::make_shared<int>();
+    match->server =
+        eb::Server(match->bus, eb::EndpointOptions().admit([&match, token](eb_applicant &) {
+            match.reset();
+            return 0;
+        }));
+    match->client.connect(match->server);
+    match->client.flush();
+    assert_true(match == nullptr && token.use_count() == 1);
 }
 
 void rows_cross_a_socket_that_may_outlive_its_endpoint(void **state) {
@@ -177,6 +194,7 @@ int run_tables_tests() {
         fixture_test(a_server_admits_by_token_and_picks_recipients),
         fixture_test(an_endpoint_is_owned_or_borrowed_and_may_outlive_the_bus),
         fixture_test(a_hook_may_destroy_its_endpoints_owner),
+        cmocka_unit_test(a_hook_may_destroy_the_bus_too),
         fixture_test(rows_cross_a_socket_that_may_outlive_its_endpoint),
     };
     return cmocka_run_group_tests_name("tables", tests, nullptr, nullptr);

@@ -20,7 +20,7 @@
 #endif
 
 // Each module has its own. GCC never unloads a plugin that exports an inline variable.
-#if defined(__GNUC__) && !defined(_WIN32)
+#if defined(EB_DETAIL_GNU) && !defined(_WIN32)
 #define EB_DETAIL_PER_MODULE __attribute__((visibility("hidden")))
 #else
 #define EB_DETAIL_PER_MODULE
@@ -91,7 +91,7 @@ struct CopyingMember {
 template <class Member, size_t>
 using Repeated = Member;
 
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wmissing-braces"
@@ -111,7 +111,7 @@ auto takes_more(std::index_sequence<i...>)
 template <class T>
 std::false_type takes_more(...);
 
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #pragma GCC diagnostic pop
 #endif
 
@@ -157,6 +157,7 @@ constexpr bool is_among(std::string_view name, std::initializer_list<std::string
     return false;
 }
 
+// NOLINTBEGIN(bugprone-branch-clone): a type that one test settles may not compile in the next.
 template <Copies least, class T, class... Outer>
 constexpr bool copies() noexcept {
     if constexpr ((std::is_same_v<T, Outer> || ...) ||
@@ -179,6 +180,7 @@ constexpr bool copies() noexcept {
         return least == Copies::maybe;
     }
 }
+// NOLINTEND(bugprone-branch-clone)
 
 } // namespace eb::detail
 

@@ -13,7 +13,7 @@
 #include <exception>
 
 // For the members and lambdas on the inline path, which cannot be static.
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #define EB_DETAIL_FLAT __attribute__((always_inline))
 #else
 #define EB_DETAIL_FLAT
@@ -31,31 +31,42 @@ EB_DETAIL_INLINE auto collecting(eb_bus *bus, Call call) {
     return call();
 }
 
-// A call that goes to the library, where it may do anything.
-struct Apart {
-    eb_bus *bus;
+// The two ways to set a catcher for a call, and to clear up after it. This one suits any call.
+class Apart {
+public:
+    Apart(eb_bus *bus, eb_catcher *catcher) noexcept
+        : bus_(bus), outer_(eb_swap_catcher(bus, catcher)) {}
+    void end() const noexcept {
+        eb_swap_catcher(bus_, outer_);
+        eb_bus_collect(bus_);
+    }
 
-    explicit Apart(eb_bus *on) noexcept : bus(on) {}
-    eb_catcher *swap(eb_catcher *catcher) const noexcept { return eb_swap_catcher(bus, catcher); }
-    void collect() const noexcept { eb_bus_collect(bus); }
+private:
+    eb_bus *bus_;
+    eb_catcher *outer_;
 };
 
-// One delivery, on a bus that is there. Destroying the bus pins it, which takes its trip out of
-// the chain.
-struct Inline {
-    eb_bus *bus;
-    const eb_trip *trip;
-
-    EB_DETAIL_FLAT explicit Inline(eb_bus *on) noexcept
-        : bus(on), trip(eb_detail_front(on)->next) {}
-    EB_DETAIL_FLAT eb_catcher *swap(eb_catcher *catcher) const noexcept {
-        return eb_detail_swap_catcher(bus, catcher);
+// This one suits one delivery. Destroying the bus pins that, which takes its trip out of the chain.
+class Inline {
+public:
+    EB_DETAIL_FLAT static bool suits(eb_bus *bus) noexcept {
+        return EB_DETAIL_LIKELY(bus != nullptr && eb_detail_front(bus)->next->catcher == nullptr);
     }
-    EB_DETAIL_FLAT void collect() const noexcept {
-        if (EB_DETAIL_UNLIKELY(eb_detail_front(bus)->next != trip)) {
-            eb_bus_collect(bus);
+    EB_DETAIL_FLAT Inline(eb_bus *bus, eb_catcher *catcher) noexcept
+        : bus_(bus), trip_(eb_detail_front(bus)->next) {
+        trip_->catcher = catcher;
+    }
+    EB_DETAIL_FLAT void end() const noexcept {
+        eb_trip *next = eb_detail_front(bus_)->next;
+        next->catcher = nullptr;
+        if (EB_DETAIL_UNLIKELY(next != trip_)) {
+            eb_bus_collect(bus_);
         }
     }
+
+private:
+    eb_bus *bus_;
+    eb_trip *trip_;
 };
 
 #ifdef EB_DETAIL_EXCEPTIONS
@@ -89,18 +100,16 @@ struct Catcher {
 // Makes `call`, which calls the bus, and throws the first exception of the callbacks that it ran.
 template <class Way = Apart, class Call>
 EB_DETAIL_INLINE eb_status relay(eb_bus *bus, Call call) {
-    const Way way(bus);
     Catcher catcher;
     catcher.base.binding = Catcher::empty;
-    eb_catcher *outer = way.swap(&catcher.base);
+    const Way way(bus, &catcher.base);
     eb_status status = EB_OK;
     try {
         status = call();
     } catch (...) {
         give_up(bus);
     }
-    way.swap(outer);
-    way.collect();
+    way.end();
     if (EB_DETAIL_UNLIKELY(catcher.base.binding != Catcher::empty)) {
         rethrow(catcher);
     }
@@ -178,9 +187,9 @@ void attempt(Call call, Fail) {
 
 template <class Way = Apart, class Call>
 EB_DETAIL_INLINE eb_status relay(eb_bus *bus, Call call) {
-    const Way way(bus);
+    const Way way(bus, nullptr);
     const eb_status status = call();
-    way.collect();
+    way.end();
     return status;
 }
 

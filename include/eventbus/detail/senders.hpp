@@ -14,10 +14,15 @@ namespace eb::detail {
 template <class T>
 using IfRvalue = std::enable_if_t<!std::is_reference_v<T> && !std::is_const_v<T>>;
 
+EB_DETAIL_OUTLINE eb_status send_apart(eb_bus *bus, eb_address address, const eb_type *type,
+                                       void *event) {
+    return relay(bus, [&] { return eb_deliver_raw(bus, address, type, event); });
+}
+
 template <class T>
 EB_DETAIL_SHARED eb_status send(eb_bus *bus, eb_address address, T *event) {
-    if (EB_DETAIL_UNLIKELY(bus == nullptr)) {
-        return eb_deliver_raw(bus, address, describe<T>(), event);
+    if (!Inline::suits(bus)) {
+        return send_apart(bus, address, describe<T>(), event);
     }
     return relay<Inline>(bus, [&]() EB_DETAIL_FLAT {
         return eb_detail_send(bus, address, event, describe<T>(), EB_TO_DELIVER, invoke<T>);
@@ -44,7 +49,7 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
         return eb_detail_is_dead(bus, address) ? EB_DEAD : EB_OK;
     }
     Held event(source);
-    if (step != EB_STEP_GO || !plain) {
+    if (step != EB_STEP_GO || !plain || !Inline::suits(bus)) {
         return send(bus, address, std::addressof(event));
     }
     return relay<Inline>(bus, [&]() EB_DETAIL_FLAT {

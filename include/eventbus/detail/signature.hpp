@@ -11,7 +11,7 @@ namespace eb::detail {
 
 template <class T>
 constexpr const char *mention() noexcept {
-#if defined(__GNUC__) || defined(__clang__)
+#if defined(EB_DETAIL_GNU)
     return __PRETTY_FUNCTION__;
 #else
     return __FUNCSIG__;

@@ -140,7 +140,7 @@ make_type(const char *name, const char *spelling, const eb_field (&fields)[count
 
 // clang-format off
 // offsetof needs only that the member is not in a virtual base, and compilers refuse that case.
-#if defined(__GNUC__)
+#if defined(EB_DETAIL_GNU)
 #define EB_DETAIL_ANY_LAYOUT(...)                                                                  \
     _Pragma("GCC diagnostic push")                                                                 \
     _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")                                       \
