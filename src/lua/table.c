@@ -297,7 +297,9 @@ static void declare(lua_State *L, eb_lua_endpoint *endpoint, const char *name) {
                      "eventbus.TO_SERVER or eventbus.TO_CLIENTS");
     luaL_checktype(L, FIELDS, LUA_TTABLE);
     eb_column columns[EB_MAX_COLUMNS];
-    eb_table desc = {.name = name, .direction = (eb_direction)direction, .columns = columns};
+    eb_table desc = {.name = name,
+                     .direction = direction == EB_TO_SERVER ? EB_TO_SERVER : EB_TO_CLIENTS,
+                     .columns = columns};
     const int key = lua_gettop(L) + 1;
     for (lua_pushnil(L); lua_next(L, FIELDS); lua_settop(L, key), desc.column_count++) {
         if (desc.column_count == EB_MAX_COLUMNS) {
