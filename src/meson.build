@@ -62,7 +62,7 @@ if get_option('amalgamated')
   # It has every header's guard, so those add nothing afterwards. It comes before any file's own
   # request for POSIX.
   core_header = amalgamation[1]
-  public_args += ['-D_POSIX_C_SOURCE=200809L', '-include', core_header.full_path()]
+  public_args += ['-D_POSIX_C_SOURCE=200809L', '-D_DEFAULT_SOURCE', '-include', core_header.full_path()]
 endif
 
 libeventbus = library(

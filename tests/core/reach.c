@@ -1,6 +1,6 @@
 // What a call costs, counted in the pages of the bus's memory that it touches. A call that walks
 // unrelated state touches hundreds, on a machine of any speed.
-#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl*): for MAP_ANONYMOUS.
+#define _DEFAULT_SOURCE 1 // NOLINT(bugprone-reserved-identifier,cert-dcl*): for MAP_ANONYMOUS.
 #include "families.h"
 #include "support/stage.h"
 
