@@ -53,7 +53,7 @@ typedef struct eb_timer_record {
 
 // A timer's entry in the queue. A small event follows it.
 typedef struct eb_queued_firing {
-    eb_reference reference; // The handle is the timer's id.
+    _Alignas(EB_QUEUED_ALIGNMENT) eb_reference reference; // The handle is the timer's id.
     uint32_t number;
     uint32_t epoch;
     uint64_t tick; // When it was due. Once it has left the queue, how late it was.
