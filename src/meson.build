@@ -100,7 +100,7 @@ foreach adapter : adapters
   if built
     libraries += get_variable('libeventbus_' + adapter)
   else
-    absent_headers += adapter + '.h'
+    absent_headers += [adapter + '.h', adapter + '.hpp']
     absent_folders += adapter
   endif
   summary(adapter, built, bool_yn: true, section: 'Adapters')
