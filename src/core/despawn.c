@@ -225,7 +225,8 @@ void eb_check_freed(eb_bus *bus, bool is_update) {
         const uint32_t number = eb_death_pop(bus, freed, EB_MEMORY);
         eb_death *death = eb_death_at(bus, number);
         const bool lingers = death->life == EB_FREED && alive;
-        if (lingers && (death->updates += is_update) < MOST_UPDATES_TO_DELETE) {
+        death->updates += is_update;
+        if (lingers && death->updates < MOST_UPDATES_TO_DELETE) {
             eb_death_push(bus, freed, EB_MEMORY, number);
             continue;
         }
