@@ -33,6 +33,7 @@ static void move_busy(void *to, void *from) {
 
 static void drop_busy(void *event) {
     copies -= ((Busy *)event)->number == 7;
+    ((Busy *)event)->number = 0;
 }
 
 static const eb_type busy = {.name = "test.Busy",
@@ -170,6 +171,20 @@ static void a_hook_that_stores_an_event_may_remove_its_type_or_its_target(eb_bus
     in_every_place(bus, forget, at_most_one_arrives);
     in_every_place(bus, clear, at_most_one_arrives);
     in_every_place(bus, despawn, at_most_one_arrives);
+}
+
+static void dispatch(eb_bus *bus) {
+    eb_dispatch_queued(bus);
+}
+
+static void a_timers_event_outlasts_a_copy_hook_that_delivers_its_last_firing(eb_bus *bus) {
+    busy_heard = 0;
+    eb_observe_name(bus, 1, busy.name, count_busy, NULL);
+    eb_enqueue_after_raw(bus, 1, 1, &busy, &(Busy){7}, &(eb_timer_options){.count = 2});
+    meddle = dispatch;
+    eb_update(bus, 2);
+    assert_int_equal(busy_heard, 2);
+    assert_int_equal(copies, 0);
 }
 
 static void destroy(eb_bus *bus) {
@@ -355,6 +370,7 @@ static const stage_case tests[] = {
     stage_test(a_hook_that_stores_an_event_may_fill_or_dispatch_the_queue),
     stage_test(a_hook_that_stores_an_event_may_remove_its_type_or_its_target),
     stage_test(a_hook_that_stores_an_event_cannot_destroy_the_bus),
+    stage_test(a_timers_event_outlasts_a_copy_hook_that_delivers_its_last_firing),
     stage_test(an_allocator_can_only_post),
     stage_test(a_trace_hook_can_only_post),
     stage_test(a_copy_of_a_context_works_until_its_observer_returns),

@@ -85,10 +85,8 @@ static void renew_hooks(const eb_bus *bus, eb_parcel *parcel) {
 }
 
 eb_parcel *eb_parcel_send(eb_tenure *tenure) {
-    eb_parcel *sent = tenure->parcel;
-    tenure->parcel = NULL;
-    sent->sender = eb_tenure_enter(tenure);
-    return sent;
+    tenure->parcel->sender = eb_tenure_enter(tenure);
+    return tenure->parcel;
 }
 
 eb_parcel *eb_parcel_repeat(eb_bus *bus, eb_tenure *tenure) {
@@ -121,6 +119,12 @@ void eb_parcel_release(eb_bus *bus, eb_parcel *parcel) {
         return;
     }
     eb_tenure *sender = parcel->sender;
+    // A tenure's own parcel goes with it, since a copy hook may still be reading it.
+    if (sender != NULL && sender->parcel == parcel) {
+        parcel->sender = NULL;
+        eb_tenure_leave(bus, sender);
+        return;
+    }
     renew_hooks(bus, parcel);
     parcel->channel->parcels--;
     if (parcel->drop != NULL) {

@@ -113,7 +113,10 @@ static bool prepare(model_op *op) {
     case DO_SPAWN:
         return !world_is_freed(op->address);
     case DO_LOAD:
-        return script_is_idle() || (script.fiber->nesting != 0 && !sealed);
+        // A post's copy hook is not the bus's call, so a load there would go behind the host's
+        // back.
+        return script_is_idle() || (script.fiber->nesting != 0 && !sealed &&
+                                    (dice.style.hook == 0 || !dice.style.world.deletes));
     case DO_REPLACE_INBOX:
     case DO_TOGGLE_READER:
         return !sealed;
