@@ -35,16 +35,14 @@
 #define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
 #define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
 #elif defined(EB_DETAIL_GNU)
-#define EB_DETAIL_INLINE static inline __attribute__((unused))
-#define EB_DETAIL_OUTLINE static inline __attribute__((unused))
+#define EB_DETAIL_INLINE static __attribute__((unused, noinline))
+#define EB_DETAIL_OUTLINE static __attribute__((unused, noinline))
 #else
 #define EB_DETAIL_INLINE static inline
 #define EB_DETAIL_OUTLINE static inline
 #endif
 
-// The compiler inlines a shared function where it has one caller, and else mostly calls it.
 #if defined(EB_DETAIL_GNU)
-#define EB_DETAIL_SHARED static inline __attribute__((unused))
 #define EB_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define EB_DETAIL_CONSTANT(value) __builtin_constant_p(value)
@@ -55,7 +53,6 @@
 #define EB_DETAIL_TYPE(type) __typeof__(type)
 #define EB_DETAIL_IS_POINTER(value) (__builtin_classify_type(value) == 5)
 #else
-#define EB_DETAIL_SHARED static inline
 #define EB_DETAIL_LIKELY(condition) (condition)
 #define EB_DETAIL_UNLIKELY(condition) (condition)
 #define EB_DETAIL_CONSTANT(value) 1

@@ -73,10 +73,14 @@ EB_DETAIL_INLINE eb_seat eb_detail_seat(const eb_lane *lane, eb_address address)
     const uint64_t spread = eb_detail_spread(lane, address);
     uint64_t number = spread & lane->mask;
     eb_seat seat = {0, NULL};
-    if (lane->places == NULL || (number = lane->places[number]) != 0) {
-        seat = lane->seats[number];
-        seat.callee ^= spread;
+    if (lane->places != NULL) {
+        number = lane->places[number];
+        if (EB_DETAIL_UNLIKELY(number == 0)) {
+            return seat;
+        }
     }
+    seat = lane->seats[number];
+    seat.callee ^= spread;
     return seat;
 }
 
@@ -100,14 +104,14 @@ EB_DETAIL_INLINE eb_trip *eb_detail_begin(eb_bus *bus, eb_lane *lane, eb_address
 }
 
 // Whether the observer that has just returned left its delivery unpinned, and the newest.
-EB_DETAIL_INLINE bool eb_detail_undisturbed(const eb_trip *trip) {
-    return EB_DETAIL_LIKELY(eb_detail_front(trip->bus)->next == trip->deeper);
+EB_DETAIL_INLINE bool eb_detail_undisturbed(eb_bus *bus, const eb_trip *trip) {
+    return EB_DETAIL_LIKELY(eb_detail_front(bus)->next == trip->deeper);
 }
 
 // Calls a list's members, each through `invoke`, or through its own invoker for NULL. False if the
 // delivery was disturbed.
-EB_DETAIL_INLINE bool eb_detail_call_list(eb_trip *trip, const eb_list *list, void *event,
-                                          eb_invoker invoke) {
+EB_DETAIL_INLINE bool eb_detail_call_list(eb_bus *bus, eb_trip *trip, const eb_list *list,
+                                          void *event, eb_invoker invoke) {
     const eb_member *member = eb_detail_members(list);
     trip->end = member + list->count;
     do {
@@ -115,11 +119,10 @@ EB_DETAIL_INLINE bool eb_detail_call_list(eb_trip *trip, const eb_list *list, vo
         trip->ctx.user = member->user;
         (invoke != NULL ? invoke : trip->lane->callees[member->callee].invoke)(member->callback,
                                                                                event, &trip->ctx);
-        if (!eb_detail_undisturbed(trip)) {
+        if (!eb_detail_undisturbed(bus, trip)) {
             return false;
         }
-        member = trip->running + 1;
-    } while (member != trip->end);
+    } while (++member != trip->end);
     return true;
 }
 
@@ -129,20 +132,21 @@ EB_DETAIL_INLINE bool eb_detail_any_follows(const eb_list *any, int64_t priority
            (any->ready && eb_detail_members(any)->priority <= priority);
 }
 
-// Ends a delivery, after the observers of EB_ANY unless it has been disturbed.
-EB_DETAIL_INLINE eb_status eb_detail_end(eb_trip *trip, bool undisturbed, void *event,
-                                         const eb_type *type, eb_invoker invoke) {
-    const eb_list *any = EB_DETAIL_LIKELY(undisturbed) ? trip->lane->any : NULL;
-    if (any != NULL) {
-        undisturbed = any->tag == EB_DETAIL_LOAD(type->cache->tag)
-                          ? eb_detail_call_list(trip, any, event, invoke)
-                          : eb_detail_call_list(trip, any, event, NULL);
-    }
+EB_DETAIL_INLINE eb_status eb_detail_end(eb_bus *bus, eb_trip *trip, bool undisturbed,
+                                         void *event) {
     if (EB_DETAIL_UNLIKELY(!undisturbed)) {
         return eb_detail_finish(trip, event);
     }
-    eb_detail_front(trip->bus)->next = trip;
+    eb_detail_front(bus)->next = trip;
     return EB_OK;
+}
+
+// Calls a seat's only observer. False if the delivery was disturbed.
+EB_DETAIL_INLINE bool eb_detail_call(eb_bus *bus, eb_trip *trip, const eb_callee *callee,
+                                     void *user, void *event, eb_invoker invoke) {
+    trip->ctx.user = user;
+    invoke(callee->callback, event, &trip->ctx);
+    return eb_detail_undisturbed(bus, trip);
 }
 
 // Leaves a send to the library.
@@ -157,9 +161,10 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, void 
                                           const eb_type *type, eb_purpose purpose,
                                           eb_invoker invoke) {
     eb_lane *lane = NULL;
-    const eb_step step = eb_detail_lane(bus, type, purpose, &lane);
-    if (EB_DETAIL_UNLIKELY(step == EB_STEP_LIBRARY || (purpose != EB_TO_EMIT && event == NULL) ||
-                           (eb_detail_front(bus)->knows_deaths && address != EB_WORLD))) {
+    const eb_step step = (purpose != EB_TO_EMIT && event == NULL) || eb_detail_is_dead(bus, address)
+                             ? EB_STEP_LIBRARY
+                             : eb_detail_lane(bus, type, purpose, &lane);
+    if (EB_DETAIL_UNLIKELY(step == EB_STEP_LIBRARY)) {
         return eb_detail_leave(bus, address, event, type, purpose);
     }
     if (EB_DETAIL_UNLIKELY(step == EB_STEP_UNHEARD)) {
@@ -181,59 +186,87 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, void 
         return eb_detail_leave(bus, address, event, type, purpose);
     }
     eb_trip *trip = eb_detail_begin(bus, lane, address, purpose == EB_TO_EMIT);
+    const uint32_t tag = EB_DETAIL_LOAD(type->cache->tag);
     bool undisturbed = true;
     if (EB_DETAIL_LIKELY(seat.callee != 0)) {
         const eb_callee *callee = &lane->callees[seat.callee];
-        if (EB_DETAIL_UNLIKELY(callee->tag != EB_DETAIL_LOAD(type->cache->tag) ||
+        if (EB_DETAIL_UNLIKELY(callee->tag != tag ||
                                !eb_detail_any_follows(lane->any, callee->priority))) {
             return eb_detail_start(trip, event);
         }
-        trip->ctx.user = seat.user;
-        invoke(callee->callback, event, &trip->ctx);
-        undisturbed = eb_detail_undisturbed(trip);
+        undisturbed = eb_detail_call(bus, trip, callee, seat.user, event, invoke);
     } else if (seat.user != NULL) {
         const eb_list *list = (const eb_list *)seat.user;
-        if (EB_DETAIL_UNLIKELY(list->tag != EB_DETAIL_LOAD(type->cache->tag) ||
+        if (EB_DETAIL_UNLIKELY(list->tag != tag ||
                                !eb_detail_any_follows(
                                    lane->any, eb_detail_members(list)[list->count - 1].priority))) {
             return eb_detail_start(trip, event);
         }
-        undisturbed = eb_detail_call_list(trip, list, event, invoke);
+        undisturbed = eb_detail_call_list(bus, trip, list, event, invoke);
     } else if (!lane->any->ready) {
         return eb_detail_start(trip, event);
     }
-    return eb_detail_end(trip, undisturbed, event, type, invoke);
+    const eb_list *any = EB_DETAIL_LIKELY(undisturbed) ? trip->lane->any : NULL;
+    if (any != NULL) {
+        undisturbed = EB_DETAIL_LIKELY(any->tag == EB_DETAIL_LOAD(type->cache->tag))
+                          ? eb_detail_call_list(bus, trip, any, event, invoke)
+                          : eb_detail_call_list(bus, trip, any, event, NULL);
+    }
+    return eb_detail_end(bus, trip, undisturbed, event);
 }
 
-// For a send that names EB_WORLD: EB_STEP_GO if it has one observer to call, and no more to do.
-EB_DETAIL_INLINE eb_step eb_detail_at_world(eb_bus *bus, eb_address address, const eb_type *type,
-                                            eb_purpose purpose, eb_lane **lane) {
-    const eb_step step = EB_DETAIL_CONSTANT(address) && address == EB_WORLD
-                             ? eb_detail_lane(bus, type, purpose, lane)
-                             : EB_STEP_LIBRARY;
-    if (step != EB_STEP_GO || (*lane)->any != NULL) {
-        return step == EB_STEP_UNHEARD ? step : EB_STEP_LIBRARY;
+// The usual send, which each call site handles itself: the address has one observer, and that is
+// all.
+typedef struct eb_sole {
+    eb_lane *lane;
+    const eb_callee *callee;
+    void *user;
+} eb_sole;
+
+// EB_STEP_GO if the send is such a one. EB_STEP_LIBRARY leaves it to eb_detail_send(). Each
+// instruction here counts: the fewer there are, the more emits can wait for memory at once.
+EB_DETAIL_INLINE eb_step eb_detail_find_sole(eb_bus *bus, eb_address address, const eb_type *type,
+                                             eb_purpose purpose, eb_sole *sole) {
+    eb_seat seat = {0, NULL};
+    if (EB_DETAIL_CONSTANT(address) && address == EB_WORLD) {
+        const eb_step step = eb_detail_lane(bus, type, purpose, &sole->lane);
+        if (step != EB_STEP_GO || sole->lane->any != NULL) {
+            return step == EB_STEP_UNHEARD ? step : EB_STEP_LIBRARY;
+        }
+        seat = sole->lane->world;
+        if (seat.callee == 0) {
+            return seat.user == NULL ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
+        }
+    } else {
+        const uint64_t key = EB_DETAIL_LOAD(type->cache->key);
+        if (EB_DETAIL_UNLIKELY(bus == NULL)) {
+            return EB_STEP_LIBRARY;
+        }
+        eb_lane *lane = eb_detail_front(bus)->lanes[key & eb_detail_front(bus)->lane_mask];
+        if (EB_DETAIL_UNLIKELY(lane == NULL) || EB_DETAIL_UNLIKELY(lane->keys[purpose] != key) ||
+            EB_DETAIL_UNLIKELY(lane->any != NULL) ||
+            EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths)) {
+            return EB_STEP_LIBRARY;
+        }
+        seat = eb_detail_seat(lane, address);
+        if (EB_DETAIL_UNLIKELY(seat.callee - 1 >= lane->mask)) {
+            return EB_STEP_LIBRARY;
+        }
+        sole->lane = lane;
     }
-    if ((*lane)->world.callee == 0) {
-        return (*lane)->world.user == NULL ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
-    }
-    return EB_DETAIL_LIKELY((*lane)->callees[(*lane)->world.callee].tag ==
-                                EB_DETAIL_LOAD(type->cache->tag) &&
-                            eb_detail_front(bus)->next->deeper != NULL)
+    sole->callee = &sole->lane->callees[seat.callee];
+    sole->user = seat.user;
+    return EB_DETAIL_LIKELY(sole->callee->tag == EB_DETAIL_LOAD(type->cache->tag)) &&
+                   EB_DETAIL_LIKELY(eb_detail_front(bus)->next->deeper != NULL)
                ? EB_STEP_GO
                : EB_STEP_LIBRARY;
 }
 
-EB_DETAIL_INLINE eb_status eb_detail_send_world(eb_bus *bus, eb_lane *lane, void *event,
-                                                eb_purpose purpose, eb_invoker invoke) {
-    eb_trip *trip = eb_detail_begin(bus, lane, EB_WORLD, purpose == EB_TO_EMIT);
-    trip->ctx.user = lane->world.user;
-    invoke(lane->callees[lane->world.callee].callback, event, &trip->ctx);
-    if (!eb_detail_undisturbed(trip)) {
-        return eb_detail_finish(trip, event);
-    }
-    eb_detail_front(bus)->next = trip;
-    return EB_OK;
+EB_DETAIL_INLINE eb_status eb_detail_send_sole(eb_bus *bus, eb_address address, const eb_sole *sole,
+                                               void *event, eb_purpose purpose, eb_invoker invoke) {
+    eb_trip *trip = eb_detail_begin(bus, sole->lane, address, purpose == EB_TO_EMIT);
+    return eb_detail_end(bus, trip,
+                         eb_detail_call(bus, trip, sole->callee, sole->user, event, invoke), event);
 }
 
 // eb_swap_catcher(), for a bus that is known to be there.

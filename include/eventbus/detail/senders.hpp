@@ -20,7 +20,7 @@ EB_DETAIL_OUTLINE eb_status send_apart(eb_bus *bus, eb_address address, const eb
 }
 
 template <class T>
-EB_DETAIL_SHARED eb_status send(eb_bus *bus, eb_address address, T *event) {
+EB_DETAIL_OUTLINE eb_status send(eb_bus *bus, eb_address address, T *event) {
     if (!Inline::suits(bus)) {
         return send_apart(bus, address, describe<T>(), event);
     }
@@ -37,13 +37,14 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
     static_assert(!std::is_const_v<T>, "observers may write to the event: emit a constant instead");
     static_assert(std::is_constructible_v<Held, Source &>,
                   "this event cannot be copied: emit it with std::move(), or use deliver()");
-    eb_lane *lane = nullptr;
-    const eb_step step = eb_detail_at_world(bus, address, describe<T>(), EB_TO_DELIVER, &lane);
+    eb_sole sole{};
+    const eb_step step = eb_detail_find_sole(bus, address, describe<T>(), EB_TO_DELIVER, &sole);
     if (step == EB_STEP_UNHEARD) {
         return EB_OK;
     }
     // A copy constructor is user code, which may change what was found. It is also worth sparing.
     constexpr bool plain = std::is_reference_v<Held> || std::is_trivially_copyable_v<T>;
+    eb_lane *lane = nullptr;
     if (!plain && eb_detail_lane(bus, describe<T>(), EB_TO_DELIVER, &lane) != EB_STEP_LIBRARY &&
         address != EB_ANY && !eb_has_observers_raw(bus, address, describe<T>())) {
         return eb_detail_is_dead(bus, address) ? EB_DEAD : EB_OK;
@@ -53,7 +54,8 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
         return send(bus, address, std::addressof(event));
     }
     return relay<Inline>(bus, [&]() EB_DETAIL_FLAT {
-        return eb_detail_send_world(bus, lane, std::addressof(event), EB_TO_DELIVER, invoke<T>);
+        return eb_detail_send_sole(bus, address, &sole, std::addressof(event), EB_TO_DELIVER,
+                                   invoke<T>);
     });
 }
 

@@ -64,8 +64,9 @@ eb_observer eb_current_observer(eb_context *ctx) {
     // No observer has come or gone since the delivery began, or it would be pinned.
     const eb_trip *trip = &self->trip;
     const eb_bus *bus = trip->ctx.bus;
-    const uint32_t number =
-        trip->running != NULL ? trip->running->record : eb_head_of(bus, eb_channel_of(self), trip->address);
+    const uint32_t number = trip->running != NULL
+                                ? trip->running->record
+                                : eb_head_of(bus, eb_channel_of(self), trip->address);
     return (eb_observer){eb_slots_handle(&bus->records, number)};
 }
 

@@ -14,7 +14,7 @@ EB_DETAIL_INLINE bool call(eb_trip *trip, const eb_member *member, eb_seat seat,
     trip->running = member;
     trip->ctx.user = seat.user;
     callee->invoke(callee->callback, event, &trip->ctx);
-    return eb_detail_undisturbed(trip);
+    return eb_detail_undisturbed(trip->bus, trip);
 }
 
 EB_DETAIL_INLINE bool call_member(eb_trip *trip, const eb_member *member, void *event) {
@@ -59,7 +59,7 @@ eb_status eb_run_all(eb_trip *trip, void *event, eb_seat seat) {
     const eb_list *list = trip->lane->any;
     const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
     const eb_member *end = list != NULL ? any + list->count : NULL;
-    return eb_trip_end(trip, visit(trip, seat, any, end, event), event);
+    return eb_detail_end(trip->bus, trip, visit(trip, seat, any, end, event), event);
 }
 
 EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind kind,

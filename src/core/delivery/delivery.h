@@ -39,14 +39,6 @@ EB_DETAIL_INLINE eb_step eb_survey_trip(eb_bus *bus, const eb_lane *lane, eb_add
                                                                             : EB_STEP_LIBRARY;
 }
 
-EB_DETAIL_INLINE eb_status eb_trip_end(eb_trip *trip, bool undisturbed, void *event) {
-    if (EB_UNLIKELY(!undisturbed)) {
-        return eb_detail_finish(trip, event);
-    }
-    trip->bus->front.next = trip;
-    return EB_OK;
-}
-
 // Delivers to a seat for which eb_survey_trip() said EB_STEP_GO. If the event is `copied`, the
 // observers get its `size` bytes in the trip.
 EB_DETAIL_INLINE eb_status eb_deliver_to_seat(eb_bus *bus, eb_lane *lane, eb_address address,
@@ -61,9 +53,8 @@ EB_DETAIL_INLINE eb_status eb_deliver_to_seat(eb_bus *bus, eb_lane *lane, eb_add
         return eb_run_all(trip, held, seat);
     }
     const eb_callee *callee = &lane->callees[seat.callee];
-    trip->ctx.user = seat.user;
-    callee->invoke(callee->callback, held, &trip->ctx);
-    return eb_trip_end(trip, eb_detail_undisturbed(trip), held);
+    return eb_detail_end(bus, trip,
+                         eb_detail_call(bus, trip, callee, seat.user, held, callee->invoke), held);
 }
 
 // How many of the fiber's pinned deliveries are calling the observer.
