@@ -19,6 +19,7 @@
 #endif
 
 enum { SMALLEST_BLOCK = 16, SMALL_BLOCK = 512, MANY_SMALL_BYTES = 1 << 16 };
+enum { TINY_BLOCK = 32, TINY_RUN = 127 };
 #define LARGEST_BLOCK (SIZE_MAX / 4 < UINT32_MAX ? SIZE_MAX / 4 + 1 : (size_t)UINT32_MAX + 1)
 
 typedef struct eb_slab {
@@ -127,6 +128,16 @@ static void *cut_block(eb_memory *memory, size_t order) {
     return NULL;
 }
 
+// Tiny blocks, such as a lambda's captures, are read at each delivery. Cut one by one, each would
+// lie between the larger blocks that are taken with it, on a cache line of its own.
+static void cut_run(eb_memory *memory, size_t order) {
+    void *block = NULL;
+    for (size_t left = TINY_RUN; left != 0 && (block = cut_block(memory, order)) != NULL; left--) {
+        memory->small += size_of(order);
+        eb_block_give(memory, block, size_of(order));
+    }
+}
+
 // An allocator may waste more on aligning a small block than the block holds. So once there are
 // many, they come from slabs, each an eighth of all before it. A large block, such as the queue's
 // last page, would keep such a slab from a trim, so it comes from one only after a reserve.
@@ -137,6 +148,9 @@ EB_COLD static void *new_block(eb_memory *memory, size_t order) {
         memory->small += size_of(order);
         if (block == NULL && memory->small > MANY_SMALL_BYTES) {
             return add_slab(memory, memory->small / 8) ? cut_block(memory, order) : NULL;
+        }
+        if (size_of(order) <= TINY_BLOCK && memory->small > MANY_SMALL_BYTES) {
+            cut_run(memory, order);
         }
     }
     return block != NULL ? block : eb_memory_take(memory, size_of(order), alignment_of(order));
