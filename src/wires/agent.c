@@ -92,7 +92,8 @@ static void tick(eb_machine_tick *event, eb_context *delivery) {
                                    .entity = agent->entity,
                                    .source = agent->entity,
                                    .blackboard = eb_node_blackboard(wires, agent->node),
-                                   .seconds = event->seconds};
+                                   .seconds = event->seconds,
+                                   .catcher = eb_event_catcher(delivery)};
     const uint64_t turn = ++agent->turn;
     arrive(agent);
     eb_stage *stage = agent->stage;

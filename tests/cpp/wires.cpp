@@ -144,8 +144,7 @@ void a_state_machine_runs_callables(void **state) {
     bus.update(0.5);
     assert_true(waited == 0.5);
     assert_string_equal(wires.state_of(hero), "alert");
-    bus.update(0.5);
-    assert_logged(fixture_of(state), "hoarse");
+    assert_true(thrown_by([&] { bus.update(0.5); }) == "hoarse");
 }
 
 void an_owner_takes_back_only_what_is_still_its_own(void **state) {

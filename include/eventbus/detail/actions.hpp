@@ -13,7 +13,7 @@ EB_DETAIL_INLINE void contain(const eb_action_context *ctx, Run run) {
     if (ctx->delivery != nullptr) {
         contain(ctx->delivery, run);
     } else {
-        contain(ctx->bus, nullptr, run);
+        contain(ctx->bus, ctx->catcher, run);
     }
 }
 

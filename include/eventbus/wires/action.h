@@ -65,7 +65,8 @@ struct eb_action_context {
     /// The same input as a value for each declared parameter, in order. An absent one is
     /// EB_VALUE_NONE. NULL in a condition.
     const eb_value *params;
-    struct eb_call *call; ///< Leave it to eb_action_warn().
+    struct eb_call *call;       ///< Leave it to eb_action_warn().
+    struct eb_catcher *catcher; ///< For language bindings: that of a state machine's tick, or NULL.
 };
 
 /// An action. The name and `run` are required.
