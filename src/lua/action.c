@@ -80,8 +80,8 @@ static bool test(const eb_action_context *ctx) {
     const eb_lua_hook *hook = ctx->user;
     eb_context *delivery = ctx->delivery;
     const eb_lua_call call = {hook->link, hook->bus,
-                              delivery != NULL ? eb_event_catcher(delivery) : NULL, hook->name,
-                              ctx->entity};
+                              delivery != NULL ? eb_event_catcher(delivery) : ctx->catcher,
+                              hook->name, ctx->entity};
     performance self = {ctx, false};
     if (!eb_lua_run(&call, perform, &self) && delivery != NULL) {
         eb_stop(delivery);

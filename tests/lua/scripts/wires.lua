@@ -184,6 +184,15 @@ function tests.a_trigger_moves_a_state_machine(bus)
     raises("the bus is closed", wires.play, wires, true)
 end
 
+function tests.an_error_in_a_state_machine_comes_out_of_the_update(bus)
+    local wires = playing(bus)
+    wires:action("fail", function()
+        error("no ammunition")
+    end)
+    wires:set_machine(3, { states = { { name = "idle", on_enter = { action = "fail" } } } })
+    raises("no ammunition", bus.update, bus, 0.5)
+end
+
 function tests.a_mistake_is_named(bus)
     local wires = bus:wires()
     raises("unknown option 'evnet'", wires.add, wires, 3, { evnet = "click" })
