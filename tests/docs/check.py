@@ -137,14 +137,19 @@ def check_names(page, known):
         raise Failure("no header has these: " + ", ".join(sorted(unknown)))
 
 
+def names_under(folder):
+    headers = (ROOT / folder).rglob("*.h*")
+    return {name for header in headers for name in NAME.findall(read(header))}
+
+
 def checks(options):
-    headers = (path for path in (ROOT / "include").rglob("*") if path.is_file())
-    known = {name for header in headers for name in NAME.findall(read(header))}
+    public = names_under("include")
     compilers = {
         "c": options.cc + ["-std=c11"],
         "cpp": options.cxx and options.cxx + ["-std=c++17"],
     }
     for page in [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
+        known = public | names_under("src") if page.name == "architecture.md" else public
         yield f"{page.name}: links", check_links, (page,)
         yield f"{page.name}: names", check_names, (page, known)
         if EXCERPT.search(read(page)):
