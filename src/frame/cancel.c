@@ -73,8 +73,9 @@ static canceller *canceller_of(eb_bus *bus) {
     return bus->closing ? NULL : eb_layer_state(bus, &layer, sizeof(canceller), init);
 }
 
+// The channel of an entry that was dropped may have been freed, so this reads nothing of it.
 static uint64_t key_of(const eb_channel *channel, eb_address address) {
-    return eb_hash_number(channel->number, address);
+    return eb_hash_number((uintptr_t)channel, address);
 }
 
 // False if there is no memory.

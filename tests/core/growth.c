@@ -129,6 +129,18 @@ static void a_trim_from_an_observer_leaves_its_delivery_and_the_queue_whole(eb_b
     assert_journal("a1 b1 a3 b3");
 }
 
+static void a_trimmed_type_is_not_read_through_the_events_that_went_with_it(eb_bus *bus) {
+    queue_hit(bus, 1, 0);
+    for (int i = 0; i < 1000; i++) {
+        eb_enqueue(bus, 1, Ping);
+    }
+    eb_forget_type(bus, "test.Ping");
+    eb_bus_trim(bus);
+    for (eb_address entity = 100; entity != 0; entity--) {
+        assert_int_equal(eb_cancel_at(bus, entity, Hit), entity == 1);
+    }
+}
+
 enum { IDS = 1500 };
 
 // What is expected of one id.
@@ -217,6 +229,7 @@ static const stage_case tests[] = {
     stage_test(a_type_with_one_observer_takes_under_a_kilobyte_and_leaves_its_copy),
     stage_test(a_trim_gives_a_spike_back_and_stale_handles_stay_stale),
     stage_test(a_trim_from_an_observer_leaves_its_delivery_and_the_queue_whole),
+    stage_test(a_trimmed_type_is_not_read_through_the_events_that_went_with_it),
     stage_test(every_observer_is_found_in_any_mix_of_id_families),
     stage_test(reserved_tables_allocate_nothing_for_any_mix_of_id_families),
 };
