@@ -35,8 +35,8 @@
 #define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
 #define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
 #elif defined(EB_DETAIL_GNU)
-#define EB_DETAIL_INLINE static __attribute__((unused, noinline))
-#define EB_DETAIL_OUTLINE static __attribute__((unused, noinline))
+#define EB_DETAIL_INLINE static inline __attribute__((unused))
+#define EB_DETAIL_OUTLINE static inline __attribute__((unused))
 #else
 #define EB_DETAIL_INLINE static inline
 #define EB_DETAIL_OUTLINE static inline
