@@ -40,7 +40,7 @@ typedef struct eb_layer {
     void (*drop_owned)(void *state, eb_address owner);
     /// The bus is about to be cleared: whole, or by eb_clear_entities().
     void (*clear)(void *state, bool entities_only);
-    /// A type is about to be forgotten.
+    /// A type is about to be forgotten. What this hook queues, times or posts of it goes too.
     void (*forget)(void *state, const char *name);
     /// The layer's turn in eb_update(), just before the dispatch.
     eb_status (*update)(void *state, double seconds);

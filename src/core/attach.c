@@ -26,10 +26,10 @@ void eb_set_monitor(eb_bus *bus, const eb_monitor *monitor) {
     eb_channels_refresh(bus);
 }
 
-static bool attach(eb_bus *bus, const eb_layer *layer, void *state) {
+static bool attach(eb_bus *bus, const eb_layer *layer, void *state, bool own) {
     // A running delivery is older than the layer, so it gets its serial first.
     eb_pin_deliveries(bus);
-    const eb_attachment attachment = {layer, state, ++bus->serial};
+    const eb_attachment attachment = {layer, state, ++bus->serial, own};
     if (!eb_array_push(&bus->memory, &bus->layers, attachment)) {
         return false;
     }
@@ -51,7 +51,8 @@ eb_status eb_attach(eb_bus *bus, const eb_layer *layer, void *state) {
     if (status != EB_OK) {
         return status;
     }
-    return attach(bus, layer, state) ? EB_OK : eb_log_no_memory(bus, NULL, EB_WORLD, "a layer");
+    return attach(bus, layer, state, false) ? EB_OK
+                                            : eb_log_no_memory(bus, NULL, EB_WORLD, "a layer");
 }
 
 void eb_detach(eb_bus *bus, const eb_layer *layer, const void *state) {
@@ -81,7 +82,7 @@ void *eb_layer_state(eb_bus *bus, const eb_layer *layer, size_t size,
         return state;
     }
     state = eb_block_take(&bus->memory, size);
-    if (state == NULL || !attach(bus, layer, state)) {
+    if (state == NULL || !attach(bus, layer, state, true)) {
         eb_block_give(&bus->memory, state, size);
         return NULL;
     }

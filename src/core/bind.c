@@ -131,7 +131,9 @@ eb_status eb_forget_type(eb_bus *bus, const char *name) {
     if (eb_check_bus(bus) != EB_OK) {
         return EB_ERR_BUSY;
     }
-    eb_layers_forget(bus, name);
+    // The library's layers come last, since the others' hooks may store the type in them.
+    eb_layers_forget(bus, name, false);
+    eb_layers_forget(bus, name, true);
     eb_pin_deliveries(bus);
     eb_channel *channel = eb_channel_named(bus, name);
     const bool delivering = channel != NULL && channel->deliveries != 0;

@@ -192,7 +192,7 @@ static void forget(void *state, const char *name) {
     } while (self->bus->queue.dropped != dropped);
     const eb_channel *channel = eb_channel_named(self->bus, name);
     if (dropped != at_first && channel != NULL && channel->parcels != 0) {
-        eb_layers_forget(self->bus, name);
+        eb_layers_forget(self->bus, name, true);
     }
 }
 

@@ -234,7 +234,33 @@ static void a_trace_hook_cannot_change_the_frame(eb_bus *bus) {
     assert_complaint(EB_ERR_BUSY, "trace");
 }
 
+static eb_inbox *mailbox;
+
+static void store_every_way(void *bus, const char *name) {
+    note("forget:%s", name);
+    assert_true(eb_enqueue_after(bus, 1, 1, Hit, 1).id != 0);
+    assert_true(eb_watch_emit_raw(bus, always, 1, eb_type_of(Hit), &(Hit){2}, NULL).id != 0);
+    assert_ok(eb_post(mailbox, 1, Hit, 3));
+    assert_ok(eb_enqueue_latest(bus, 1, Hit, 4));
+    assert_ok(eb_retain(bus, 1, Hit, 5));
+}
+
+static void forgetting_a_type_also_drops_what_a_layers_hook_stores_of_it(eb_bus *bus) {
+    static const eb_layer hoarder = {.forget = store_every_way};
+    mailbox = eb_inbox_create(bus, 256);
+    eb_enqueue_after(bus, 5, 1, Ping);
+    assert_ok(eb_attach(bus, &hoarder, bus));
+    assert_ok(eb_forget_type(bus, "test.Hit"));
+    assert_journal("forget:test.Hit");
+
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    assert_ok(eb_update(bus, 1));
+    assert_journal("");
+    assert_null(eb_retained(bus, 1, Hit));
+}
+
 static const stage_case tests[] = {
+    stage_test(forgetting_a_type_also_drops_what_a_layers_hook_stores_of_it),
     stage_test(a_trace_hook_cannot_change_the_frame),
     stage_test(an_update_is_inboxes_timers_watchers_layers_and_one_pass),
     stage_test(a_step_that_fails_does_not_keep_the_later_ones_from_running),

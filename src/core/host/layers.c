@@ -59,9 +59,9 @@ void eb_layers_clear(eb_bus *bus, bool entities_only) {
     }
 }
 
-void eb_layers_forget(eb_bus *bus, const char *name) {
+void eb_layers_forget(eb_bus *bus, const char *name, bool own) {
     for (walk each = begin(bus); step(bus, &each);) {
-        if (each.at.layer->forget != NULL) {
+        if (each.at.layer->forget != NULL && each.at.own == own) {
             each.at.layer->forget(each.at.state, name);
         }
     }

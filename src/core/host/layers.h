@@ -9,6 +9,7 @@ typedef struct eb_attachment {
     const eb_layer *layer;
     void *state;
     uint64_t serial;
+    bool own; // It is one of the library's: see eb_layer_state().
 } eb_attachment;
 
 typedef EB_ARRAY(eb_attachment) eb_layers;
@@ -19,9 +20,11 @@ void eb_layers_despawn(eb_bus *bus, eb_address entity);
 void eb_layers_despawned(eb_bus *bus, eb_address entity);
 void eb_layers_drop_owned(eb_bus *bus, eb_address owner);
 void eb_layers_clear(eb_bus *bus, bool entities_only);
-void eb_layers_forget(eb_bus *bus, const char *name);
 void eb_layers_recover(eb_bus *bus);
 void eb_layers_trim(eb_bus *bus);
+
+// Tells the library's own layers, or the others, that a type is about to be forgotten.
+void eb_layers_forget(eb_bus *bus, const char *name, bool own);
 
 // Returns the first error.
 eb_status eb_layers_update(eb_bus *bus, double seconds);
