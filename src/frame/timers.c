@@ -1,7 +1,6 @@
 #include "frame/timers.h"
 
 #include "core/attach.h"
-#include "frame/shrink.h"
 
 // Clocks start far from zero, since a timer can be due before it was set.
 #define FIRST_TICK (UINT64_C(1) << 62)

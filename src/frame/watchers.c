@@ -3,7 +3,6 @@
 #include "core/attach.h"
 #include "core/emit.h"
 #include "core/enqueue.h"
-#include "frame/shrink.h"
 
 #include <eventbus/watcher.h>
 
