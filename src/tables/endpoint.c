@@ -149,22 +149,6 @@ eb_status eb_endpoint_destroy(eb_endpoint *endpoint) {
     return status;
 }
 
-const eb_endpoint_desc *eb_endpoint_describe(const eb_endpoint *endpoint) {
-    return endpoint != NULL ? &endpoint->desc : NULL;
-}
-
-eb_bus *eb_endpoint_bus(const eb_endpoint *endpoint) {
-    return endpoint != NULL ? endpoint->bus : NULL;
-}
-
-bool eb_is_server(const eb_endpoint *endpoint) {
-    return endpoint != NULL && endpoint->is_server;
-}
-
-uint64_t eb_endpoint_frame(const eb_endpoint *endpoint) {
-    return endpoint != NULL ? endpoint->frame : 0;
-}
-
 static eb_status attach_carrier(eb_endpoint *self, const eb_transport *transport, void *context) {
     if (transport == NULL) {
         return eb_log(self->bus, EB_ERR_ARGUMENT, NULL, EB_WORLD, "the transport is NULL");

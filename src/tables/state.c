@@ -225,3 +225,19 @@ eb_status eb_declared_status(const eb_endpoint *self, const eb_declared *table,
     *problem = table->verdict != EB_OK ? table->problem : "";
     return table->verdict;
 }
+
+const eb_endpoint_desc *eb_endpoint_describe(const eb_endpoint *endpoint) {
+    return endpoint != NULL ? &endpoint->desc : NULL;
+}
+
+eb_bus *eb_endpoint_bus(const eb_endpoint *endpoint) {
+    return endpoint != NULL ? endpoint->bus : NULL;
+}
+
+bool eb_is_server(const eb_endpoint *endpoint) {
+    return endpoint != NULL && endpoint->is_server;
+}
+
+uint64_t eb_endpoint_frame(const eb_endpoint *endpoint) {
+    return endpoint != NULL ? endpoint->frame : 0;
+}
