@@ -1,7 +1,6 @@
 // A load reads everything and sets it aside before it changes anything.
 #include "save/pending.h"
 #include "save/state.h"
-#include "systems/retained.h"
 
 typedef struct saved_section {
     const char *name;
@@ -30,7 +29,8 @@ static void list_sections(loading *self) {
         section.version = (uint32_t)eb_read_uint(loader, UINT32_MAX);
         section.span = eb_read_span(loader);
         if (!eb_array_push(&loader->bus->memory, &self->sections, section) ||
-            (strcmp(section.name, "eb.retained") == 0 && !eb_retained_attach(loader->bus))) {
+            (strcmp(section.name, eb_retained_section.name) == 0 &&
+             !eb_retained_attach(loader->bus))) {
             eb_loader_starved(loader);
         }
     }
@@ -62,7 +62,7 @@ static void read_layer(loading *self, size_t index) {
     eb_loader *loader = &self->loader;
     const eb_attachment *layers = loader->bus->layers.items;
     const eb_attachment at = layers[index];
-    const eb_section *section = at.layer->section;
+    const eb_section *section = eb_section_of(at.layer);
     if (!enter_section(self, section->name, eb_section_rank(layers, index), section->version)) {
         return;
     }
@@ -91,7 +91,7 @@ static void read_sections(loading *self) {
         eb_read_pending(loader, self->restore);
     }
     for (size_t i = 0; i < layers->count && loader->failure.status == EB_OK; i++) {
-        if (layers->items[i].layer->section != NULL) {
+        if (eb_section_of(layers->items[i].layer) != NULL) {
             read_layer(self, i);
         }
     }
@@ -113,7 +113,7 @@ static void commit(loading *self) {
     }
     eb_restore_commit(self->restore);
     for (size_t i = 0; i < self->layers.count; i++) {
-        self->layers.items[i].layer->section->commit(self->layers.items[i].state);
+        eb_section_of(self->layers.items[i].layer)->commit(self->layers.items[i].state);
     }
 }
 
@@ -123,8 +123,8 @@ static void finish_layers(loading *self) {
     self->restore = NULL;
     while (self->finished < self->layers.count) {
         const eb_attachment at = self->layers.items[self->finished++];
-        if (eb_is_attached(self->loader.bus, at) && at.layer->section->finish != NULL) {
-            at.layer->section->finish(at.state, self->committed);
+        if (eb_is_attached(self->loader.bus, at) && eb_section_of(at.layer)->finish != NULL) {
+            eb_section_of(at.layer)->finish(at.state, self->committed);
         }
     }
 }

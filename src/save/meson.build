@@ -10,6 +10,7 @@ sources += files(
   'read_events.c',
   'record.c',
   'replay.c',
+  'retained.c',
   'save.c',
   'saver.c',
   'write_events.c',

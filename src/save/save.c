@@ -18,7 +18,7 @@ static size_t begin_section(eb_saver *saver, const char *name, uint64_t rank, ui
 
 static void write_layer(eb_saver *saver, size_t index) {
     const eb_attachment at = saver->bus->layers.items[index];
-    const eb_section *section = at.layer->section;
+    const eb_section *section = eb_section_of(at.layer);
     const size_t before = saver->bytes.count;
     const size_t start = begin_section(
         saver, section->name, eb_section_rank(saver->bus->layers.items, index), section->version);
@@ -38,7 +38,7 @@ void eb_write_state(eb_saver *saver) {
     eb_write_pending(saver);
     eb_span_end(saver, start);
     for (size_t i = 0; i < layers->count && saver->failure.status == EB_OK; i++) {
-        if (layers->items[i].layer->section != NULL) {
+        if (eb_section_of(layers->items[i].layer) != NULL) {
             write_layer(saver, i);
         }
     }

@@ -4,6 +4,7 @@
 
 #include "save/loader.h"
 #include "save/saver.h"
+#include "systems/retained.h"
 
 void eb_write_state(eb_saver *saver);
 
@@ -15,12 +16,19 @@ static inline bool eb_is_idle(const eb_bus *bus) {
     return bus->first == bus->front.next && bus->fiber->newest == NULL && bus->fiber->hooks <= 0;
 }
 
+extern const eb_section eb_retained_section;
+
+// A layer's section, or NULL. The layer of retained events knows nothing of saves, and names none.
+static inline const eb_section *eb_section_of(const eb_layer *layer) {
+    return layer == &eb_retained_layer ? &eb_retained_section : layer->section;
+}
+
 // How many layers before this one have a section of the same name.
 static inline uint64_t eb_section_rank(const eb_attachment *layers, size_t index) {
     uint64_t rank = 0;
     for (size_t i = 0; i < index; i++) {
-        const eb_section *other = layers[i].layer->section;
-        rank += other != NULL && strcmp(other->name, layers[index].layer->section->name) == 0;
+        const eb_section *other = eb_section_of(layers[i].layer);
+        rank += other != NULL && strcmp(other->name, eb_section_of(layers[index].layer)->name) == 0;
     }
     return rank;
 }

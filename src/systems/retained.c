@@ -6,7 +6,6 @@
 #include "core/emit.h"
 #include "core/enqueue.h"
 #include "core/observers/seats.h"
-#include "save/events.h"
 #include "systems/scratch.h"
 
 typedef struct kept_event {
@@ -145,39 +144,23 @@ static void close_retained(void *state) {
     eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
-static void write_retained(void *state, eb_saver *saver) {
-    const kept_events *kept = &((retainer *)state)->kept;
-    for (uint32_t number = kept->oldest; number != 0; number = kept_at(kept, number)->newer) {
-        const kept_event *event = kept_at(kept, number);
-        if (!eb_write_skips(saver, channel_of_kept(event))) {
-            eb_write_address(saver, event->address);
-            eb_write_stored(saver, channel_of_kept(event), eb_parcel_event(event->tenure->parcel));
-        }
+uint32_t eb_retained_next(const void *state, uint32_t after, eb_address *address,
+                          eb_parcel **parcel) {
+    const kept_events *kept = &((const retainer *)state)->kept;
+    const uint32_t number = after != 0 ? kept_at(kept, after)->newer : kept->oldest;
+    if (number != 0) {
+        *address = kept_at(kept, number)->address;
+        *parcel = kept_at(kept, number)->tenure->parcel;
     }
+    return number;
 }
 
-static eb_status read_retained(void *state, eb_loader *loader) {
+bool eb_retained_stage(void *state, eb_address address, eb_parcel *parcel) {
     retainer *self = state;
-    while (eb_read_more(loader)) {
-        const eb_address address = eb_read_address(loader);
-        eb_parcel *parcel = eb_read_parcel(loader);
-        if (parcel == NULL) {
-            continue;
-        }
-        if (address == EB_ANY || !eb_can_be_copied(parcel->channel->type)) {
-            eb_read_fail(loader, EB_ERR_FORMAT, "a retained %s %s", parcel->channel->name,
-                         address == EB_ANY ? "is at EB_ANY" : "has no copy hook");
-        } else if (keep(self->bus, &self->staged, address, parcel)) {
-            continue;
-        } else {
-            eb_loader_starved(loader);
-        }
-        eb_parcel_release(self->bus, parcel);
-    }
-    return eb_read_status(loader);
+    return keep(self->bus, &self->staged, address, parcel);
 }
 
-static void commit_retained(void *state) {
+void eb_retained_commit(void *state) {
     retainer *self = state;
     remove_all_kept(self->bus, &self->kept, NULL);
     const eb_map emptied = self->kept.map;
@@ -189,27 +172,18 @@ static void commit_retained(void *state) {
     }
 }
 
-static void finish_retained(void *state, bool loaded) {
-    (void)loaded;
+void eb_retained_unstage(void *state) {
     retainer *self = state;
     remove_all_kept(self->bus, &self->staged, NULL);
 }
 
-static const eb_section retained_section = {.name = "eb.retained",
-                                            .version = 1,
-                                            .write = write_retained,
-                                            .read = read_retained,
-                                            .commit = commit_retained,
-                                            .finish = finish_retained};
-
-static const eb_layer retained_layer = {.section = &retained_section,
-                                        .clear = clear_retained,
-                                        .forget = forget_retained,
-                                        .trim = trim_retained,
-                                        .close = close_retained};
+const eb_layer eb_retained_layer = {.clear = clear_retained,
+                                    .forget = forget_retained,
+                                    .trim = trim_retained,
+                                    .close = close_retained};
 
 static retainer *retainer_of(const eb_bus *bus) {
-    return eb_attached(bus, &retained_layer);
+    return eb_attached(bus, &eb_retained_layer);
 }
 
 // Has one observer hear what is kept at an address, unless it is gone or has heard something newer.
@@ -284,7 +258,7 @@ static void init_retained(eb_bus *bus, void *state) {
 }
 
 bool eb_retained_attach(eb_bus *bus) {
-    return eb_layer_state(bus, &retained_layer, sizeof(retainer), init_retained) != NULL;
+    return eb_layer_state(bus, &eb_retained_layer, sizeof(retainer), init_retained) != NULL;
 }
 
 // Keeps the first parcel and delivers the second, or does neither. It takes those that it uses.
