@@ -21,6 +21,8 @@ static eb_status stage_events(eb_bus *bus, const eb_bulk *bulk, eb_scratch *stag
         eb_status status = EB_OK;
         if (eb_has_hooks(type)) {
             status = eb_store_parcel(bus, target, EB_WORLD, type, event, EB_COPY, &parcel);
+        } else if (target == EB_ANY) {
+            status = eb_refuse_any(bus, type->name);
         } else if (eb_is_dead(bus, target)) {
             eb_count_dropped(bus, 1);
             status = EB_DEAD;
@@ -29,9 +31,14 @@ static eb_status stage_events(eb_bus *bus, const eb_bulk *bulk, eb_scratch *stag
             return status;
         }
         staged->items[i].parcel = parcel;
-        staged->items[i].number =
-            status == EB_OK && eb_monitor_passes(bus, EB_BY_ENQUEUE, target, type, event);
+        staged->items[i].number = status == EB_OK;
         result = status == EB_OK ? EB_OK : result;
+    }
+    // A recording is shown the events only now, since one refusal would keep them all out.
+    for (size_t i = 0; i < bulk->count && bus->monitor != NULL; i++) {
+        staged->items[i].number = staged->items[i].number != 0 &&
+                                  eb_monitor_passes(bus, EB_BY_ENQUEUE, target_at(bulk, i), type,
+                                                    bulk->events + i * type->size);
     }
     while (removals != bus->deaths.removals) {
         removals = bus->deaths.removals;

@@ -155,6 +155,25 @@ static void a_replay_brings_back_what_was_retained_or_sent_in_bulk(eb_bus *bus) 
     eb_buffer_free(&recording);
 }
 
+static void a_bulk_send_that_is_refused_leaves_nothing_in_a_recording(eb_bus *bus) {
+    eb_buffer recording = {0};
+    const eb_address targets[] = {1, 2, EB_ANY};
+    const Hit hits[] = {{1}, {2}, {3}};
+    eb_observe(bus, EB_ANY, Hit, hear, .user = "a");
+    const eb_record_desc desc = {.inputs = (const char *[]){"test.Hit"}, .input_count = 1};
+    assert_ok(eb_record_start(bus, eb_buffer_output(&recording), &desc));
+    assert_refused(eb_enqueue_many(bus, targets, 3, Hit, hits), EB_ERR_ARGUMENT, "EB_ANY");
+    assert_ok(eb_update(bus, 1));
+    assert_ok(eb_record_stop(bus));
+
+    assert_ok(eb_replay_start(bus, recording.bytes, recording.size, NULL));
+    assert_true(eb_replay_next(bus, NULL));
+    assert_ok(eb_update(bus, 1));
+    assert_int_equal(eb_replay_stop(bus).departed, 0);
+    assert_journal("");
+    eb_buffer_free(&recording);
+}
+
 static eb_buffer swept;
 
 static void load_over_others(fixture *host) {
@@ -187,6 +206,7 @@ static const stage_case cases[] = {
     stage_test(after_a_load_a_reader_gets_the_saved_queue_and_nothing_older),
     stage_test(a_load_leaves_muting_as_it_is),
     stage_test(a_replay_brings_back_what_was_retained_or_sent_in_bulk),
+    stage_test(a_bulk_send_that_is_refused_leaves_nothing_in_a_recording),
     stage_test(a_load_that_runs_out_of_memory_keeps_the_old_copies),
 };
 
