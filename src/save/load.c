@@ -123,8 +123,10 @@ static void finish_layers(loading *self) {
     self->restore = NULL;
     while (self->finished < self->layers.count) {
         const eb_attachment at = self->layers.items[self->finished++];
-        if (eb_is_attached(self->loader.bus, at) && eb_section_of(at.layer)->finish != NULL) {
-            eb_section_of(at.layer)->finish(at.state, self->committed);
+        const eb_section *section =
+            eb_is_attached(self->loader.bus, at) ? eb_section_of(at.layer) : NULL;
+        if (section != NULL && section->finish != NULL) {
+            section->finish(at.state, self->committed);
         }
     }
 }
