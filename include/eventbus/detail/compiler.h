@@ -30,15 +30,19 @@
 #define EB_API
 #endif
 
-// Without optimisation, inlined calls share no stack slots and frames grow threefold.
+// A shared function is inlined where it has one caller, and else called. Without optimisation,
+// inlined calls share no stack slots and frames grow threefold.
 #if defined(EB_DETAIL_GNU) && defined(__OPTIMIZE__)
 #define EB_DETAIL_INLINE static inline __attribute__((always_inline, unused))
+#define EB_DETAIL_SHARED static __attribute__((unused))
 #define EB_DETAIL_OUTLINE static __attribute__((noinline, unused))
 #elif defined(EB_DETAIL_GNU)
 #define EB_DETAIL_INLINE static inline __attribute__((unused))
-#define EB_DETAIL_OUTLINE static inline __attribute__((unused))
+#define EB_DETAIL_SHARED EB_DETAIL_INLINE
+#define EB_DETAIL_OUTLINE EB_DETAIL_INLINE
 #else
 #define EB_DETAIL_INLINE static inline
+#define EB_DETAIL_SHARED static inline
 #define EB_DETAIL_OUTLINE static inline
 #endif
 

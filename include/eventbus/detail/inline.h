@@ -215,7 +215,7 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, void 
     return eb_detail_end(bus, trip, undisturbed, event);
 }
 
-// The usual send, which each call site handles itself: the address has one observer, and that is
+// The usual send: the address has one observer, and that is
 // all.
 typedef struct eb_sole {
     eb_lane *lane;
