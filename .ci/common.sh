@@ -22,11 +22,12 @@ run_tests() {
     meson test -C "$build" --print-errorlogs --timeout-multiplier 4 "$@"
 }
 
-# configure_clang NAME is the build with the sanitizers and the fuzzers, whose commands clang-tidy reads too.
+# configure_clang NAME OPTIONS... is the build with the sanitizers and the fuzzers, whose commands
+# clang-tidy reads too.
 configure_clang() {
     local flags='-gline-tables-only -fno-sanitize-recover=all -fsanitize=fuzzer-no-link'
     CC=clang-19 CXX=clang++-19 configure "$1" -Dauto_features=enabled -Dfuzz=true \
-        -Db_sanitize=address,undefined -Db_lundef=false -Dc_args="$flags" -Dcpp_args="$flags"
+        -Db_sanitize=address,undefined -Db_lundef=false -Dc_args="$flags" -Dcpp_args="$flags" "${@:2}"
 }
 
 # start_wine NAME gives the step a Windows of its own, until it exits.

@@ -186,6 +186,6 @@ static const stage_case tests[] = {
 };
 
 // 100 bubbles take more stack than a bus allows by default in WebAssembly.
-static const eb_bus_desc roomy = {.free_entity = free_entity, .max_stack = 1 << 19};
+static const eb_bus_desc roomy = {.free_entity = free_entity, .max_stack = SIZE_MAX};
 
 STAGE_SUITE(recovery, tests, &roomy, STAGE_TOP_LEVEL);

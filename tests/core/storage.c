@@ -159,7 +159,7 @@ static const stage_case tests[] = {
     stage_test(every_size_and_alignment_holds_wherever_an_event_is_kept),
 };
 
-// Unoptimised, 300 levels take more stack on Windows than a bus allows by default.
-static const eb_bus_desc roomy = {.max_stack = 1 << 19};
+// Unoptimised, 300 levels can take more stack than a bus allows by default.
+static const eb_bus_desc roomy = {.max_stack = SIZE_MAX};
 
 STAGE_SUITE(storage, tests, &roomy, STAGE_ALL);
