@@ -214,6 +214,15 @@ bool eb_despawns_init(eb_bus *bus) {
     return eb_deaths_reserve(bus, FIRST_DEATHS);
 }
 
+void eb_forget_freed(eb_bus *bus) {
+    while (bus->deaths.freed.count != 0) {
+        const uint32_t number = eb_death_pop(bus, &bus->deaths.freed, EB_MEMORY);
+        eb_death *death = eb_death_at(bus, number);
+        death->life = death->life >= EB_FREED ? EB_LIVING : death->life;
+        eb_death_collect(bus, number);
+    }
+}
+
 void eb_check_freed(eb_bus *bus, bool is_update) {
     eb_death_list *freed = &bus->deaths.freed;
     for (uint32_t left = freed->count; left != 0 && freed->count != 0; left--) {

@@ -1,4 +1,5 @@
 // A load reads everything and sets it aside before it changes anything.
+#include "core/despawn.h"
 #include "save/pending.h"
 #include "save/state.h"
 
@@ -111,6 +112,7 @@ static void commit(loading *self) {
     if (!self->committed) {
         return;
     }
+    eb_forget_freed(self->loader.bus);
     eb_restore_commit(self->restore);
     for (size_t i = 0; i < self->layers.count; i++) {
         eb_section_of(self->layers.items[i].layer)->commit(self->layers.items[i].state);
@@ -119,6 +121,7 @@ static void commit(loading *self) {
 
 // One layer's `finish` may detach the next.
 static void finish_layers(loading *self) {
+    self->loader.bus->deaths.loading = false;
     eb_restore_end(self->restore);
     self->restore = NULL;
     while (self->finished < self->layers.count) {
@@ -174,6 +177,8 @@ eb_status eb_load_state(eb_bus *bus, eb_unread *file, const char *noun, const eb
     eb_loader *loader = &self->loader;
     eb_loader_init(loader, bus, noun, desc);
     eb_flight_begin(bus, &self->flight, abandon, NULL);
+    bus->deaths.loading = true;
+    ;
     if (eb_read_chunk(loader, file)) {
         read_sections(self);
     } else {

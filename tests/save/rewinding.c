@@ -42,6 +42,29 @@ static void what_was_despawned_or_cancelled_is_not_saved(eb_bus *bus) {
     assert_journal("a3");
 }
 
+static bool always_alive(void *user, eb_address entity) {
+    (void)user, (void)entity;
+    return true;
+}
+
+static void delete_later(void *user, eb_address entity) {
+    (void)user, (void)entity;
+}
+
+static void a_load_brings_back_an_entity_that_the_host_was_to_delete(eb_bus *unused) {
+    (void)unused;
+    eb_bus *bus =
+        eb_bus_create(&(eb_bus_desc){.is_alive = always_alive, .free_entity = delete_later});
+    listen(bus);
+    queue_hit(bus, 1, 1);
+    save(bus, &saved);
+    eb_despawn(bus, 1);
+    load(bus, &saved);
+    eb_dispatch_queued(bus);
+    eb_bus_destroy(bus);
+    assert_journal("a1");
+}
+
 static void a_coalesced_event_still_coalesces(eb_bus *bus) {
     eb_enqueue_latest(bus, 1, Hit, 1);
     queue_hit(bus, 1, 2);
@@ -272,6 +295,7 @@ static void a_warm_save_and_load_allocate_nothing(eb_bus *bus) {
 static const stage_case tests[] = {
     stage_test(the_queue_comes_back_in_order_with_its_strings),
     stage_test(what_was_despawned_or_cancelled_is_not_saved),
+    stage_test(a_load_brings_back_an_entity_that_the_host_was_to_delete),
     stage_test(a_coalesced_event_still_coalesces),
     stage_test(a_retained_event_is_kept_again_and_not_delivered),
     stage_test(a_despawn_that_waits_is_saved),

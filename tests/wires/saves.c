@@ -253,10 +253,34 @@ static void a_warm_save_and_load_allocate_nothing(void **state) {
     assert_int_equal(self->allocations, allocations);
 }
 
+static bool always_alive(void *user, eb_address entity) {
+    (void)user, (void)entity;
+    return true;
+}
+
+static void delete_later(void *user, eb_address entity) {
+    (void)user, (void)entity;
+}
+
+static void a_load_brings_back_the_board_of_one_that_the_host_was_to_delete(void **state) {
+    (void)state;
+    eb_bus *bus =
+        eb_bus_create(&(eb_bus_desc){.is_alive = always_alive, .free_entity = delete_later});
+    eb_wires *wires = eb_wires_create(bus, NULL);
+    assert_ok(eb_blackboard_set(eb_blackboard_of(wires, 1), "armed", eb_bool(true)));
+    saved.size = 0;
+    assert_ok(eb_save(bus, eb_buffer_output(&saved), NULL));
+    assert_ok(eb_despawn(bus, 1));
+    assert_ok(eb_load(bus, saved.bytes, saved.size, NULL));
+    assert_int_equal(eb_blackboard_get(eb_blackboard_of(wires, 1), "armed").kind, EB_KIND_BOOL);
+    eb_bus_destroy(bus);
+}
+
 int run_saves(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_load_rewinds_boards_agents_and_spent_rows),
         world_test(a_new_bus_takes_a_save_at_other_addresses_and_after_a_patch),
+        cmocka_unit_test(a_load_brings_back_the_board_of_one_that_the_host_was_to_delete),
         world_test(a_state_that_is_gone_starts_the_machine_over),
         world_test(a_load_that_lacks_a_machine_changes_nothing),
         world_test(a_load_that_runs_out_of_memory_changes_nothing),

@@ -123,7 +123,8 @@ bool eb_is_dead(eb_bus *bus, eb_address address) {
     if (death->life == EB_FREED && death->listed != NULL && !alive) {
         death->life = EB_LIVING; // From now on the host's word will do.
     }
-    return !alive || (death->life >= EB_REMOVING && death->life <= EB_FREED);
+    const eb_life last = bus->deaths.loading ? EB_REMOVED : EB_FREED;
+    return !alive || (death->life >= EB_REMOVING && death->life <= last);
 }
 
 static bool is_being_removed(const eb_bus *bus, eb_address address) {

@@ -47,7 +47,8 @@ typedef struct eb_deaths {
     uint32_t removals;
     eb_cleanup freeing; // Frees the unheld. It is waiting to run if `freeing_due`.
     bool freeing_due;
-    bool hinted; // The log has told of eb_set_permanent().
+    bool loading; // A load may bring back those that were freed, so only the host's word counts.
+    bool hinted;  // The log has told of eb_set_permanent().
 } eb_deaths;
 
 eb_death *eb_death_at(const eb_bus *bus, uint32_t number);
