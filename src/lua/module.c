@@ -218,7 +218,8 @@ static void add_constants(lua_State *L) {
         {"WORLD", 0}, {"ANY", -1}, {"TO_SERVER", EB_TO_SERVER}, {"TO_CLIENTS", EB_TO_CLIENTS}};
     static const eb_type *const events[] = {eb_type_of(eb_on_spawn),   eb_type_of(eb_on_despawn),
                                             eb_type_of(eb_on_connect), eb_type_of(eb_on_disconnect),
-                                            eb_type_of(eb_on_backlog), eb_type_of(eb_on_mismatch)};
+                                            eb_type_of(eb_on_backlog), eb_type_of(eb_on_mismatch),
+                                            eb_type_of(eb_despawn_due)};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         lua_pushinteger(L, numbers[i].value);
         lua_setfield(L, -2, numbers[i].name);

@@ -97,6 +97,9 @@ static void look_up_declaration(lua_State *L, const eb_lua_link *link, eb_lua_ty
 
 static eb_lua_layout *bind_anew(lua_State *L, eb_lua_link *link, eb_lua_type *type,
                                 const eb_type *known) {
+    if (known == NULL && strcmp(type->name, eb_type_of(eb_despawn_due)->name) == 0) {
+        known = eb_declare(eb_lua_bus(L, link), eb_type_of(eb_despawn_due));
+    }
     eb_lua_layout *layout = known != NULL ? eb_lua_layout_of(L, link, known) : NULL;
     layout = layout != NULL && !layout->loose ? layout : NULL;
     if (type->declaration == NULL && (layout == NULL || layout->scripted)) {

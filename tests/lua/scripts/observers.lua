@@ -92,6 +92,16 @@ function tests.an_event_bubbles_until_it_is_stopped()
     raises("its own ancestor", bus.bubble, bus, 3, Ping)
 end
 
+function tests.a_timer_gives_an_entity_a_time_to_live(bus)
+    local heard = check.journal()
+    bus:observe(7, eventbus.on_despawn, heard.adder("gone"))
+    bus:enqueue_after(3, 7, eventbus.despawn_due)
+    bus:update(2)
+    heard.was("")
+    bus:update(2)
+    heard.was("gone")
+end
+
 function tests.a_despawn_is_announced_and_takes_the_observers(bus)
     local heard = check.journal()
     for _, name in ipairs({ eventbus.on_spawn, eventbus.on_despawn }) do
