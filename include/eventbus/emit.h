@@ -10,8 +10,8 @@ EB_BEGIN_C
 /// The most ancestors that eb_bubble() follows.
 #define EB_MAX_ANCESTORS ((uint32_t)1 << 20)
 
-/// `eb_emit(bus, address, Type, fields...)` builds an event in the bus's storage and delivers it,
-/// if anything observes it. Pointers in it are borrowed. Gives an eb_status.
+/// `eb_emit(bus, address, Type, fields...)` builds an event and delivers it, if anything observes
+/// it. Pointers in it are borrowed. Gives an eb_status.
 #define eb_emit(bus, address, ...) EB_DETAIL_SEND(eb_emit_, bus, address, __VA_ARGS__, )
 
 /// `eb_deliver(bus, address, Type, &event)` delivers the caller's own instance, which keeps what

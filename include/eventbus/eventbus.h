@@ -4,8 +4,8 @@
 /// This page is the tour. Each header below documents its calls in full.
 ///
 /// Three rules hold throughout. A bus belongs to one thread at a time. An observer may call
-/// anything but eb_bus_destroy(). A call that fails changes nothing, returns a negative eb_status
-/// or a zero handle, and tells the bus's log why.
+/// anything but eb_bus_destroy() and eb_load(). A call that fails changes nothing, returns a
+/// negative eb_status or a zero handle, and tells the bus's log why.
 #ifndef EVENTBUS_EVENTBUS_H
 #define EVENTBUS_EVENTBUS_H
 
@@ -95,6 +95,7 @@
 
 // Include the rest where you need it:
 //
+//     <eventbus/save.h>, <eventbus/replay.h>     saves, rollback and replays
 //     <eventbus/wires.h>, <eventbus/json.h>      behaviour as data, and its files
 //     <eventbus/tables.h>, <eventbus/enet.h>     events between a server and its clients
 //     <eventbus/platform.h>, <eventbus/sdl3.h>   keys, mice, gamepads and windows

@@ -1,6 +1,6 @@
 /// @file
-/// Where eb_emit() builds a type's events. By default an event of up to 256 bytes is built in its
-/// delivery, which the bus recycles, and a larger type has a pool that grows on demand.
+/// Where eb_emit() builds a type's events. By default an event of up to 256 bytes is built on the
+/// emitter's stack, and a larger type has a pool that grows on demand.
 ///
 /// Changing a type's storage while one of its events is leased gives EB_ERR_BUSY. The choice
 /// lasts until the type is forgotten or gets another layout.
