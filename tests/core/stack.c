@@ -21,7 +21,8 @@ static struct chain {
     uintptr_t lowest;
 } chain;
 
-__attribute__((noinline)) static void hit_from_a_fat_frame(eb_bus *bus) {
+// The address sanitizer would move the ballast off the stack.
+__attribute__((noinline, no_sanitize_address)) static void hit_from_a_fat_frame(eb_bus *bus) {
     volatile char ballast[2048];
     ballast[chain.depth] = 1;
     hit(bus, 1, 0);
@@ -144,7 +145,10 @@ static void compare_emits(Say *event, eb_context *ctx) {
     if (event->aside != NULL) {
         eb_despawn(ctx->bus, 3);
     }
-    note("%s", stack_of_an_emit(ctx->bus) == *(size_t *)ctx->user ? "same" : event->text);
+    // The address sanitizer aligns frames to 32 bytes, so one way's stack can vary by that much.
+    const size_t used = stack_of_an_emit(ctx->bus);
+    const size_t usual = *(size_t *)ctx->user;
+    note("%s", used + 32 >= usual && used <= usual + 32 ? "same" : event->text);
 }
 
 static void an_emit_takes_one_way_from_everywhere(eb_bus *bus) {
