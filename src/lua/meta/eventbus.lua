@@ -737,7 +737,7 @@ function Bus:close() end
 ---@field ANY eventbus.Address Observe here to hear a type at every address.
 ---@field on_spawn string The name of the event of `Bus:spawn`. It has the field `entity`.
 ---@field on_despawn string The name of the event of `Bus:despawn`. It has the field `entity`.
----@field despawn_due string Queue this event, or set it on a timer, to despawn its target at its turn.
+---@field despawn_due string The name of an event that, queued or timed, despawns its target.
 ---@field on_connect string The name of an endpoint's event.
 ---@field on_disconnect string The name of an endpoint's event.
 ---@field on_backlog string The name of an endpoint's event.
