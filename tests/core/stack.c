@@ -64,6 +64,22 @@ static void a_runaway_of_any_kind_ends_well_within_half_a_megabyte(eb_bus *bus) 
     }
 }
 
+__attribute__((no_sanitize_address)) static void go_deeper_with_a_buffer(Hit *event,
+                                                                         eb_context *ctx) {
+    volatile char buffer[8400];
+    buffer[++chain.depth] = 1;
+    eb_deliver(ctx->bus, 1, Hit, event);
+    buffer[0] = buffer[chain.depth];
+}
+
+static void a_runaway_of_observers_with_large_buffers_ends_too(eb_bus *bus) {
+    chain.depth = 0;
+    eb_observe(bus, 1, Hit, go_deeper_with_a_buffer);
+    hit(bus, 1, 0);
+    assert_complaint(EB_ERR_DEPTH, "max_stack");
+    assert_in_range(chain.depth, 16, 80);
+}
+
 static void a_stack_cap_can_be_set_and_a_depth_cap_alone_lifts_it(eb_bus *bus) {
     (void)bus;
     fixture host;
@@ -210,6 +226,7 @@ static void a_call_still_counts_after_its_observer_is_removed(eb_bus *bus) {
 
 static const stage_case tests[] = {
     stage_test(a_runaway_of_any_kind_ends_well_within_half_a_megabyte),
+    stage_test(a_runaway_of_observers_with_large_buffers_ends_too),
     stage_test(a_stack_cap_can_be_set_and_a_depth_cap_alone_lifts_it),
     stage_test(an_optimised_chain_goes_a_thousand_deep),
     stage_test(a_thousand_fibers_may_be_parked_with_names_or_without),

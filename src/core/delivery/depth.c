@@ -2,8 +2,9 @@
 
 enum { LONGEST_CHAIN = 16, MOST_SUSPECTS = 32, TRIP_ALIGNMENT = 64 };
 
-// A step down the stack of more than this for each level is taken for a change of fiber.
-enum { LARGEST_LEVEL = 8192 };
+// A step down the stack of more than this for each level is taken for a change of fiber. It is
+// just under the smallest stack that a fiber is likely to have.
+enum { LARGEST_LEVEL = 15 * 1024 };
 
 bool eb_trips_reserve(eb_bus *bus, size_t total, void (*abandon)(eb_bus *bus, eb_flight *flight)) {
     for (; bus->trips < total; bus->trips++) {
