@@ -178,7 +178,6 @@ eb_status eb_load_state(eb_bus *bus, eb_unread *file, const char *noun, const eb
     eb_loader_init(loader, bus, noun, desc);
     eb_flight_begin(bus, &self->flight, abandon, NULL);
     bus->deaths.loading = true;
-    ;
     if (eb_read_chunk(loader, file)) {
         read_sections(self);
     } else {
