@@ -1,5 +1,7 @@
 #include "core/delivery/depth.h"
 
+#include <assert.h>
+
 enum { LONGEST_CHAIN = 16, MOST_SUSPECTS = 32, TRIP_ALIGNMENT = 64 };
 
 // A step down the stack of more than this for each level is taken for a change of fiber. It is
@@ -173,6 +175,7 @@ eb_status eb_trips_extend(eb_bus *bus, const eb_type *type, eb_address address) 
         eb_pin_running(bus);
     }
     eb_trip *added = bus->spare_trips;
+    assert(added != NULL);
     bus->spare_trips = added->deeper;
     added->deeper = NULL;
     bus->front.next->deeper = added;

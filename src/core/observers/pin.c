@@ -34,7 +34,7 @@ static const eb_record *catch_up(eb_bus *bus, eb_delivery *self) {
     const uint32_t running =
         self->trip.running != NULL ? self->trip.running->record : self->own.record;
     const eb_member *any = self->any.list != NULL ? eb_detail_members(self->any.list) : NULL;
-    while (self->next_hop != 0 && self->any.at != self->any.end &&
+    while (any != NULL && self->next_hop != 0 && self->any.at != self->any.end &&
            eb_rank_of(&any[self->any.at]) != EB_PRIORITY_LAST) {
         self->any.at++;
     }
