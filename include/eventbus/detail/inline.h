@@ -227,32 +227,22 @@ typedef struct eb_sole {
 // instruction here counts: the fewer there are, the more emits can wait for memory at once.
 EB_DETAIL_INLINE eb_step eb_detail_find_sole(eb_bus *bus, eb_address address, const eb_type *type,
                                              eb_purpose purpose, eb_sole *sole) {
-    eb_seat seat = {0, NULL};
-    if (EB_DETAIL_CONSTANT(address) && address == EB_WORLD) {
-        const eb_step step = eb_detail_lane(bus, type, purpose, &sole->lane);
-        if (step != EB_STEP_GO || sole->lane->any != NULL) {
-            return step == EB_STEP_UNHEARD ? step : EB_STEP_LIBRARY;
-        }
-        seat = sole->lane->world;
-        if (seat.callee == 0) {
-            return seat.user == NULL ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
-        }
-    } else {
-        const uint64_t key = EB_DETAIL_LOAD(type->cache->key);
-        if (EB_DETAIL_UNLIKELY(bus == NULL)) {
-            return EB_STEP_LIBRARY;
-        }
-        eb_lane *lane = eb_detail_front(bus)->lanes[key & eb_detail_front(bus)->lane_mask];
-        if (EB_DETAIL_UNLIKELY(lane == NULL) || EB_DETAIL_UNLIKELY(lane->keys[purpose] != key) ||
-            EB_DETAIL_UNLIKELY(lane->any != NULL) ||
-            EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths)) {
-            return EB_STEP_LIBRARY;
-        }
-        seat = eb_detail_seat(lane, address);
-        if (EB_DETAIL_UNLIKELY(seat.callee - 1 >= lane->mask)) {
-            return EB_STEP_LIBRARY;
-        }
-        sole->lane = lane;
+    const bool world = EB_DETAIL_CONSTANT(address) && address == EB_WORLD;
+    const eb_step step = eb_detail_lane(bus, type, purpose, &sole->lane);
+    if (EB_DETAIL_UNLIKELY(step != EB_STEP_GO)) {
+        return world ? step : EB_STEP_LIBRARY;
+    }
+    const eb_lane *lane = sole->lane;
+    if (EB_DETAIL_UNLIKELY(lane->any != NULL) ||
+        (!world && EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths))) {
+        return EB_STEP_LIBRARY;
+    }
+    const eb_seat seat = world ? lane->world : eb_detail_seat(lane, address);
+    if (EB_DETAIL_UNLIKELY(world ? seat.callee == 0 : seat.callee - 1 >= lane->mask)) {
+        const bool elsewhere =
+            !world && (lane->crowded || address == EB_WORLD || address == EB_ANY);
+        return seat.user == NULL && seat.callee == 0 && !elsewhere ? EB_STEP_UNHEARD
+                                                                   : EB_STEP_LIBRARY;
     }
     sole->callee = &sole->lane->callees[seat.callee];
     sole->user = seat.user;

@@ -316,9 +316,12 @@
     }                                                                                              \
     EB_DETAIL_SHARED eb_status eb_emitting_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {     \
         eb_sole eb_to = {NULL, NULL, NULL};                                                        \
-        return eb_detail_find_sole(eb_on, eb_at, &eb_type_##T, EB_TO_EMIT, &eb_to) == EB_STEP_GO   \
-                   ? eb_detail_send_sole(eb_on, eb_at, &eb_to, eb_event, EB_TO_EMIT, eb_invoke_##T)\
-                   : eb_send_##T(eb_on, eb_at, eb_event);                                          \
+        const eb_step eb_next =                                                                    \
+            eb_detail_find_sole(eb_on, eb_at, &eb_type_##T, EB_TO_EMIT, &eb_to);                   \
+        if (EB_DETAIL_UNLIKELY(eb_next != EB_STEP_GO)) {                                           \
+            return eb_next == EB_STEP_UNHEARD ? EB_OK : eb_send_##T(eb_on, eb_at, eb_event);       \
+        }                                                                                          \
+        return eb_detail_send_sole(eb_on, eb_at, &eb_to, eb_event, EB_TO_EMIT, eb_invoke_##T);     \
     }                                                                                              \
     EB_DETAIL_INLINE eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at,                        \
                                            const eb_args_##T *eb_args) {                           \
