@@ -227,7 +227,8 @@ typedef struct eb_sole {
 // instruction here counts: the fewer there are, the more emits can wait for memory at once.
 EB_DETAIL_INLINE eb_step eb_detail_find_sole(eb_bus *bus, eb_address address, const eb_type *type,
                                              eb_purpose purpose, eb_sole *sole) {
-    const bool world = EB_DETAIL_CONSTANT(address) && address == EB_WORLD;
+    // If this were const, g++ would settle it as false before the address is known.
+    bool world = EB_DETAIL_CONSTANT(address) && address == EB_WORLD;
     const eb_step step = eb_detail_lane(bus, type, purpose, &sole->lane);
     if (EB_DETAIL_UNLIKELY(step != EB_STEP_GO)) {
         return world ? step : EB_STEP_LIBRARY;
