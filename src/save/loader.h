@@ -100,9 +100,13 @@ EB_DETAIL_INLINE uint64_t eb_read_small(eb_loader *self, uint64_t most) {
 }
 
 EB_DETAIL_INLINE eb_address eb_map_address(const eb_loader *self, eb_address saved) {
-    return EB_UNLIKELY(self->desc.map != NULL) && eb_is_entity(saved)
-               ? self->desc.map(self->desc.user, saved)
-               : saved;
+    if (EB_LIKELY(self->desc.map == NULL) || !eb_is_entity(saved)) {
+        return saved;
+    }
+    eb_seal(self->bus);
+    const eb_address mapped = self->desc.map(self->desc.user, saved);
+    eb_unseal(self->bus);
+    return mapped;
 }
 
 // An address that an event is sent to, or that owns something.

@@ -131,6 +131,7 @@ EB_APART static bool read_through_codec(eb_loader *self, const eb_saved_type *sa
     self->version = saved->codec_version;
     self->depth++;
     eb_hook_begin(self->bus);
+    eb_seal(self->bus);
     const eb_status status = saved->codec.read(saved->codec.user, event, self);
     if (status < 0) {
         eb_loader_fail(self, status, type->name, "its codec could not read the event");
@@ -141,6 +142,7 @@ EB_APART static bool read_through_codec(eb_loader *self, const eb_saved_type *sa
     if (status >= 0 && self->failure.status != EB_OK && type->drop != NULL) {
         type->drop(event);
     }
+    eb_unseal(self->bus);
     eb_hook_end(self->bus);
     self->depth--;
     self->version = version;

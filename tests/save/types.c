@@ -209,6 +209,32 @@ static void a_load_maps_targets_owners_and_entity_fields(eb_bus *bus) {
     assert_false(eb_is_pending(bus, timer));
 }
 
+static void write_and_meddle(void *bus, const void *event, eb_saver *saver) {
+    assert_refused(eb_forget_type(bus, "test.Parcel"), EB_ERR_BUSY, "cannot change");
+    parcel_codec.write(NULL, event, saver);
+}
+
+static eb_status read_and_meddle(void *bus, void *event, eb_loader *loader) {
+    assert_refused(eb_forget_type(bus, "test.Parcel"), EB_ERR_BUSY, "cannot change");
+    return parcel_codec.read(NULL, event, loader);
+}
+
+static eb_address map_and_meddle(void *bus, eb_address entity) {
+    assert_refused(eb_despawn(bus, entity), EB_ERR_BUSY, "cannot change");
+    return entity;
+}
+
+static void a_codec_or_a_map_cannot_change_the_bus(eb_bus *bus) {
+    const eb_codec codec = {write_and_meddle, read_and_meddle, .user = bus};
+    assert_ok(eb_set_codec(bus, eb_type_of(Parcel), &codec));
+    eb_observe(bus, 1, Parcel, hear_parcel, .user = "a");
+    eb_enqueue(bus, 1, Parcel, "queued");
+    save(bus, &saved);
+    assert_ok(eb_load(bus, saved.bytes, saved.size, &(eb_load_desc){map_and_meddle, .user = bus}));
+    eb_update(bus, 0);
+    assert_journal("a:queued");
+}
+
 static const stage_case tests[] = {
     stage_test(fields_go_by_name_through_a_patch),
     stage_test(a_value_that_does_not_fit_fails_the_load),
@@ -217,6 +243,7 @@ static const stage_case tests[] = {
     stage_test(an_event_that_cannot_be_saved_is_named_with_its_field),
     stage_test(a_transient_type_stays_out_of_a_save),
     stage_test(a_codec_saves_what_an_event_owns),
+    stage_test(a_codec_or_a_map_cannot_change_the_bus),
     stage_test(a_load_maps_targets_owners_and_entity_fields),
 };
 

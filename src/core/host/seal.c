@@ -60,6 +60,6 @@ void eb_refuse_bus(eb_bus *bus) {
         return;
     }
     eb_log(bus, EB_ERR_BUSY, NULL, EB_WORLD,
-           "an allocator, a trace hook or the hook of an event that is being loaded cannot change "
+           "an allocator, a trace hook or a hook that a save or a load calls cannot change "
            "the bus; post to an inbox instead");
 }

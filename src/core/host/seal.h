@@ -1,4 +1,4 @@
-// An allocator, a tracer and the hooks of an event that is being loaded are called in the middle of
+// An allocator, a tracer and the hooks that a save or a load uses are called in the middle of
 // the bus's work, when it cannot take another call. The bus is sealed meanwhile, and refuses every
 // call that would change it.
 #ifndef EB_CORE_HOST_SEAL_H
