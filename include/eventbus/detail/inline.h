@@ -167,7 +167,7 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, void 
     if (EB_DETAIL_UNLIKELY(step == EB_STEP_LIBRARY)) {
         return eb_detail_leave(bus, address, event, type, purpose);
     }
-    if (EB_DETAIL_UNLIKELY(step == EB_STEP_UNHEARD)) {
+    if (EB_DETAIL_UNLIKELY(lane == NULL)) {
         return address != EB_ANY ? EB_OK : eb_detail_leave(bus, address, event, type, purpose);
     }
     eb_seat seat = eb_detail_seat(lane, address);
@@ -229,11 +229,12 @@ EB_DETAIL_INLINE eb_step eb_detail_find_sole(eb_bus *bus, eb_address address, co
                                              eb_purpose purpose, eb_sole *sole) {
     // If this were const, g++ would settle it as false before the address is known.
     bool world = EB_DETAIL_CONSTANT(address) && address == EB_WORLD;
-    const eb_step step = eb_detail_lane(bus, type, purpose, &sole->lane);
-    if (EB_DETAIL_UNLIKELY(step != EB_STEP_GO)) {
-        return world ? step : EB_STEP_LIBRARY;
+    eb_lane *lane = NULL;
+    const eb_step step = eb_detail_lane(bus, type, purpose, &lane);
+    if (EB_DETAIL_UNLIKELY(lane == NULL)) {
+        return world && step == EB_STEP_UNHEARD ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
     }
-    const eb_lane *lane = sole->lane;
+    sole->lane = lane;
     if (EB_DETAIL_UNLIKELY(lane->any != NULL) ||
         (!world && EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths))) {
         return EB_STEP_LIBRARY;
