@@ -42,15 +42,6 @@ static void what_was_despawned_or_cancelled_is_not_saved(eb_bus *bus) {
     assert_journal("a3");
 }
 
-static bool always_alive(void *user, eb_address entity) {
-    (void)user, (void)entity;
-    return true;
-}
-
-static void delete_later(void *user, eb_address entity) {
-    (void)user, (void)entity;
-}
-
 static void a_load_brings_back_an_entity_that_the_host_was_to_delete(eb_bus *unused) {
     (void)unused;
     eb_bus *bus =

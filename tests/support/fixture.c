@@ -103,3 +103,12 @@ int fixture_teardown(void **state) {
     free(*state);
     return 0;
 }
+
+bool always_alive(void *user, eb_address entity) {
+    (void)user, (void)entity;
+    return true;
+}
+
+void delete_later(void *user, eb_address entity) {
+    (void)user, (void)entity;
+}

@@ -32,6 +32,10 @@ void fixture_close(fixture *self);
 eb_allocator fixture_allocator(fixture *self);
 eb_logger fixture_logger(fixture *self);
 
+// The hooks of a host that never gets round to deleting an entity.
+bool always_alive(void *user, eb_address entity);
+void delete_later(void *user, eb_address entity);
+
 // Runs `scenario` on a fresh bus with its first allocation refused, then its second, and so on
 // until a run meets no refusal. No run may leak. Returns how many allocations were refused.
 size_t fixture_sweep(const eb_bus_desc *desc, void (*scenario)(fixture *self));

@@ -253,15 +253,6 @@ static void a_warm_save_and_load_allocate_nothing(void **state) {
     assert_int_equal(self->allocations, allocations);
 }
 
-static bool always_alive(void *user, eb_address entity) {
-    (void)user, (void)entity;
-    return true;
-}
-
-static void delete_later(void *user, eb_address entity) {
-    (void)user, (void)entity;
-}
-
 static void a_load_brings_back_the_board_of_one_that_the_host_was_to_delete(void **state) {
     (void)state;
     eb_bus *bus =
