@@ -130,7 +130,6 @@ EB_APART static bool read_through_codec(eb_loader *self, const eb_saved_type *sa
     const uint32_t version = self->version;
     self->version = saved->codec_version;
     self->depth++;
-    eb_hook_begin(self->bus);
     eb_seal(self->bus);
     const eb_status status = saved->codec.read(saved->codec.user, event, self);
     if (status < 0) {
@@ -143,7 +142,6 @@ EB_APART static bool read_through_codec(eb_loader *self, const eb_saved_type *sa
         type->drop(event);
     }
     eb_unseal(self->bus);
-    eb_hook_end(self->bus);
     self->depth--;
     self->version = version;
     eb_loader_enter(self, rest);

@@ -22,9 +22,9 @@ static void write_layer(eb_saver *saver, size_t index) {
     const size_t before = saver->bytes.count;
     const size_t start = begin_section(
         saver, section->name, eb_section_rank(saver->bus->layers.items, index), section->version);
-    eb_hook_begin(saver->bus);
+    eb_seal(saver->bus);
     section->write(at.state, saver);
-    eb_hook_end(saver->bus);
+    eb_unseal(saver->bus);
     eb_span_end(saver, start);
     if (saver->bytes.count == start) {
         saver->bytes.count = before;

@@ -150,13 +150,11 @@ void eb_chunk_end(eb_saver *self) {
 }
 
 void eb_saver_flush(eb_saver *self, eb_output output) {
-    eb_hook_begin(self->bus);
     eb_seal(self->bus);
     if (self->failure.status == EB_OK &&
         !output.write(output.context, (const char *)self->bytes.items, self->bytes.count)) {
         eb_write_fail(self, EB_ERR_IO, "the output refused %zu bytes", self->bytes.count);
     }
     eb_unseal(self->bus);
-    eb_hook_end(self->bus);
     self->bytes.count = 0;
 }

@@ -114,11 +114,9 @@ EB_APART static void write_through_codec(eb_saver *self, const eb_written_type *
                                          const void *event) {
     eb_write_uint(self, written->number);
     const size_t start = eb_span_begin(self);
-    eb_hook_begin(self->bus);
     eb_seal(self->bus);
     written->codec.write(written->codec.user, event, self);
     eb_unseal(self->bus);
-    eb_hook_end(self->bus);
     eb_span_end(self, start);
 }
 

@@ -128,6 +128,26 @@ static void all_that_is_written_is_read_and_must_be(eb_bus *bus) {
     assert_journal("300 0");
 }
 
+static void write_and_meddle(void *state, eb_saver *saver) {
+    assert_refused(eb_forget_type(stage.fixture.bus, "test.Parcel"), EB_ERR_BUSY, "cannot change");
+    counter_section.write(state, saver);
+}
+
+static void a_section_cannot_change_the_bus_as_it_writes(eb_bus *bus) {
+    static counter state;
+    static eb_section section;
+    static const eb_layer layer = {.section = &section};
+    state = (counter){.value = 1};
+    section = counter_section;
+    section.write = write_and_meddle;
+    eb_attach(bus, &layer, &state);
+    eb_set_codec(bus, eb_type_of(Parcel), &parcel_codec);
+    eb_enqueue(bus, 1, Parcel, "p");
+    save(bus, &saved);
+    assert_true(eb_has_queued(bus));
+    assert_ok(eb_forget_type(bus, "test.Parcel"));
+}
+
 static jmp_buf escape;
 
 static eb_status read_and_escape(void *state, eb_loader *loader) {
@@ -161,6 +181,7 @@ static const stage_case tests[] = {
     stage_test(a_load_that_fails_in_one_layer_changes_none),
     stage_test(a_section_that_is_unknown_or_newer_is_named),
     stage_test(all_that_is_written_is_read_and_must_be),
+    stage_test(a_section_cannot_change_the_bus_as_it_writes),
     stage_test(a_load_whose_hook_never_returns_can_be_recovered),
 };
 
