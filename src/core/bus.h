@@ -13,7 +13,6 @@
 #include "core/lifetime/flight.h"
 #include "core/lifetime/tenure.h"
 #include "core/observers/record.h"
-#include "core/queue/bulk.h"
 #include "core/queue/queue.h"
 #include "core/types/channel.h"
 
@@ -50,8 +49,6 @@ struct eb_bus {
     eb_layers layers;
     // Tells a new observer that asks for it of the retained events, once there are any.
     void (*catch_up)(eb_bus *bus, uint32_t record);
-    // Gives plain events to all of a channel's readers, or says that not all have room.
-    bool (*read_run)(eb_bus *bus, const eb_channel *channel, const eb_bulk *run);
     eb_bus_desc desc;
     const void *module;   // The one that made it, or NULL.
     size_t subscriptions; // They keep this struct allocated after the bus is destroyed.

@@ -193,7 +193,7 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
         }
         hold_page(bus, self, oldest.page);
         if (oldest.entry->state == EB_ENTRY_RUN) {
-            self->budget -= eb_run_dispatch(bus, oldest.entry, self->budget);
+            self->budget -= bus->queue.runs->dispatch(bus, oldest.entry, self->budget);
             continue;
         }
         const eb_address address = oldest.entry->address;

@@ -28,7 +28,6 @@ sources += files(
   'observers/pin.c',
   'observers/seats.c',
   'observers/tap.c',
-  'queue/bulk.c',
   'queue/queue.c',
   'recovery.c',
   'storage.c',

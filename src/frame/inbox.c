@@ -1,10 +1,10 @@
 // The bus's side of its inboxes.
 #include "core/attach.h"
 #include "core/enqueue.h"
-#include "core/queue/run.h"
 #include "core/types/copy.h"
 #include "core/types/hooks.h"
 #include "frame/ring.h"
+#include "frame/run.h"
 
 enum { SMALLEST_RING = 64 };
 

@@ -1,6 +1,6 @@
 // Bulk sends. All that calls user code comes first, so that nothing can see a part of the events.
 #include "core/enqueue.h"
-#include "core/queue/bulk.h"
+#include "systems/bulk.h"
 #include "systems/scratch.h"
 
 #include <eventbus/batch.h>

@@ -1,1 +1,1 @@
-sources += files('crate.c', 'many.c', 'reader.c', 'retained.c', 'scratch.c')
+sources += files('bulk.c', 'crate.c', 'many.c', 'reader.c', 'retained.c', 'scratch.c')

@@ -1,4 +1,6 @@
 // A reader is a tap and two batches: one that fills, and one that its user is reading.
+#include "systems/reader.h"
+
 #include "core/attach.h"
 #include "core/bind.h"
 #include "core/observers/tap.h"
@@ -164,7 +166,8 @@ COLLECT_BYTES(8)
 COLLECT_BYTES(12)
 COLLECT_BYTES(16)
 
-static bool read_run(eb_bus *bus, const eb_channel *channel, const eb_bulk *run) {
+bool eb_readers_take(eb_bus *bus, const eb_channel *channel, const eb_address *targets,
+                     const void *events, size_t length) {
     const eb_member *taps = eb_detail_members(channel->lane.any);
     const uint32_t count = channel->lane.any->count;
     for (uint32_t i = 0; i < count; i++) {
@@ -172,7 +175,7 @@ static bool read_run(eb_bus *bus, const eb_channel *channel, const eb_bulk *run)
             continue;
         }
         eb_reader *self = taps[i].user;
-        const size_t total = self->filling.count + run->count;
+        const size_t total = self->filling.count + length;
         if (total > self->filling.room && !grow_batch(self, total)) {
             return false;
         }
@@ -181,11 +184,9 @@ static bool read_run(eb_bus *bus, const eb_channel *channel, const eb_bulk *run)
         if (eb_member_is_live(bus, &taps[i])) {
             eb_reader *self = taps[i].user;
             read_batch *batch = &self->filling;
-            memcpy(batch->targets.items + batch->count, run->targets,
-                   run->count * sizeof(eb_address));
-            memcpy(batch->items.items + batch->count * self->stride, run->events,
-                   run->count * self->stride);
-            batch->count += run->count;
+            memcpy(batch->targets.items + batch->count, targets, length * sizeof(eb_address));
+            memcpy(batch->items.items + batch->count * self->stride, events, length * self->stride);
+            batch->count += length;
         }
     }
     return true;
@@ -357,7 +358,6 @@ static const eb_layer reader_layer = {.section = &reader_section,
 
 static void init_readers(eb_bus *bus, void *state) {
     ((reader_list *)state)->bus = bus;
-    bus->read_run = read_run;
 }
 
 eb_reader *eb_reader_create_raw(eb_bus *bus, const eb_type *type) {

@@ -146,7 +146,7 @@ static eb_queue_cursor seek(const eb_bus *bus, eb_page *page, unsigned char *at)
     }
     eb_queued *entry = page != NULL ? (eb_queued *)(void *)at : NULL;
     if (entry != NULL && EB_UNLIKELY(entry->state == EB_ENTRY_RUN)) {
-        eb_run_unpack(entry);
+        bus->queue.runs->unpack(entry);
     }
     return (eb_queue_cursor){page, entry};
 }

@@ -8,7 +8,7 @@
 #include "core/lifetime/parcel.h"
 #include "core/queue/cutoffs.h"
 
-// An entry's `state`. Only eb_queue_oldest() ever gives a run: see bulk.h. EB_ENTRY_DESPAWN is a
+// An entry's `state`. Only eb_queue_oldest() ever gives a run. EB_ENTRY_DESPAWN is a
 // plain entry of eb_despawn_later().
 enum { EB_ENTRY_PLAIN, EB_ENTRY_REFERENCE, EB_ENTRY_DEAD, EB_ENTRY_DESPAWN, EB_ENTRY_RUN };
 
@@ -35,6 +35,14 @@ typedef struct eb_source {
     void *(*take_carried)(eb_bus *bus, eb_reference *reference);
 } eb_source;
 
+// An EB_ENTRY_RUN is several plain entries in a form that only its writer knows.
+typedef struct eb_run_hooks {
+    void (*unpack)(eb_queued *run); // Into those entries, in place.
+    // Takes the run off the queue's head and gives its length, or unpacks it and gives zero. This
+    // may call the host, so the page must be pinned.
+    size_t (*dispatch)(eb_bus *bus, eb_queued *run, size_t budget);
+} eb_run_hooks;
+
 typedef struct eb_page {
     struct eb_page *next;
     unsigned char *end; // Of its entries, once it is not the last page.
@@ -47,6 +55,7 @@ typedef struct eb_queue {
     eb_page *first;
     unsigned char *head; // The oldest entry. It may be at the end of the first page.
     eb_page *last;
+    const eb_run_hooks *runs; // Set with the first run.
     eb_cutoffs cutoffs;
     uint64_t dropped;
     uint64_t skipped;

@@ -1,7 +1,8 @@
-#include "core/queue/bulk.h"
+#include "systems/bulk.h"
 
 #include "core/bus.h"
 #include "core/types/storage.h"
+#include "systems/reader.h"
 
 enum { SHORTEST_RUN = 4, LONGEST_RUN = 512 };
 
@@ -42,12 +43,52 @@ EB_DETAIL_INLINE void write_entries(unsigned char *to, eb_lane *lane, const eb_b
     }
 }
 
-void eb_run_unpack(eb_queued *run) {
+static void unpack_run(eb_queued *run) {
     eb_address targets[LONGEST_RUN];
     const eb_bulk bulk = {NULL, targets, events_of_run(run), (size_t)run->address};
     memcpy(targets, targets_of_run(run), bulk.count * sizeof *targets);
     write_entries((unsigned char *)run, run->lane, &bulk, run->offset, true);
 }
+
+static bool is_still_next(const eb_bus *bus, const eb_queued *run) {
+    return bus->queue.head == (const unsigned char *)run && run->state == EB_ENTRY_RUN;
+}
+
+// Whether a dispatch would drop none of the run's events. The host's hook may take the run away.
+static bool loses_none(eb_bus *bus, eb_queued *run) {
+    const eb_address *targets = targets_of_run(run);
+    const size_t count = (size_t)run->address;
+    for (size_t i = 0; bus->desc.is_alive != NULL && i < count; i++) {
+        if (eb_is_dead(bus, targets[i]) || !is_still_next(bus, run)) {
+            return false;
+        }
+    }
+    const eb_cutoffs *cutoffs = &bus->queue.cutoffs;
+    const uint64_t position = eb_position(bus->queue.first, run);
+    for (size_t i = 0; position < cutoffs->newest && i < count; i++) {
+        if (eb_cutoffs_cover(cutoffs, targets[i], position)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static size_t dispatch_run(eb_bus *bus, eb_queued *run, size_t budget) {
+    const eb_channel *channel = (eb_channel *)run->lane;
+    const eb_bulk bulk = {NULL, targets_of_run(run), events_of_run(run), (size_t)run->address};
+    if (bulk.count <= budget && loses_none(bus, run) && only_readers_hear(channel) &&
+        !bus->front.watched && bus->front.next->deeper != NULL &&
+        eb_readers_take(bus, channel, bulk.targets, bulk.events, bulk.count)) {
+        bus->queue.head += run->size;
+        return bulk.count;
+    }
+    if (is_still_next(bus, run)) {
+        unpack_run(run);
+    }
+    return 0;
+}
+
+static const eb_run_hooks run_hooks = {unpack_run, dispatch_run};
 
 static void write_run(eb_queued *run, eb_lane *lane, const eb_bulk *bulk, size_t size) {
     *run = (eb_queued){bulk->count, lane, (uint32_t)(bulk->count * entry_bytes(size)),
@@ -84,6 +125,7 @@ static size_t fill_page(eb_bus *bus, eb_channel *channel, eb_bulk part, size_t s
     part.count = part.count < LONGEST_RUN ? part.count : LONGEST_RUN;
     part.count = part.count * (uint64_t)bytes <= room ? part.count : room / bytes;
     if (part.count >= SHORTEST_RUN && size <= EB_SMALL_EVENT && only_readers_hear(channel)) {
+        bus->queue.runs = &run_hooks;
         write_run((eb_queued *)(void *)bus->front.tail, &channel->lane, &part, size);
     } else {
         write_entries(bus->front.tail, &channel->lane, &part, size, false);
@@ -124,42 +166,4 @@ void eb_queue_take_back(eb_bus *bus, uint64_t position) {
                            at.entry->address, eb_position(at.page, at.entry));
         }
     }
-}
-
-static bool is_still_next(const eb_bus *bus, const eb_queued *run) {
-    return bus->queue.head == (const unsigned char *)run && run->state == EB_ENTRY_RUN;
-}
-
-// Whether a dispatch would drop none of the run's events. The host's hook may take the run away.
-static bool loses_none(eb_bus *bus, eb_queued *run) {
-    const eb_address *targets = targets_of_run(run);
-    const size_t count = (size_t)run->address;
-    for (size_t i = 0; bus->desc.is_alive != NULL && i < count; i++) {
-        if (eb_is_dead(bus, targets[i]) || !is_still_next(bus, run)) {
-            return false;
-        }
-    }
-    const eb_cutoffs *cutoffs = &bus->queue.cutoffs;
-    const uint64_t position = eb_position(bus->queue.first, run);
-    for (size_t i = 0; position < cutoffs->newest && i < count; i++) {
-        if (eb_cutoffs_cover(cutoffs, targets[i], position)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-size_t eb_run_dispatch(eb_bus *bus, eb_queued *run, size_t budget) {
-    const eb_channel *channel = (eb_channel *)run->lane;
-    const eb_bulk bulk = {NULL, targets_of_run(run), events_of_run(run), (size_t)run->address};
-    if (bulk.count <= budget && loses_none(bus, run) && only_readers_hear(channel) &&
-        !bus->front.watched && bus->front.next->deeper != NULL &&
-        bus->read_run(bus, channel, &bulk)) {
-        bus->queue.head += run->size;
-        return bulk.count;
-    }
-    if (is_still_next(bus, run)) {
-        eb_run_unpack(run);
-    }
-    return 0;
 }

@@ -1,7 +1,7 @@
 // Writing a run of plain events of one type into the queue's last page. The lane must allow
 // EB_TO_ENQUEUE, and nothing else may use the queue until the run ends.
-#ifndef EB_CORE_QUEUE_RUN_H
-#define EB_CORE_QUEUE_RUN_H
+#ifndef EB_FRAME_RUN_H
+#define EB_FRAME_RUN_H
 
 #include "core/bus.h"
 
