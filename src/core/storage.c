@@ -23,6 +23,12 @@ static eb_status open_idle(eb_bus *bus, const eb_type *type, eb_channel **channe
     return EB_OK;
 }
 
+static eb_status finish(eb_bus *bus, eb_channel *channel, bool replaced) {
+    eb_channel_refresh(bus, channel);
+    return replaced ? EB_OK
+                    : eb_log_no_memory(bus, channel->type->name, EB_WORLD, "the type's storage");
+}
+
 static eb_status use(eb_bus *bus, const eb_type *type, bool arena, const eb_storage_desc *desc) {
     eb_channel *channel = NULL;
     const eb_status status = open_idle(bus, type, &channel);
@@ -48,9 +54,7 @@ static eb_status use(eb_bus *bus, const eb_type *type, bool arena, const eb_stor
     if (events >= EB_MAX_SLOTS) {
         return eb_log(bus, EB_ERR_LIMIT, type->name, EB_WORLD, "storage is limited to 2^30 events");
     }
-    return eb_storage_use_pages(bus, channel, arena, memory, events)
-               ? EB_OK
-               : eb_log_no_memory(bus, type->name, EB_WORLD, "the type's storage");
+    return finish(bus, channel, eb_storage_use_pages(bus, channel, arena, memory, events));
 }
 
 eb_status eb_use_pool(eb_bus *bus, const eb_type *type, const eb_storage_desc *desc) {
@@ -71,9 +75,7 @@ eb_status eb_use_allocator(eb_bus *bus, const eb_type *type, const eb_allocator 
     if (status != EB_OK) {
         return status;
     }
-    return eb_storage_use_allocator(bus, channel, *allocator)
-               ? EB_OK
-               : eb_log_no_memory(bus, type->name, EB_WORLD, "the type's storage");
+    return finish(bus, channel, eb_storage_use_allocator(bus, channel, *allocator));
 }
 
 eb_status eb_reserve_type(eb_bus *bus, const eb_type *type, size_t addresses) {

@@ -73,7 +73,6 @@ static storage *create(eb_bus *bus, const eb_type *type) {
 static void install(eb_bus *bus, eb_channel *channel, storage *self) {
     eb_storage_retire(bus, channel);
     channel->storage = self;
-    eb_channel_refresh(bus, channel);
 }
 
 bool eb_storage_use_pages(eb_bus *bus, eb_channel *channel, bool arena, char *memory,

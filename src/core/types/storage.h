@@ -21,13 +21,13 @@ static inline bool eb_fits_a_trip(const eb_channel *channel) {
            channel->type->alignment <= EB_SMALL_ALIGNMENT;
 }
 
-// These replace the channel's storage, and give false if there is no memory. The pages for `events`
-// are at `memory`, unless that is NULL.
+// These replace the channel's storage, and give false if there is no memory. Refresh the channel
+// afterwards. The pages for `events` are at `memory`, unless that is NULL.
 bool eb_storage_use_pages(eb_bus *bus, eb_channel *channel, bool arena, char *memory,
                           size_t events);
 bool eb_storage_use_allocator(eb_bus *bus, eb_channel *channel, eb_allocator allocator);
 
-// Gives the channel a pool, if its events need storage and it has none.
+// Gives the channel a pool, if its events need storage and it has none. Its lane stays as it is.
 bool eb_storage_prepare(eb_bus *bus, eb_channel *channel);
 
 // False if there is no memory.
