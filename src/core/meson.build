@@ -16,6 +16,7 @@ sources += files(
   'host/seal.c',
   'lifetime/cleanup.c',
   'lifetime/deaths.c',
+  'lifetime/drop.c',
   'lifetime/flight.c',
   'lifetime/parcel.c',
   'lifetime/tenure.c',

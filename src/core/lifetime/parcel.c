@@ -73,17 +73,6 @@ eb_status eb_parcel_refuse(eb_bus *bus, const char *event, eb_address address, e
                                          : "the type can be moved, but has no copy hook");
 }
 
-// The module whose hooks stored the event may have been unloaded since.
-static void renew_hooks(const eb_bus *bus, eb_parcel *parcel) {
-    const eb_hooks *hooks =
-        parcel->hooks != 0 ? eb_hooks_replacing(bus, parcel->channel, parcel->hooks) : NULL;
-    if (hooks != NULL) {
-        parcel->hooks = hooks->serial;
-        parcel->copy = hooks->copy;
-        parcel->drop = parcel->drop != NULL ? hooks->drop : NULL;
-    }
-}
-
 eb_parcel *eb_parcel_send(eb_tenure *tenure) {
     tenure->parcel->sender = eb_tenure_enter(tenure);
     return tenure->parcel;
@@ -91,7 +80,7 @@ eb_parcel *eb_parcel_send(eb_tenure *tenure) {
 
 eb_parcel *eb_parcel_repeat(eb_bus *bus, eb_tenure *tenure) {
     eb_parcel *kept = tenure->parcel;
-    renew_hooks(bus, kept);
+    eb_parcel_renew_hooks(bus, kept);
     eb_type type = *kept->channel->type;
     type.copy = kept->copy;
     type.move = NULL;
@@ -99,19 +88,6 @@ eb_parcel *eb_parcel_repeat(eb_bus *bus, eb_tenure *tenure) {
     eb_parcel *sent = NULL;
     make(bus, kept->channel, &type, eb_parcel_event(kept), EB_REPEAT, kept->hooks, tenure, &sent);
     return sent;
-}
-
-static void end_dropping(eb_bus *bus, eb_flight *flight) {
-    eb_parcel *parcel = EB_CONTAINER(flight, eb_parcel, flight);
-    eb_flight_end(bus, flight);
-    eb_block_give(&bus->memory, parcel, parcel->bytes);
-}
-
-static void run_drop(eb_bus *bus, eb_cleanup *cleanup) {
-    eb_parcel *parcel = EB_CONTAINER(cleanup, eb_parcel, cleanup);
-    eb_flight_begin(bus, &parcel->flight, end_dropping, NULL);
-    parcel->drop(eb_parcel_event(parcel));
-    end_dropping(bus, &parcel->flight);
 }
 
 void eb_parcel_release(eb_bus *bus, eb_parcel *parcel) {
@@ -122,15 +98,8 @@ void eb_parcel_release(eb_bus *bus, eb_parcel *parcel) {
     // A tenure's own parcel goes with it, since a copy hook may still be reading it.
     if (sender != NULL && sender->parcel == parcel) {
         parcel->sender = NULL;
-        eb_tenure_leave(bus, sender);
-        return;
-    }
-    renew_hooks(bus, parcel);
-    parcel->channel->parcels--;
-    if (parcel->drop != NULL) {
-        eb_cleanup_add(bus, &parcel->cleanup, run_drop);
     } else {
-        eb_block_give(&bus->memory, parcel, parcel->bytes);
+        eb_parcel_free(bus, parcel);
     }
     eb_tenure_leave(bus, sender);
 }

@@ -60,4 +60,10 @@ void eb_parcel_release(eb_bus *bus, eb_parcel *parcel);
 // The same for a call that fails after all: what was taken over is the caller's again.
 void eb_parcel_undo(eb_bus *bus, eb_parcel *parcel);
 
+// eb_parcel_release() for one that has no sender, such as that of a tenure which no call is using.
+void eb_parcel_free(eb_bus *bus, eb_parcel *parcel);
+
+// The module whose hooks stored the event may have been unloaded since. Call this before using one.
+void eb_parcel_renew_hooks(const eb_bus *bus, eb_parcel *parcel);
+
 #endif

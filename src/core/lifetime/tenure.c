@@ -126,7 +126,7 @@ static void destroy(eb_bus *bus, eb_cleanup *cleanup) {
 
 static void finish(eb_bus *bus, eb_tenure *tenure) {
     if (tenure->parcel != NULL) {
-        eb_parcel_release(bus, tenure->parcel);
+        eb_parcel_free(bus, tenure->parcel);
     }
     if (tenure->destroy != NULL) {
         eb_cleanup_add(bus, &tenure->cleanup, destroy);
