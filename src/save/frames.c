@@ -214,8 +214,9 @@ static void rethink(eb_bus *bus) {
 
 static void init(eb_bus *bus, void *state) {
     eb_frames *self = state;
-    self->monitor = (eb_monitor){see_send,       is_input,  begin_frame,  take_turn,
-                                 begin_dispatch, end_frame, restart_hash, rethink};
+    self->monitor =
+        (eb_frame_monitor){{see_send, is_input}, begin_frame, take_turn, begin_dispatch, end_frame,
+                           restart_hash,         rethink};
     self->bus = bus;
     eb_map_init(&self->traits, sizeof(traits));
 }
@@ -227,7 +228,7 @@ static void apply(eb_frames *self) {
         self->last_hash = 0;
     }
     forget_traits(self);
-    eb_set_monitor(self->bus, wanted ? &self->monitor : NULL);
+    eb_set_monitor(self->bus, wanted ? &self->monitor.sends : NULL);
 }
 
 eb_status eb_frames_open(eb_bus *bus, const char *action, eb_frames **frames) {

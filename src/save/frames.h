@@ -3,7 +3,7 @@
 #ifndef EB_SAVE_FRAMES_H
 #define EB_SAVE_FRAMES_H
 
-#include "core/bus.h"
+#include "frame/monitor.h"
 
 // A place in a frame where input can come. The turn counts the marks, the update's steps and the
 // stand-ins since the stage began.
@@ -40,7 +40,7 @@ typedef struct eb_tape {
 enum { EB_USUAL_TYPES = 256 };
 
 typedef struct eb_frames {
-    eb_monitor monitor;
+    eb_frame_monitor monitor;
     eb_bus *bus;
     eb_frame_head head; // Of the current frame, so far.
     uint64_t last_hash;

@@ -1,5 +1,6 @@
 // A load reads everything and sets it aside before it changes anything.
 #include "core/despawn.h"
+#include "frame/monitor.h"
 #include "save/pending.h"
 #include "save/state.h"
 
@@ -193,7 +194,7 @@ eb_status eb_load_state(eb_bus *bus, eb_unread *file, const char *noun, const eb
         warn(self);
     }
     if (status == EB_OK && bus->monitor != NULL) {
-        bus->monitor->loaded(bus);
+        eb_frame_monitor_of(bus)->loaded(bus);
     }
     end_loading(bus, self);
     return status;

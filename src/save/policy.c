@@ -2,6 +2,7 @@
 
 #include "core/attach.h"
 #include "core/bind.h"
+#include "frame/monitor.h"
 
 typedef struct policies {
     eb_bus *bus;
@@ -104,7 +105,7 @@ eb_status eb_set_transient(eb_bus *bus, const char *name, bool transient) {
     }
     policy->transient = transient;
     if (bus->monitor != NULL) {
-        bus->monitor->rethink(bus);
+        eb_frame_monitor_of(bus)->rethink(bus);
     }
     return EB_OK;
 }

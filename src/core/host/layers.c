@@ -1,18 +1,11 @@
 #include "core/bus.h"
 
-// A walk over the layers that were attached before it began. Their hooks may attach and detach.
-typedef struct walk {
-    eb_attachment at;
-    size_t index;
-    uint64_t before;
-} walk;
-
-static walk begin(eb_bus *bus) {
+eb_layer_walk eb_layers_begin(eb_bus *bus) {
     eb_hook_begin(bus);
-    return (walk){.before = bus->serial + 1};
+    return (eb_layer_walk){.before = bus->serial + 1};
 }
 
-static bool step(eb_bus *bus, walk *self) {
+bool eb_layers_step(eb_bus *bus, eb_layer_walk *self) {
     const eb_attachment *items = bus->layers.items;
     size_t next = self->index < bus->layers.count ? self->index : bus->layers.count;
     while (next != 0 && items[next - 1].serial > self->at.serial) {
@@ -28,7 +21,7 @@ static bool step(eb_bus *bus, walk *self) {
 }
 
 void eb_layers_despawn(eb_bus *bus, eb_address entity) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->despawn != NULL) {
             each.at.layer->despawn(each.at.state, entity);
         }
@@ -36,7 +29,7 @@ void eb_layers_despawn(eb_bus *bus, eb_address entity) {
 }
 
 void eb_layers_despawned(eb_bus *bus, eb_address entity) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->despawned != NULL) {
             each.at.layer->despawned(each.at.state, entity);
         }
@@ -44,7 +37,7 @@ void eb_layers_despawned(eb_bus *bus, eb_address entity) {
 }
 
 void eb_layers_drop_owned(eb_bus *bus, eb_address owner) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->drop_owned != NULL) {
             each.at.layer->drop_owned(each.at.state, owner);
         }
@@ -52,7 +45,7 @@ void eb_layers_drop_owned(eb_bus *bus, eb_address owner) {
 }
 
 void eb_layers_clear(eb_bus *bus, bool entities_only) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->clear != NULL) {
             each.at.layer->clear(each.at.state, entities_only);
         }
@@ -60,7 +53,7 @@ void eb_layers_clear(eb_bus *bus, bool entities_only) {
 }
 
 void eb_layers_forget(eb_bus *bus, const char *name, bool own) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->forget != NULL && each.at.own == own) {
             each.at.layer->forget(each.at.state, name);
         }
@@ -68,7 +61,7 @@ void eb_layers_forget(eb_bus *bus, const char *name, bool own) {
 }
 
 void eb_layers_recover(eb_bus *bus) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->recover != NULL) {
             each.at.layer->recover(each.at.state);
         }
@@ -76,7 +69,7 @@ void eb_layers_recover(eb_bus *bus) {
 }
 
 void eb_layers_trim(eb_bus *bus) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->trim != NULL) {
             each.at.layer->trim(each.at.state);
         }
@@ -92,24 +85,8 @@ bool eb_is_attached(const eb_bus *bus, eb_attachment at) {
     return false;
 }
 
-eb_status eb_layers_update(eb_bus *bus, double seconds) {
-    eb_status first = EB_OK;
-    for (walk each = begin(bus); step(bus, &each);) {
-        if (each.at.layer->update != NULL) {
-            if (bus->monitor != NULL) {
-                bus->monitor->turn(bus);
-                if (!eb_is_attached(bus, each.at)) { // A replayed input detached it.
-                    continue;
-                }
-            }
-            first = eb_first_error(first, each.at.layer->update(each.at.state, seconds));
-        }
-    }
-    return first;
-}
-
 void eb_layers_trace(eb_bus *bus, const eb_trace *trace, uint64_t serial) {
-    for (walk each = begin(bus); step(bus, &each);) {
+    for (eb_layer_walk each = eb_layers_begin(bus); eb_layers_step(bus, &each);) {
         if (each.at.layer->trace != NULL && each.at.serial < serial) {
             eb_seal(bus);
             each.at.layer->trace(each.at.state, trace);

@@ -14,6 +14,17 @@ typedef struct eb_attachment {
 
 typedef EB_ARRAY(eb_attachment) eb_layers;
 
+// A walk over the layers that were attached before it began. Their hooks may attach and detach.
+// It counts as a hook, so take it to its end.
+typedef struct eb_layer_walk {
+    eb_attachment at;
+    size_t index;
+    uint64_t before;
+} eb_layer_walk;
+
+eb_layer_walk eb_layers_begin(eb_bus *bus);
+bool eb_layers_step(eb_bus *bus, eb_layer_walk *self);
+
 bool eb_is_attached(const eb_bus *bus, eb_attachment at);
 
 void eb_layers_despawn(eb_bus *bus, eb_address entity);
@@ -25,9 +36,6 @@ void eb_layers_trim(eb_bus *bus);
 
 // Tells the library's own layers, or the others, that a type is about to be forgotten.
 void eb_layers_forget(eb_bus *bus, const char *name, bool own);
-
-// Returns the first error.
-eb_status eb_layers_update(eb_bus *bus, double seconds);
 
 // Tells the tracers that were attached before `serial`, so that none sees half a delivery.
 void eb_layers_trace(eb_bus *bus, const eb_trace *trace, uint64_t serial);

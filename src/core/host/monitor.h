@@ -22,14 +22,6 @@ typedef struct eb_monitor {
                  const void *event);
     // Whether it must see the name's events as they are queued, too.
     bool (*is_input)(const eb_bus *bus, const char *name);
-    // An update begins, and may get another step and budget. If this says that it is a frame,
-    // `dispatch` and `end` follow.
-    bool (*begin)(eb_bus *bus, double *seconds, size_t *budget);
-    void (*turn)(eb_bus *bus); // The inboxes are drained, or a layer is about to be updated.
-    void (*dispatch)(eb_bus *bus);
-    eb_status (*end)(eb_bus *bus);
-    void (*loaded)(eb_bus *bus);
-    void (*rethink)(eb_bus *bus); // Another set of types is transient now.
 } eb_monitor;
 
 #endif
