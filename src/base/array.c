@@ -17,17 +17,3 @@ void *eb_array_grow(eb_memory *memory, void *items, size_t *capacity, size_t tot
     eb_unpoison(grown, *capacity * item_size);
     return grown;
 }
-
-void *eb_shrink_items(eb_memory *memory, void *items, size_t *capacity, size_t total,
-                      size_t item_size) {
-    size_t smaller = 0;
-    void *moved =
-        total < *capacity / 4 ? eb_array_grow(memory, NULL, &smaller, total + 1, item_size) : NULL;
-    if (moved == NULL) {
-        return items;
-    }
-    memcpy(moved, items, total * item_size);
-    eb_block_give(memory, items, *capacity * item_size);
-    *capacity = smaller;
-    return moved;
-}

@@ -24,22 +24,13 @@
     (eb_array_reserve(memory, array, (array)->count + 1) &&                                        \
      ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, true))
 
-// Gives back most of the room past `total` items, which is at least its count. If there is no
-// memory for the move, the array stays as it is.
-#define eb_array_shrink(memory, array, total)                                                      \
-    ((array)->items = eb_shrink_items(memory, (array)->items, &(array)->capacity, total,           \
-                                      sizeof *(array)->items))
-
 #define eb_array_free(memory, array)                                                               \
     (eb_block_give(memory, (array)->items, (array)->capacity * sizeof *(array)->items),            \
      (array)->items = NULL, (array)->count = 0, (array)->capacity = 0, (void)0)
 // NOLINTEND(bugprone-*)
 
-// These return the moved items. If there is no memory they return the old ones, and `capacity`
-// stays.
+// Returns the moved items. If there is no memory it returns the old ones, and `capacity` stays.
 void *eb_array_grow(eb_memory *memory, void *items, size_t *capacity, size_t total,
                     size_t item_size);
-void *eb_shrink_items(eb_memory *memory, void *items, size_t *capacity, size_t total,
-                      size_t item_size);
 
 #endif

@@ -9,12 +9,10 @@
 #define EB_COLD __attribute__((cold, noinline))
 #define EB_APART __attribute__((noinline))
 #define EB_STACK_ADDRESS(local) ((uintptr_t)__builtin_frame_address(0))
-#define EB_PREFETCH_TO_WRITE(pointer) __builtin_prefetch(pointer, 1)
 #else
 #define EB_COLD
 #define EB_APART
 #define EB_STACK_ADDRESS(local) ((uintptr_t)(local))
-#define EB_PREFETCH_TO_WRITE(pointer) ((void)(pointer))
 #endif
 
 #define EB_LIKELY EB_DETAIL_LIKELY

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// No later digit can change how a double rounds, unless as "not zero".
-enum { MAX_DIGITS = 780 };
-
 static size_t write_word(char *text, const char *word) {
     memcpy(text, word, strlen(word) + 1);
     return strlen(word);
@@ -26,10 +23,12 @@ size_t eb_format_digits(char *text, uint64_t number, int width) {
     return length;
 }
 
-size_t eb_format_integer(char *text, int64_t number) {
-    const size_t sign = number < 0;
-    text[0] = '-';
-    return sign + eb_format_digits(text + sign, sign ? 0 - (uint64_t)number : (uint64_t)number, 1);
+// The x87 rounds a quotient twice, and so is now and then one bit off. This asks strtod(), with no
+// decimal point for the locale to misread.
+static bool reads_as(uint64_t digits, int decimals, double quotient) {
+    char text[EB_NUMBER_SIZE];
+    snprintf(text, sizeof text, "%llue-%d", (unsigned long long)digits, decimals);
+    return strtod(text, NULL) == quotient;
 }
 
 // Most of a game's numbers have a few decimals, which are far quicker to find than to ask printf
@@ -47,10 +46,7 @@ static size_t write_decimals(char *text, double magnitude, bool is_float) {
                 text[length++] = '.';
                 length += eb_format_digits(text + length, digits % scale, decimals);
             }
-            // The x87 rounds a quotient twice, and so is now and then one bit off.
-            double exact = read;
-            return FLT_EVAL_METHOD == 0 || (eb_parse_number(text, &exact) && exact == read) ? length
-                                                                                            : 0;
+            return FLT_EVAL_METHOD == 0 || reads_as(digits, decimals, read) ? length : 0;
         }
         scale *= 10;
     }
@@ -89,43 +85,4 @@ size_t eb_format_real(char *text, double number, bool is_float) {
     text[0] = '-';
     const size_t length = write_decimals(text + sign, magnitude, is_float);
     return sign + (length != 0 ? length : write_with_printf(text + sign, magnitude, is_float));
-}
-
-// strtod() takes the locale's decimal point, so it is given the digits with none.
-bool eb_parse_number(const char *text, double *number) {
-    static const char digits[] = "0123456789";
-    char plain[MAX_DIGITS + 32] = {*text == '-' ? '-' : '+', '0'};
-    size_t length = 2;
-    long long exponent = 0;
-    bool any = false;
-    bool fraction = false;
-    for (text += *text == '-' || *text == '+';; text++) {
-        if (*text == '.' && !fraction) {
-            fraction = true;
-            continue;
-        }
-        if (*text < '0' || *text > '9') {
-            break;
-        }
-        any = true;
-        exponent -= fraction;
-        if (length == MAX_DIGITS) {
-            exponent++;
-            plain[length - 1] = (char)(*text != '0' ? '1' : plain[length - 1]);
-        } else if (length > 2 || *text != '0') {
-            plain[length++] = *text;
-        }
-    }
-    if (*text == 'e' || *text == 'E') {
-        const char *power = text + 1 + (text[1] == '-' || text[1] == '+');
-        const long long given = strtoll(text + 1, NULL, 10);
-        exponent += given > INT32_MAX ? INT32_MAX : given < INT32_MIN ? INT32_MIN : given;
-        any = any && strspn(power, digits) != 0;
-        text = power + strspn(power, digits);
-    }
-    snprintf(plain + length, sizeof plain - length, "e%lld", exponent);
-    *number = strtod(plain, NULL);
-    // A number too small to hold is refused like one too large, and does not become zero.
-    const bool vanished = *number == 0 && length > 2;
-    return any && *text == '\0' && !vanished && *number >= -DBL_MAX && *number <= DBL_MAX;
 }

@@ -1,4 +1,4 @@
-// Numbers to and from text, the same in every locale.
+// Numbers as text, the same in every locale.
 #ifndef EB_BASE_NUMBER_H
 #define EB_BASE_NUMBER_H
 
@@ -13,13 +13,9 @@ enum { EB_NUMBER_SIZE = 32 };
 
 // Decimal digits, with zeros before them up to `width`, which is at most 20.
 size_t eb_format_digits(char *text, uint64_t number, int width);
-size_t eb_format_integer(char *text, int64_t number);
 
 // As few digits as read back as the same double, or as the same float. What is not finite becomes
 // "NaN", "Infinity" or "-Infinity".
 size_t eb_format_real(char *text, double number, bool is_float);
-
-// Reads a finite decimal number that is the whole of `text`.
-bool eb_parse_number(const char *text, double *number);
 
 #endif

@@ -2,6 +2,7 @@
 // timers keep no such order, and most buses never ask for one. So they are searched, and once that
 // has happened a few times, sorted into piles by type and address as far as they reach.
 #include "core/attach.h"
+#include "frame/cursor.h"
 #include "frame/timers.h"
 
 enum { FEW_SEARCHES = 4, FEW_ITEMS = 64 };

@@ -1,4 +1,5 @@
 // The walks over what is pending: the host's, and a save's.
+#include "frame/cursor.h"
 #include "frame/latest.h"
 #include "frame/restore.h"
 #include "frame/timers.h"

@@ -14,8 +14,10 @@ EB_DETAIL_INLINE void fetch_ahead(const eb_inbox *inbox, uint64_t position) {
     const char *line = (const char *)eb_post_at(inbox, position + WRITE_AHEAD);
 #if defined(__GNUC__) && defined(__x86_64__)
     __asm__("prefetchw (%0)" : : "r"(line));
+#elif defined(EB_DETAIL_GNU)
+    __builtin_prefetch(line, 1);
 #else
-    EB_PREFETCH_TO_WRITE(line);
+    (void)line;
 #endif
 }
 

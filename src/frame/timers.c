@@ -1,6 +1,7 @@
 #include "frame/timers.h"
 
 #include "core/attach.h"
+#include "frame/shrink.h"
 
 // Clocks start far from zero, since a timer can be due before it was set.
 #define FIRST_TICK (UINT64_C(1) << 62)
@@ -50,10 +51,17 @@ void eb_timer_drop(eb_bus *bus, uint32_t number) {
     eb_timer_remove(self, number);
 }
 
+// The next newer tenure that has the same target, or NULL.
+static const eb_tenure *tenure_after(const eb_bus *bus, const eb_tenure *tenure) {
+    const eb_tenure *after = tenure->rings[EB_TARGET].after;
+    return after != eb_tenures_first(bus, EB_TARGET, tenure->rings[EB_TARGET].address) ? after
+                                                                                       : NULL;
+}
+
 // The first timer among the tenures that are bound to an address, from this one on.
 static uint32_t timer_from(const eb_timers *self, const eb_tenure *tenure) {
     while (tenure != NULL && tenure->holder.remove != eb_timer_drop) {
-        tenure = eb_tenure_after(self->bus, EB_TARGET, tenure);
+        tenure = tenure_after(self->bus, tenure);
     }
     return tenure != NULL ? tenure->holder.number : 0;
 }
@@ -68,9 +76,8 @@ uint32_t eb_timers_first(const eb_timers *self, eb_address address) {
 
 uint32_t eb_timers_next(const eb_timers *self, eb_address address, uint32_t number) {
     const eb_timer_record *timer = eb_timer_at(self, number);
-    return eb_is_entity(address)
-               ? timer_from(self, eb_tenure_after(self->bus, EB_TARGET, timer->tenure))
-               : timer->newer;
+    return eb_is_entity(address) ? timer_from(self, tenure_after(self->bus, timer->tenure))
+                                 : timer->newer;
 }
 
 // NULL if the timer has gone, or has taken the firing back.

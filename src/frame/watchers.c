@@ -3,6 +3,7 @@
 #include "core/attach.h"
 #include "core/emit.h"
 #include "core/enqueue.h"
+#include "frame/shrink.h"
 
 #include <eventbus/watcher.h>
 

@@ -7,6 +7,12 @@
 
 #include <eventbus/save.h>
 
+// The reverse of eb_encode_field(). Bytes from outside must first pass eb_encoded_is_valid().
+EB_DETAIL_INLINE size_t eb_decode_field(void *field, eb_kind kind, const uint8_t *from) {
+    eb_reorder(field, from, eb_encoded_size(kind));
+    return eb_encoded_size(kind);
+}
+
 // A part of the bytes that is still to be read.
 typedef struct eb_unread {
     const uint8_t *at;

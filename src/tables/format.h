@@ -63,6 +63,26 @@ size_t eb_rows_check(const eb_format *format, eb_slice rows, eb_row_fault *fault
 size_t eb_row_write(const eb_format *format, uint8_t *to, const void *row,
                     const eb_endpoint_desc *hooks, eb_row_fault *fault);
 
+// Floats are handled as bits, so that no compiler option can assume the check away.
+EB_DETAIL_INLINE bool eb_is_finite32(const uint8_t *at) {
+    return (~eb_load32(at) & 0x7f800000U) != 0;
+}
+
+// Whether an encoded field holds no NaN and no infinity.
+EB_DETAIL_INLINE bool eb_encoded_is_finite(eb_kind kind, const uint8_t *at) {
+    switch (kind) {
+    case EB_KIND_F32:
+        return eb_is_finite32(at);
+    case EB_KIND_F64:
+        return (~eb_load64(at) >> 52 & 0x7ff) != 0;
+    case EB_KIND_VEC3:
+    case EB_KIND_COLOR:
+        return eb_is_finite32(at) && eb_is_finite32(at + 4) && eb_is_finite32(at + 8);
+    default:
+        return true;
+    }
+}
+
 // It applies the receiver's own check, so that the two cannot come to disagree.
 EB_DETAIL_INLINE bool eb_encode_checked(uint8_t **to, eb_kind kind, const uint8_t *from) {
     uint8_t *at = *to;

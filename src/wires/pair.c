@@ -69,6 +69,12 @@ static void write_parts(eb_value_room *room, const char *names, const float part
              text[0], names[1], text[1], names[2], text[2]);
 }
 
+static void format_integer(char *text, int64_t number) {
+    const size_t sign = number < 0;
+    text[0] = '-';
+    eb_format_digits(text + sign, sign ? 0 - (uint64_t)number : (uint64_t)number, 1);
+}
+
 const char *eb_value_text(eb_value value, eb_value_room *room) {
     switch (value.kind) {
     case EB_VALUE_STRING:
@@ -77,7 +83,7 @@ const char *eb_value_text(eb_value value, eb_value_room *room) {
     case EB_VALUE_BOOL:
         return value.boolean ? "true" : "false";
     case EB_VALUE_INT:
-        eb_format_integer(room->text, value.integer);
+        format_integer(room->text, value.integer);
         break;
     case EB_VALUE_UINT:
         eb_format_digits(room->text, value.natural, 1);

@@ -1,12 +1,16 @@
 #include "wires/text.h"
 
 #include <errno.h>
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 // How much of a name a guess looks at.
 enum { MAX_COMPARED = 64 };
+
+// No later digit can change how a double rounds, unless as "not zero".
+enum { MAX_DIGITS = 780 };
 
 static const char digits[] = "0123456789";
 static const char blanks[] = " \t\r\n";
@@ -19,6 +23,44 @@ char *eb_trim(char *text) {
     }
     text[length] = '\0';
     return text;
+}
+
+// strtod() takes the locale's decimal point, so it is given the digits with none.
+bool eb_parse_number(const char *text, double *number) {
+    char plain[MAX_DIGITS + 32] = {*text == '-' ? '-' : '+', '0'};
+    size_t length = 2;
+    long long exponent = 0;
+    bool any = false;
+    bool fraction = false;
+    for (text += *text == '-' || *text == '+';; text++) {
+        if (*text == '.' && !fraction) {
+            fraction = true;
+            continue;
+        }
+        if (*text < '0' || *text > '9') {
+            break;
+        }
+        any = true;
+        exponent -= fraction;
+        if (length == MAX_DIGITS) {
+            exponent++;
+            plain[length - 1] = (char)(*text != '0' ? '1' : plain[length - 1]);
+        } else if (length > 2 || *text != '0') {
+            plain[length++] = *text;
+        }
+    }
+    if (*text == 'e' || *text == 'E') {
+        const char *power = text + 1 + (text[1] == '-' || text[1] == '+');
+        const long long given = strtoll(text + 1, NULL, 10);
+        exponent += given > INT32_MAX ? INT32_MAX : given < INT32_MIN ? INT32_MIN : given;
+        any = any && strspn(power, digits) != 0;
+        text = power + strspn(power, digits);
+    }
+    snprintf(plain + length, sizeof plain - length, "e%lld", exponent);
+    *number = strtod(plain, NULL);
+    // A number too small to hold is refused like one too large, and does not become zero.
+    const bool vanished = *number == 0 && length > 2;
+    return any && *text == '\0' && !vanished && *number >= -DBL_MAX && *number <= DBL_MAX;
 }
 
 // The code unit of a `\uXXXX` at `text`, or zero.

@@ -9,6 +9,9 @@
 // Cuts white space from both ends, in place.
 char *eb_trim(char *text);
 
+// Reads a finite decimal number that is the whole of `text`, the same in every locale.
+bool eb_parse_number(const char *text, double *number);
+
 // Reads trimmed text as a JSON number, bool or string, or else as itself. A string is decoded in
 // place.
 eb_value eb_parse_value(char *text);

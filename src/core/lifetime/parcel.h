@@ -26,16 +26,6 @@ static inline void *eb_parcel_event(eb_parcel *parcel) {
     return (char *)parcel + parcel->offset;
 }
 
-// A stored event that has no parcel keeps its channel and its layout with these.
-static inline eb_channel *eb_channel_hold(eb_channel *channel) {
-    channel->parcels++;
-    return channel;
-}
-
-static inline void eb_channel_let_go(eb_channel *channel) {
-    channel->parcels--;
-}
-
 // Stores an event through its type's hooks, which may call the bus: hold no pointer across this.
 // Nothing is logged here. Pass a failure to eb_parcel_refuse() once the bus is in order.
 eb_status eb_parcel_make(eb_bus *bus, eb_channel *channel, const eb_type *type, const void *event,

@@ -111,11 +111,6 @@ const eb_tenure *eb_tenures_first(const eb_bus *bus, eb_role role, eb_address ad
     return bound != NULL ? bound->oldest : NULL;
 }
 
-const eb_tenure *eb_tenure_after(const eb_bus *bus, eb_role role, const eb_tenure *tenure) {
-    const eb_tenure *after = tenure->rings[role].after;
-    return after != eb_tenures_first(bus, role, tenure->rings[role].address) ? after : NULL;
-}
-
 static void destroy(eb_bus *bus, eb_cleanup *cleanup) {
     eb_tenure *tenure = EB_CONTAINER(cleanup, eb_tenure, cleanup);
     void (*hook)(void *user) = tenure->destroy;

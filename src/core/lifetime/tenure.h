@@ -32,22 +32,16 @@ typedef struct eb_tenure {
     bool ended;
 } eb_tenure;
 
-// A tenure that is bound and otherwise empty, or NULL.
+// A tenure that is bound and otherwise empty, or NULL. Its holder may be set later.
 eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address target, eb_holder holder);
-
-// For a holder that is made after its tenure.
-static inline void eb_tenure_hand_to(eb_tenure *tenure, eb_holder holder) {
-    tenure->holder = holder;
-}
 
 // The first makes room to bind this many more addresses. The second, which needs that room, makes
 // a tenure the newest that is bound to these two.
 bool eb_tenures_reserve(eb_bus *bus, eb_role role, size_t more);
 void eb_tenure_rebind(eb_bus *bus, eb_tenure *tenure, eb_address owner, eb_address target);
 
-// Walk the tenures that are bound to an address, from the oldest. NULL is the end.
+// The oldest in the ring of tenures that are bound to an address, or NULL.
 const eb_tenure *eb_tenures_first(const eb_bus *bus, eb_role role, eb_address address);
-const eb_tenure *eb_tenure_after(const eb_bus *bus, eb_role role, const eb_tenure *tenure);
 
 // Hands it what it must destroy. Do this last, once the registration cannot fail.
 static inline void eb_tenure_fill(eb_tenure *tenure, void (*destroy)(void *user), void *user,

@@ -18,10 +18,6 @@ uint64_t eb_queue_end(const eb_bus *bus) {
     return bus->queue.last != NULL ? eb_position(bus->queue.last, bus->front.tail) : 1;
 }
 
-uint64_t eb_queue_start(const eb_bus *bus) {
-    return bus->queue.first != NULL ? eb_position(bus->queue.first, bus->queue.head) : 1;
-}
-
 // Makes an empty page the last one.
 static void write_to(eb_bus *bus, eb_page *page) {
     page->origin = eb_queue_end(bus) - (uintptr_t)start_of(page);
@@ -157,14 +153,6 @@ eb_queue_cursor eb_queue_first(const eb_bus *bus) {
 
 void eb_queue_step(const eb_bus *bus, eb_queue_cursor *cursor) {
     *cursor = seek(bus, cursor->page, (unsigned char *)cursor->entry + cursor->entry->size);
-}
-
-eb_queue_cursor eb_queue_after(const eb_bus *bus, eb_queue_cursor cursor, uint64_t position) {
-    if (position < eb_queue_start(bus)) {
-        return eb_queue_first(bus);
-    }
-    eb_queue_step(bus, &cursor);
-    return cursor;
 }
 
 eb_queue_cursor eb_queue_oldest(eb_bus *bus) {

@@ -85,17 +85,11 @@ EB_DETAIL_INLINE void *eb_entry_payload(eb_queued *entry) {
     return (char *)entry + entry->offset;
 }
 
-// No entry before this position is in the queue.
-uint64_t eb_queue_start(const eb_bus *bus);
-
 // The position that the next entry will have, or a lower one if that starts a page.
 uint64_t eb_queue_end(const eb_bus *bus);
 
 eb_queue_cursor eb_queue_first(const eb_bus *bus);
 void eb_queue_step(const eb_bus *bus, eb_queue_cursor *cursor);
-
-// The entry after one that was at `position`, whatever has happened since. Zero gives the first.
-eb_queue_cursor eb_queue_after(const eb_bus *bus, eb_queue_cursor cursor, uint64_t position);
 
 eb_fate eb_queue_fate(eb_bus *bus, const eb_queue_cursor *cursor);
 

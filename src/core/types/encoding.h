@@ -1,6 +1,5 @@
 // A field's bytes in a file or a message: little-endian, with no padding, and the same on every
-// platform. Nothing here needs alignment. Floats are handled as bits, so that no compiler option
-// can assume a check away.
+// platform. Nothing here needs alignment.
 //
 // A string or a run of bytes is stored as it is. How its length is written is up to the format.
 #ifndef EB_CORE_TYPES_ENCODING_H
@@ -102,34 +101,9 @@ EB_DETAIL_INLINE size_t eb_encode_field(uint8_t *to, eb_kind kind, const void *f
     return eb_encoded_size(kind);
 }
 
-// The reverse. Bytes from outside must first pass eb_encoded_is_valid().
-EB_DETAIL_INLINE size_t eb_decode_field(void *field, eb_kind kind, const uint8_t *from) {
-    eb_reorder(field, from, eb_encoded_size(kind));
-    return eb_encoded_size(kind);
-}
-
 // Whether C may read the field once it is decoded. Only a bool has bytes that it may not.
 EB_DETAIL_INLINE bool eb_encoded_is_valid(eb_kind kind, const uint8_t *at) {
     return kind != EB_KIND_BOOL || *at <= 1;
-}
-
-EB_DETAIL_INLINE bool eb_is_finite32(const uint8_t *at) {
-    return (~eb_load32(at) & 0x7f800000U) != 0;
-}
-
-// Whether an encoded field holds no NaN and no infinity.
-EB_DETAIL_INLINE bool eb_encoded_is_finite(eb_kind kind, const uint8_t *at) {
-    switch (kind) {
-    case EB_KIND_F32:
-        return eb_is_finite32(at);
-    case EB_KIND_F64:
-        return (~eb_load64(at) >> 52 & 0x7ff) != 0;
-    case EB_KIND_VEC3:
-    case EB_KIND_COLOR:
-        return eb_is_finite32(at) && eb_is_finite32(at + 4) && eb_is_finite32(at + 8);
-    default:
-        return true;
-    }
 }
 
 #endif
