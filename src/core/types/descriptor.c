@@ -1,43 +1,24 @@
 #include "core/types/descriptor.h"
 
 #include "base/map.h"
-#include "core/memory.h"
+#include "core/types/encoding.h"
 
-static const struct {
-    const char *name;
-    size_t size;
-} kinds[] = {
-    [EB_KIND_BYTES] = {"bytes", 0},
-    [EB_KIND_BOOL] = {"bool", sizeof(bool)},
-    [EB_KIND_I8] = {"i8", 1},
-    [EB_KIND_I16] = {"i16", 2},
-    [EB_KIND_I32] = {"i32", 4},
-    [EB_KIND_I64] = {"i64", 8},
-    [EB_KIND_U8] = {"u8", 1},
-    [EB_KIND_U16] = {"u16", 2},
-    [EB_KIND_U32] = {"u32", 4},
-    [EB_KIND_U64] = {"u64", 8},
-    [EB_KIND_F32] = {"f32", 4},
-    [EB_KIND_F64] = {"f64", 8},
-    [EB_KIND_STRING] = {"string", sizeof(char *)},
-    [EB_KIND_ENTITY] = {"entity", sizeof(eb_address)},
-    [EB_KIND_VEC3] = {"vec3", sizeof(eb_vec3)},
-    [EB_KIND_COLOR] = {"color", sizeof(eb_color)},
-    [EB_KIND_ANY] = {"any", 0},
-    [EB_KIND_ENUM] = {"enum", 0},
-    [EB_KIND_ASSET] = {"asset", 0},
+static const char *const kind_names[] = {
+    [EB_KIND_BYTES] = "bytes",   [EB_KIND_BOOL] = "bool",     [EB_KIND_I8] = "i8",
+    [EB_KIND_I16] = "i16",       [EB_KIND_I32] = "i32",       [EB_KIND_I64] = "i64",
+    [EB_KIND_U8] = "u8",         [EB_KIND_U16] = "u16",       [EB_KIND_U32] = "u32",
+    [EB_KIND_U64] = "u64",       [EB_KIND_F32] = "f32",       [EB_KIND_F64] = "f64",
+    [EB_KIND_STRING] = "string", [EB_KIND_ENTITY] = "entity", [EB_KIND_VEC3] = "vec3",
+    [EB_KIND_COLOR] = "color",   [EB_KIND_ANY] = "any",       [EB_KIND_ENUM] = "enum",
+    [EB_KIND_ASSET] = "asset",
 };
 
-static bool is_kind(eb_kind kind) {
-    return (unsigned)kind <= EB_KIND_ASSET;
-}
-
 const char *eb_kind_name(eb_kind kind) {
-    return is_kind(kind) ? kinds[kind].name : "unknown kind";
+    return (unsigned)kind <= EB_KIND_ASSET ? kind_names[kind] : "unknown kind";
 }
 
 size_t eb_kind_size(eb_kind kind) {
-    return is_kind(kind) ? kinds[kind].size : 0;
+    return kind == EB_KIND_STRING ? sizeof(char *) : eb_encoded_size(kind);
 }
 
 static const char *field_fault(const eb_type *type, size_t index) {
