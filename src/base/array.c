@@ -14,6 +14,5 @@ void *eb_array_grow(eb_memory *memory, void *items, size_t *capacity, size_t tot
     }
     // Blocks double in size, which is what makes appending cheap.
     *capacity = eb_block_size(total * item_size) / item_size;
-    eb_unpoison(grown, *capacity * item_size);
     return grown;
 }

@@ -54,14 +54,6 @@ eb_allocator eb_libc_allocator(void) {
     return (eb_allocator){libc_allocate, libc_release, NULL};
 }
 
-void eb_poison(void *bytes, size_t size) {
-    ASAN_POISON_MEMORY_REGION(bytes, size);
-}
-
-void eb_unpoison(void *bytes, size_t size) {
-    ASAN_UNPOISON_MEMORY_REGION(bytes, size);
-}
-
 void *eb_memory_take(eb_memory *memory, size_t size, size_t alignment) {
     void *bytes = memory->allocator.allocate(memory->allocator.context, size, alignment);
     memory->bytes += bytes != NULL ? size : 0;
@@ -165,7 +157,7 @@ void *eb_block_take(eb_memory *memory, size_t size) {
     if (EB_UNLIKELY(block == NULL)) {
         return new_block(memory, order);
     }
-    eb_unpoison((void *)block, size_of(order));
+    ASAN_UNPOISON_MEMORY_REGION((void *)block, size_of(order));
     memory->spare[order] = *block;
     return (void *)block;
 }
@@ -176,7 +168,7 @@ void eb_block_give(eb_memory *memory, void *block, size_t size) {
         *(void **)block = memory->spare[order];
         memory->spare[order] = block;
         // The link stays visible, or the leak checker could not follow it.
-        eb_poison((void **)block + 1, size_of(order) - sizeof(void *));
+        ASAN_POISON_MEMORY_REGION((void **)block + 1, size_of(order) - sizeof(void *));
     }
 }
 
@@ -218,7 +210,7 @@ static void trim_order(eb_memory *memory, size_t order) {
         }
         *link = *block;
         memory->small -= size_of(order) <= SMALL_BLOCK ? size_of(order) : 0;
-        eb_unpoison((void *)block, size_of(order));
+        ASAN_UNPOISON_MEMORY_REGION((void *)block, size_of(order));
         eb_memory_give(memory, slab == NULL ? (void *)block : NULL, size_of(order),
                        alignment_of(order));
     }

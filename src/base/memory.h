@@ -68,10 +68,6 @@ bool eb_blocks_reserve(eb_memory *memory, size_t bytes);
 // Returns the spare blocks to the allocator, and each slab whose blocks are all spare.
 void eb_blocks_trim(eb_memory *memory);
 
-// Hides memory that is not in use from the address sanitizer, and shows it again.
-void eb_poison(void *bytes, size_t size);
-void eb_unpoison(void *bytes, size_t size);
-
 eb_allocator eb_libc_allocator(void);
 
 #endif
