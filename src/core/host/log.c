@@ -54,9 +54,8 @@ eb_logger eb_stderr_logger(eb_log_state *state) {
 }
 
 void eb_log_to(eb_logger logger, eb_status status, const char *message) {
-    (logger.write != NULL ? logger.write
-                          : write_stderr)(logger.write != NULL ? logger.context : NULL,
-                                          &(eb_log_entry){.status = status, .message = message});
+    logger = logger.write != NULL ? logger : eb_stderr_logger(NULL);
+    logger.write(logger.context, &(eb_log_entry){.status = status, .message = message});
 }
 
 // Copies text so that it stays on one line and cannot drive a terminal.
