@@ -249,6 +249,18 @@
         :
 #define EB_DETAIL_PACK(T, slot, type, field, ...) eb_to->field = eb_from->field;
 
+// At -O0 gcc keeps every static object, used or not, and all that it points to. Between these two
+// it drops the unused, as it does at any other level. Define no function there. gcc 9 refuses
+// the option, and 12 is the oldest that is known to take it.
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__OPTIMIZE__) && !defined(__clang__) &&        \
+    !defined(__EDG__)
+#define EB_DETAIL_IF_USED _Pragma("GCC push_options") _Pragma("GCC optimize \"toplevel-reorder\"")
+#define EB_DETAIL_END_IF_USED _Pragma("GCC pop_options")
+#else
+#define EB_DETAIL_IF_USED
+#define EB_DETAIL_END_IF_USED
+#endif
+
 // clang-format off
 #define EB_DETAIL_EVENT(T, ...)                                                                    \
     typedef struct T {                                                                             \
@@ -266,11 +278,6 @@
                    #T " has more than 16 fields: group some in a struct")
 
 #define EB_DETAIL_DESCRIPTOR(T, copy_hook, drop_hook, ...)                                         \
-    static const struct { char eb_start; T eb_value; } eb_defaults_##T = {                         \
-        .eb_start = 0, EB_DETAIL_EACH(EB_DETAIL_FIELD_DEFAULT, T, __VA_ARGS__)};                   \
-    static const eb_field eb_fields_##T[] = {                                                      \
-        EB_DETAIL_EACH(EB_DETAIL_DESCRIBE, T, __VA_ARGS__) {NULL, EB_KIND_BYTES, 0, 0}};           \
-    static eb_type_cache eb_cache_##T;                                                             \
     static inline void eb_invoke_##T(eb_callback eb_fn, void *eb_event, eb_context *eb_ctx) {      \
         ((void (*)(T *, eb_context *))eb_fn)((T *)eb_event, eb_ctx);                               \
     }                                                                                              \
@@ -278,13 +285,20 @@
                                               eb_context *eb_ctx) {                                \
         ((void (*)(const T *, eb_context *))eb_fn)((T *)eb_event, eb_ctx);                         \
     }                                                                                              \
+    EB_DETAIL_IF_USED                                                                              \
+    static const struct { char eb_start; T eb_value; } eb_defaults_##T = {                         \
+        .eb_start = 0, EB_DETAIL_EACH(EB_DETAIL_FIELD_DEFAULT, T, __VA_ARGS__)};                   \
+    static const eb_field eb_fields_##T[] = {                                                      \
+        EB_DETAIL_EACH(EB_DETAIL_DESCRIBE, T, __VA_ARGS__) {NULL, EB_KIND_BYTES, 0, 0}};           \
+    static eb_type_cache eb_cache_##T = {0, 0};                                                    \
     static const eb_type eb_type_##T = {                                                           \
         .name = EB_DETAIL_FIRST(__VA_ARGS__, ~), .size = sizeof(T), .alignment = _Alignof(T),      \
         .fields = eb_fields_##T, .field_count = EB_DETAIL_COUNT(__VA_ARGS__),                      \
         .defaults = &eb_defaults_##T.eb_value, .copy = copy_hook, .drop = drop_hook,               \
         .spelling = #T, .invoke = eb_invoke_##T, .cache = &eb_cache_##T,                    \
         .module = &eb_detail_module,                                                               \
-        .pointer_field = EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) NULL};
+        .pointer_field = EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) NULL};               \
+    EB_DETAIL_END_IF_USED
 
 #define EB_DETAIL_ARGUMENTS(T, ...)                                                                \
     typedef struct eb_args_##T {                                                                   \
@@ -292,8 +306,10 @@
         char eb_start;                                                                             \
         EB_DETAIL_EACH(EB_DETAIL_ARGUMENT, T, __VA_ARGS__)                                         \
     } eb_args_##T;                                                                                 \
+    EB_DETAIL_IF_USED                                                                              \
     static const eb_args_##T eb_presets_##T = {                                                    \
         .eb_start = 0, EB_DETAIL_EACH(EB_DETAIL_SLOT_DEFAULT, T, __VA_ARGS__)};                    \
+    EB_DETAIL_END_IF_USED                                                                          \
     EB_DETAIL_INLINE void eb_pack_##T(T *eb_to, const eb_args_##T *eb_from) {                      \
         (void)eb_from, (void)&eb_presets_##T;                                                      \
         memset(eb_to, 0, sizeof(T));                                                               \
