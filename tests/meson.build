@@ -1,5 +1,6 @@
 subdir('support')
 
+subdir('base')
 subdir('core')
 subdir('frame')
 subdir('systems')

@@ -9,6 +9,9 @@ typedef struct eb_index {
     uint32_t mask; // One less than the number of cells, or zero while it has none of its own.
     uint32_t bits;
     uint32_t count;
+    // The bits of a key that pick its cell. The high half is left out until keys need it: many
+    // hosts keep a generation there, and a new entity then gets the cell that the last one left.
+    uint64_t used;
 } eb_index;
 
 // Which records an index chains, and through which of their members.
@@ -34,8 +37,11 @@ EB_DETAIL_INLINE bool eb_index_reserve(eb_memory *memory, eb_index *index, eb_ch
 // The key's low bits, moved on by a hash of the rest. Neighbouring ids get neighbouring cells and
 // never collide, and any other two keys collide as seldom as random ones.
 EB_DETAIL_INLINE uint32_t *eb_index_cell(const eb_index *index, uint64_t key) {
-    uint64_t high = (key >> index->bits) * UINT64_C(0x9e3779b97f4a7c15);
-    high = (high ^ high >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    uint64_t high = (key & index->used) >> index->bits;
+    if (high != 0) {
+        high *= UINT64_C(0x9e3779b97f4a7c15);
+        high = (high ^ high >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    }
     return &index->cells[(key + (high >> 32)) & index->mask];
 }
 
@@ -59,12 +65,43 @@ EB_DETAIL_INLINE uint32_t eb_index_find(const eb_index *index, eb_chain chain, u
     return eb_chain_find(chain, *eb_index_cell(index, key), key);
 }
 
-// Adds a record whose key is set. There must be room.
-EB_DETAIL_INLINE void eb_index_insert(eb_index *index, eb_chain chain, uint32_t number) {
-    uint32_t *cell = eb_index_cell(index, eb_chain_key(chain, number));
+// Has the index use whole keys, if the chain from this record holds several that differ from its
+// key only in their high half.
+EB_COLD void eb_index_review(eb_index *index, eb_chain chain, uint32_t number);
+
+EB_DETAIL_INLINE void eb_index_link(eb_index *index, eb_chain chain, uint32_t *cell,
+                                    uint32_t number) {
     *eb_chain_link(chain, number) = *cell;
     *cell = number;
     index->count++;
+}
+
+// Adds a record whose key is set, and belongs in `cell`. There must be room.
+EB_DETAIL_INLINE void eb_index_insert_at(eb_index *index, eb_chain chain, uint32_t *cell,
+                                         uint32_t number) {
+    const uint32_t next = *cell;
+    eb_index_link(index, chain, cell, number);
+    if (next != 0 && index->used != UINT64_MAX && *eb_chain_link(chain, next) != 0) {
+        eb_index_review(index, chain, number);
+    }
+}
+
+EB_DETAIL_INLINE void eb_index_insert(eb_index *index, eb_chain chain, uint32_t number) {
+    eb_index_insert_at(index, chain, eb_index_cell(index, eb_chain_key(chain, number)), number);
+}
+
+// Takes out a record that has this key, and gives it, or zero.
+EB_DETAIL_INLINE uint32_t eb_index_take(eb_index *index, eb_chain chain, uint64_t key) {
+    uint32_t *link = eb_index_cell(index, key);
+    while (*link != 0 && EB_UNLIKELY(eb_chain_key(chain, *link) != key)) {
+        link = eb_chain_link(chain, *link);
+    }
+    const uint32_t number = *link;
+    if (number != 0) {
+        *link = *eb_chain_link(chain, number);
+        index->count--;
+    }
+    return number;
 }
 
 // The link that leads to a record which the index holds.

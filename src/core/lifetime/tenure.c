@@ -28,10 +28,8 @@ EB_DETAIL_INLINE bool join_ring(eb_bus *bus, eb_tenure *tenure, eb_role role, eb
         const uint32_t number = eb_slots_take(&bus->memory, &rings->slots);
         bound = eb_slots_at(&rings->slots, number);
         bound->slot.key = address;
-        bound->slot.next = *cell;
         bound->oldest = NULL;
-        *cell = number;
-        rings->index.count++;
+        eb_index_insert_at(&rings->index, chain_of(rings), cell, number);
     }
     bound = bound != NULL ? bound : eb_map_add(&bus->memory, rings, address);
     if (bound == NULL) {
