@@ -25,6 +25,7 @@ EB_API void eb_bus_recover_fiber(eb_bus *bus, uint64_t fiber);
 typedef struct eb_mark {
     uint64_t serial; ///< For the library.
     int32_t hooks;   ///< For the library.
+    uint32_t sealed; ///< For the library.
 } eb_mark;
 
 /// Marks this moment, typically just before a setjmp. An observer may call it.

@@ -55,12 +55,15 @@ EB_DETAIL_INLINE uint32_t eb_slots_take(eb_memory *memory, eb_slots *slots) {
 }
 
 // A record whose generations have run out is retired, so that no stale handle ever matches.
-EB_DETAIL_INLINE void eb_slots_give(eb_slots *slots, uint32_t number) {
-    eb_slot *slot = eb_slots_at(slots, number);
+EB_DETAIL_INLINE void eb_slots_give_at(eb_slots *slots, eb_slot *slot, uint32_t number) {
     if (EB_LIKELY(++slot->generation != 0)) {
         slot->next = slots->free;
         slots->free = number;
     }
+}
+
+EB_DETAIL_INLINE void eb_slots_give(eb_slots *slots, uint32_t number) {
+    eb_slots_give_at(slots, eb_slots_at(slots, number), number);
 }
 
 // A handle is never zero, and goes stale when its record is given back.

@@ -26,6 +26,10 @@ void eb_set_monitor(eb_bus *bus, const eb_monitor *monitor) {
     eb_channels_refresh(bus);
 }
 
+void eb_set_catch_up(eb_bus *bus, void (*tell)(eb_bus *bus, uint32_t record)) {
+    bus->catch_up = tell;
+}
+
 static bool attach(eb_bus *bus, const eb_layer *layer, void *state, bool own) {
     // A running delivery is older than the layer, so it gets its serial first.
     eb_pin_deliveries(bus);
@@ -35,6 +39,15 @@ static bool attach(eb_bus *bus, const eb_layer *layer, void *state, bool own) {
     }
     refresh(bus);
     return true;
+}
+
+static eb_status admit_and_attach(eb_bus *bus, const eb_layer *layer, void *state, bool own) {
+    const eb_status status = eb_admit(bus, NULL, EB_WORLD, EB_WORLD);
+    if (status != EB_OK) {
+        return status;
+    }
+    return attach(bus, layer, state, own) ? EB_OK
+                                          : eb_log_no_memory(bus, NULL, EB_WORLD, "a layer");
 }
 
 eb_status eb_attach(eb_bus *bus, const eb_layer *layer, void *state) {
@@ -47,12 +60,11 @@ eb_status eb_attach(eb_bus *bus, const eb_layer *layer, void *state) {
         return eb_log(bus, EB_ERR_ARGUMENT, NULL, EB_WORLD,
                       "a layer's section needs a name, and hooks to write, read and commit");
     }
-    const eb_status status = eb_admit(bus, NULL, EB_WORLD, EB_WORLD);
-    if (status != EB_OK) {
-        return status;
-    }
-    return attach(bus, layer, state, false) ? EB_OK
-                                            : eb_log_no_memory(bus, NULL, EB_WORLD, "a layer");
+    return admit_and_attach(bus, layer, state, false);
+}
+
+eb_status eb_attach_own(eb_bus *bus, const eb_layer *layer, void *state) {
+    return admit_and_attach(bus, layer, state, true);
 }
 
 void eb_detach(eb_bus *bus, const eb_layer *layer, const void *state) {

@@ -27,7 +27,7 @@ EB_DETAIL_INLINE eb_channel *eb_channel_bound(eb_bus *bus, const eb_type *type) 
 EB_DETAIL_INLINE eb_status eb_channel_open(eb_bus *bus, eb_address address, const eb_type *type,
                                            eb_need need, eb_channel **channel) {
     eb_lane *lane = NULL;
-    if (EB_LIKELY(type != NULL && type->cache != NULL &&
+    if (EB_LIKELY(bus != NULL && type != NULL && type->cache != NULL &&
                   eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO)) {
         *channel = (eb_channel *)lane;
         return EB_OK;
@@ -47,7 +47,7 @@ EB_DETAIL_INLINE eb_status eb_channel_send(eb_bus *bus, eb_address address, cons
                    : eb_refuse_any(bus, eb_type_name(type)));
         return EB_ERR_ARGUMENT;
     }
-    if (EB_UNLIKELY(bus != NULL && bus->sealed != 0)) {
+    if (EB_UNLIKELY(bus != NULL && bus->front.sealed != 0)) {
         eb_refuse_bus(bus);
         return EB_ERR_BUSY;
     }

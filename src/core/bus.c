@@ -11,14 +11,16 @@
 enum { BUS_ALIGNMENT = 64, FIRST_DEPTH = 4 };
 
 static void init(eb_bus *bus, const eb_bus_desc *desc) {
-    *bus =
-        (eb_bus){.desc = *desc, .options = EB_SLOTS(eb_options), .memory = {.bytes = sizeof *bus}};
+    *bus = (eb_bus){.desc = *desc,
+                    .keepers = 1,
+                    .options = EB_SLOTS(eb_options),
+                    .memory = {.bytes = sizeof *bus}};
     if (desc->log.write == NULL) {
         bus->desc.log = eb_stderr_logger(&bus->log);
     }
     bus->memory.allocator = eb_sealed_allocator(bus);
     bus->front.knows_deaths = desc->is_alive != NULL || desc->free_entity != NULL;
-    bus->restricted = bus->front.knows_deaths;
+    bus->front.restricted = bus->front.knows_deaths;
     if (desc->max_stack == 0) {
         bus->desc.max_stack = desc->max_depth == 0 ? EB_DEFAULT_MAX_STACK : SIZE_MAX;
     }
@@ -132,12 +134,12 @@ static void free_parts(eb_bus *bus) {
 }
 
 static bool is_busy(eb_bus *bus) {
-    return bus->sealed != 0 || eb_fibers_busy(bus);
+    return bus->front.sealed != 0 || eb_fibers_busy(bus);
 }
 
 static void begin_closing(eb_bus *bus) {
     bus->closing = true;
-    bus->restricted++;
+    bus->front.restricted++;
     eb_channels_refresh(bus);
     clear(bus, false);
 }
@@ -188,8 +190,12 @@ bool eb_bus_collect(eb_bus *bus) {
            eb_bus_destroy(bus) == EB_OK;
 }
 
+void eb_bus_keep(eb_bus *bus) {
+    bus->keepers++;
+}
+
 void eb_bus_release(eb_bus *bus) {
-    if (bus->destroyed && bus->subscriptions == 0) {
+    if (--bus->keepers == 0) {
         bus->desc.allocator.release(bus->desc.allocator.context, bus, sizeof *bus, BUS_ALIGNMENT);
     }
 }

@@ -28,8 +28,6 @@ struct eb_bus {
     eb_slots channels;
     eb_index addresses; // One head for each address that has any.
     eb_cleanups cleanups;
-    uint32_t restricted; // Reasons to check a new registration: see eb_admit().
-    uint32_t sealed;
     bool despawns_followed; // A layer has a despawn hook or a trace hook.
     bool closing;
     bool destroyed;
@@ -46,18 +44,19 @@ struct eb_bus {
     eb_map copies;              // Of descriptors.
     eb_map fibers;              // By id, those that are running or busy, other than fiber 0.
     EB_ARRAY(eb_address) paths; // The ancestors that bubbles have found so far.
+    bool climbing;              // One is finding its path, and holds a channel meanwhile.
     eb_layers layers;
-    // Tells a new observer that asks for it of the retained events, once there are any.
-    void (*catch_up)(eb_bus *bus, uint32_t record);
+    void (*catch_up)(eb_bus *bus, uint32_t record); // See eb_set_catch_up().
     eb_bus_desc desc;
-    const void *module;   // The one that made it, or NULL.
-    size_t subscriptions; // They keep this struct allocated after the bus is destroyed.
+    const void *module; // The one that made it, or NULL.
+    size_t keepers;     // See eb_bus_keep().
     eb_memory memory;
     eb_fiber main_fiber;
     eb_log_state log;
 };
 
-// Frees a destroyed bus's struct once no subscription points to it.
+// For what may outlive the bus. A destroyed bus's struct is freed when the last of these lets go.
+void eb_bus_keep(eb_bus *bus);
 void eb_bus_release(eb_bus *bus);
 
 // Put around a call to a user's hook outside any flight, so that the hook cannot destroy the bus.
@@ -78,7 +77,7 @@ EB_DETAIL_INLINE void eb_run_cleanups(eb_bus *bus) {
 
 // Every call that changes the bus begins with this. A refusal is logged.
 EB_DETAIL_INLINE eb_status eb_check_bus(eb_bus *bus) {
-    if (EB_LIKELY(bus != NULL && bus->sealed == 0)) {
+    if (EB_LIKELY(bus != NULL && bus->front.sealed == 0)) {
         return EB_OK;
     }
     eb_refuse_bus(bus);

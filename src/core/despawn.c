@@ -66,10 +66,10 @@ static void remember(eb_bus *bus, eb_death_list *list, uint32_t number, eb_life 
 
 static void finish_removal(eb_bus *bus, eb_cascade *self) {
     const uint32_t number = self->current;
-    bus->restricted += eb_death_at(bus, number)->life != EB_REMOVING;
+    bus->front.restricted += eb_death_at(bus, number)->life != EB_REMOVING;
     eb_death_at(bus, number)->life = EB_REMOVING;
     remove_entity(bus, entity_of(bus, number), self->whole);
-    bus->restricted--;
+    bus->front.restricted--;
     self->current = 0;
     if (bus->desc.free_entity != NULL && self->whole) {
         eb_death_at(bus, number)->life = EB_REMOVED;
@@ -214,6 +214,10 @@ bool eb_despawns_init(eb_bus *bus) {
     return eb_deaths_reserve(bus, FIRST_DEATHS);
 }
 
+void eb_set_loading(eb_bus *bus, bool loading) {
+    bus->deaths.loading = loading;
+}
+
 void eb_forget_freed(eb_bus *bus) {
     while (bus->deaths.freed.count != 0) {
         const uint32_t number = eb_death_pop(bus, &bus->deaths.freed, EB_MEMORY);
@@ -306,10 +310,10 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool unlinked)
 EB_DETAIL_INLINE bool goes_unnoticed(eb_bus *bus) {
     eb_lane *lane = NULL;
     const eb_step step = eb_detail_lane(bus, eb_type_of(eb_on_despawn), EB_TO_OPEN, &lane);
-    return (step == EB_STEP_UNHEARD ||
+    return ((step == EB_STEP_UNHEARD && !bus->front.watched) ||
             (step == EB_STEP_GO && !eb_is_observed((eb_channel *)lane))) &&
-           !bus->despawns_followed && bus->restricted == 0 && bus->deaths.map.index.count == 0 &&
-           !bus->fiber->cascade.running;
+           !bus->despawns_followed && bus->front.restricted == 0 &&
+           bus->deaths.map.index.count == 0 && !bus->fiber->cascade.running;
 }
 
 // Checks the arguments of a call about an entity.

@@ -83,26 +83,37 @@ EB_DETAIL_INLINE void *take_carried(eb_bus *bus, pass *self, eb_queued *entry) {
 
 // Delivers the entries of the pinned page for as long as they need no preparing, and nothing else
 // moves the queue's head. Says whether it took any. The first is known not to be for a dead entity.
-// They are all plain, or all references that carry their events.
-EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried) {
+// They are all plain, or all references that carry their events. Only a `careful` run asks the
+// host about entities, and shows events to the monitor.
+EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried, bool careful) {
     const unsigned char *stop = stop_of(bus, self);
     unsigned char *at = bus->queue.head;
     size_t budget = self->budget;
     do {
         eb_queued *entry = (eb_queued *)(void *)at;
         const eb_address address = entry->address;
-        if (address != EB_WORLD && bus->desc.is_alive != NULL && budget != self->budget &&
+        if (careful && address != EB_WORLD && bus->desc.is_alive != NULL &&
+            budget != self->budget &&
             (entry->state == EB_ENTRY_RUN || eb_is_dead(bus, address) || bus->queue.head != at)) {
             break;
         }
-        if (EB_UNLIKELY(entry->state != (carried ? EB_ENTRY_REFERENCE : EB_ENTRY_PLAIN) ||
-                        bus->front.traced) ||
+        if (EB_UNLIKELY(entry->state != (carried ? EB_ENTRY_REFERENCE : EB_ENTRY_PLAIN)) ||
+            EB_UNLIKELY(careful ? bus->front.traced : bus->front.watched) ||
             (address != EB_WORLD &&
              eb_cutoffs_cover(&bus->queue.cutoffs, address, eb_position(self->page, entry)))) {
             break;
         }
+        eb_lane *lane = entry->lane;
         eb_seat seat;
-        const eb_step step = eb_survey_trip(bus, entry->lane, address, &seat);
+        if (!careful && eb_detail_is_usual(bus, lane, address, address == EB_WORLD, &seat)) {
+            at += entry->size;
+            bus->queue.head = at;
+            eb_detail_run_usual(bus, lane, address, seat,
+                                (eb_sending){eb_entry_payload(entry), true, NULL, NULL});
+            continue;
+        }
+        seat = eb_seat_find(bus, lane, address);
+        const eb_step step = eb_detail_survey(bus, lane, seat);
         if (EB_UNLIKELY(step == EB_STEP_LIBRARY)) {
             break;
         }
@@ -112,26 +123,29 @@ EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried) {
         }
         at += entry->size;
         bus->queue.head = at;
-        eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)entry->lane)->type, event);
+        if (careful) {
+            eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)lane)->type, event);
+        }
         if (EB_LIKELY(step == EB_STEP_GO)) {
-            eb_deliver_to_seat(bus, entry->lane, address, seat, event, 0, false);
+            eb_detail_run(bus, lane, address, seat, (eb_sending){event, true, NULL, NULL});
         }
         if (carried) {
             ((eb_delivery *)bus->front.next)->ticket = 0;
             self->referring = NULL;
         }
-    } while (--budget != 0 && at != stop && bus->queue.head == at);
+    } while (EB_LIKELY(--budget != 0) && EB_LIKELY(at != stop) && EB_LIKELY(bus->queue.head == at));
     const bool took = budget != self->budget;
     self->budget = budget;
     return took;
 }
 
 EB_APART static bool run_plain(eb_bus *bus, pass *self) {
-    return run_alike(bus, self, false);
+    return bus->desc.is_alive == NULL && !bus->front.watched ? run_alike(bus, self, false, false)
+                                                             : run_alike(bus, self, false, true);
 }
 
 EB_APART static bool run_carried(eb_bus *bus, pass *self) {
-    return run_alike(bus, self, true);
+    return run_alike(bus, self, true, true);
 }
 
 // Delivers the oldest event, whatever it needs. On an error it stays queued.
@@ -193,7 +207,9 @@ static eb_status run_pass(eb_bus *bus, pass *self) {
         }
         hold_page(bus, self, oldest.page);
         if (oldest.entry->state == EB_ENTRY_RUN) {
-            self->budget -= bus->queue.runs->dispatch(bus, oldest.entry, self->budget);
+            const size_t taken = bus->queue.runs->dispatch(bus, oldest.entry, self->budget);
+            bus->queue.head += taken != 0 ? oldest.entry->size : 0;
+            self->budget -= taken;
             continue;
         }
         const eb_address address = oldest.entry->address;

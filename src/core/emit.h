@@ -5,18 +5,23 @@
 #include "core/bind.h"
 #include "core/delivery/delivery.h"
 
-// Both lookups of a send whose descriptor has a cache.
+// Both lookups of a send that is not refused, and whose descriptor has a cache.
 EB_DETAIL_INLINE eb_step eb_find_observers(eb_bus *bus, eb_address address, const eb_type *type,
                                            eb_purpose purpose, eb_lane **lane, eb_seat *seat) {
-    if (address != EB_WORLD && eb_detail_is_dead(bus, address)) {
-        return EB_STEP_LIBRARY;
-    }
     const eb_step step = eb_detail_lane(bus, type, purpose, lane);
-    if (EB_LIKELY(step == EB_STEP_GO)) {
-        return eb_survey_trip(bus, *lane, address, seat);
+    if (EB_UNLIKELY(step != EB_STEP_GO || address == EB_ANY)) {
+        return address != EB_ANY ? step : EB_STEP_LIBRARY;
     }
-    return address != EB_ANY ? step : EB_STEP_LIBRARY;
+    *seat = eb_seat_find(bus, *lane, address);
+    return eb_detail_survey(bus, *lane, *seat);
 }
+
+// Delivers along a route whose channel is still to be found, whatever that needs.
+eb_status eb_send_along(eb_bus *bus, eb_route *route, const eb_type *type, const void *event,
+                        bool copied);
+
+// Gives EB_DEAD, for a send to a dead entity.
+EB_COLD eb_status eb_refuse_dead(eb_bus *bus, eb_address address, const eb_type *type);
 
 // Delivers a spawn or a despawn: at the entity, then at EB_WORLD, and it cannot be stopped.
 eb_status eb_announce(eb_bus *bus, eb_address entity, const eb_type *type, const void *event);

@@ -127,7 +127,7 @@ eb_status eb_enqueue_as(eb_bus *bus, eb_address address, const eb_type *type, co
 
 eb_status eb_enqueue_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
     void *payload = type != NULL && type->cache != NULL && event != NULL
-                        ? eb_detail_claim(bus, address, type)
+                        ? eb_detail_claim(bus, address, false, type)
                         : NULL;
     if (payload == NULL) {
         return eb_enqueue_as(bus, address, type, event, EB_COPY);

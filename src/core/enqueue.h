@@ -13,7 +13,7 @@ eb_status eb_admit_restricted(eb_bus *bus, eb_address address, eb_address owner,
 EB_DETAIL_INLINE eb_status eb_admit_stored(eb_bus *bus, eb_address address, eb_address owner,
                                            const eb_type *type, const void *event,
                                            eb_channel **channel) {
-    return EB_LIKELY(bus->restricted == 0 && owner == EB_WORLD)
+    return EB_LIKELY(bus->front.restricted == 0 && owner == EB_WORLD)
                ? eb_channel_send(bus, address, type, event, EB_ALWAYS, channel)
                : eb_admit_restricted(bus, address, owner, type, event, channel);
 }

@@ -1,6 +1,7 @@
 sources += files(
   'attach.c',
   'bind.c',
+  'bubble.c',
   'bus.c',
   'declare_fields.c',
   'delivery/context.c',

@@ -14,7 +14,7 @@ EB_COLD static eb_observer refuse(eb_bus *bus, const char *event, eb_address add
 // Checks what needs no channel. The host's hooks may run, so this comes before opening one.
 EB_DETAIL_INLINE bool admit(eb_bus *bus, const eb_type *type, const char *name, eb_address address,
                             const eb_observer_options *options) {
-    if (bus == NULL || EB_LIKELY(options->owner == EB_WORLD && bus->restricted == 0)) {
+    if (bus == NULL || EB_LIKELY(options->owner == EB_WORLD && bus->front.restricted == 0)) {
         return true;
     }
     name = type != NULL ? type->name : name;
@@ -53,32 +53,29 @@ EB_DETAIL_INLINE eb_observer add(eb_bus *bus, eb_channel *channel, eb_address ad
         return (eb_observer){0};
     }
     callee.priority = options->priority;
-    const uint32_t number = eb_observer_add(bus, channel, address, callee, by_name, options);
-    if (EB_UNLIKELY(number == 0)) {
+    const eb_observer observer = {eb_observer_add(bus, channel, address, callee, by_name, options)};
+    if (EB_UNLIKELY(observer.id == 0)) {
         eb_log_no_memory(bus, channel->name, address, "an observer");
-        return (eb_observer){0};
-    }
-    const eb_observer observer = {eb_slots_handle(&bus->records, number)};
-    if (EB_UNLIKELY(options->catch_up) && bus->catch_up != NULL) {
-        bus->catch_up(bus, number);
+    } else if (EB_UNLIKELY(options->catch_up) && bus->catch_up != NULL) {
+        bus->catch_up(bus, eb_slots_resolve(&bus->records, observer.id));
     }
     return observer;
 }
 
 eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *type,
                              eb_callback callback, const eb_observer_options *options) {
-    if (EB_UNLIKELY(callback == NULL || (type != NULL && type->invoke == NULL))) {
+    if (EB_UNLIKELY(callback == NULL) || EB_UNLIKELY(type != NULL && type->invoke == NULL)) {
         return refuse(bus, eb_type_name(type), address,
                       callback == NULL ? "the callback is NULL"
                                        : "the descriptor has no invoker: use eb_observe_raw()");
     }
-    options = options != NULL ? options : &no_options;
+    options = EB_LIKELY(options != NULL) ? options : &no_options;
     eb_channel *channel = open_type(bus, address, type, options);
-    if (channel == NULL) {
+    if (EB_UNLIKELY(channel == NULL)) {
         return (eb_observer){0};
     }
     // No sender has tag zero, so none calls such a callback directly.
-    const bool usual = options->invoke == NULL;
+    const bool usual = EB_LIKELY(options->invoke == NULL);
     const eb_callee callee = {.callback = callback,
                               .tag = usual ? eb_type_tag(type) : 0,
                               .invoke = usual ? type->invoke : options->invoke};

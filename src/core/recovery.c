@@ -11,11 +11,14 @@ static void abandon_since(eb_bus *bus, eb_fiber *fiber, eb_mark mark) {
         fiber->newest->abandon(bus, fiber->newest);
     }
     // `parent_of` cannot suspend, so outside it any path that is left was abandoned.
-    bus->paths.count = mark.hooks == 0 && fiber == bus->fiber ? 0 : bus->paths.count;
+    if (mark.hooks == 0 && fiber == bus->fiber) {
+        bus->paths.count = 0;
+        bus->climbing = false;
+    }
     fiber->hooks = mark.hooks;
     bus->log.writing = false;
-    while (bus->sealed != 0) {
-        eb_unseal(bus); // A trace hook jumped out.
+    while (bus->front.sealed > mark.sealed) {
+        eb_unseal(bus); // A hook jumped out.
     }
     bus->front.next->catcher = running;
     fiber->catcher = NULL;
@@ -53,7 +56,7 @@ eb_mark eb_bus_mark(eb_bus *bus) {
         return (eb_mark){0};
     }
     eb_pin_deliveries(bus);
-    return (eb_mark){bus->serial, bus->fiber->hooks};
+    return (eb_mark){bus->serial, bus->fiber->hooks, bus->front.sealed};
 }
 
 void eb_bus_recover_to(eb_bus *bus, eb_mark mark) {

@@ -6,7 +6,7 @@ eb_subscription eb_subscription_adopt(eb_bus *bus, eb_observer observer) {
     if (!eb_is_observing(bus, observer)) {
         return (eb_subscription){0};
     }
-    bus->subscriptions++;
+    eb_bus_keep(bus);
     return (eb_subscription){bus, observer};
 }
 
@@ -26,7 +26,6 @@ eb_subscription eb_subscription_move(eb_subscription *from) {
 
 static void let_go(eb_bus *bus) {
     if (bus != NULL) {
-        bus->subscriptions--;
         eb_bus_release(bus);
     }
 }

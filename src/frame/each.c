@@ -30,9 +30,10 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
         // An observer may have forgotten the type, so each emit finds it again.
         eb_lane *lane = NULL;
         eb_seat seat = {0};
-        const eb_step step = type->cache != NULL ? eb_find_observers(bus, addresses[i], type,
-                                                                     EB_TO_EMIT, &lane, &seat)
-                                                 : EB_STEP_LIBRARY;
+        const eb_step step =
+            type->cache != NULL && !eb_detail_is_refused(bus, addresses[i], false)
+                ? eb_find_observers(bus, addresses[i], type, EB_TO_EMIT, &lane, &seat)
+                : EB_STEP_LIBRARY;
         if (lane != NULL && count - i > AHEAD + AHEAD) {
             prefetch((const eb_channel *)lane, &addresses[i]);
         }

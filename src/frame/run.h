@@ -37,7 +37,7 @@ EB_DETAIL_INLINE void eb_queue_run_add(eb_queue_run *run, eb_address address, co
 }
 
 EB_DETAIL_INLINE void eb_queue_run_end(eb_bus *bus, const eb_queue_run *run) {
-    bus->front.tail = run->tail;
+    eb_queue_written(bus, run->tail);
 }
 
 #endif

@@ -28,16 +28,6 @@ static inline bool eb_is_small(const eb_channel *channel) {
            channel->type->alignment <= EB_QUEUED_ALIGNMENT;
 }
 
-// A stored event that has no parcel keeps its channel and its layout with these.
-static inline eb_channel *eb_channel_hold(eb_channel *channel) {
-    channel->parcels++;
-    return channel;
-}
-
-static inline void eb_channel_let_go(eb_channel *channel) {
-    channel->parcels--;
-}
-
 typedef struct eb_timer_record {
     eb_due due;     // The key is its id. No id is used twice, even across a load.
     uint32_t older; // All timers form a ring by age, through record 0.

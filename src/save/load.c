@@ -60,6 +60,19 @@ static bool enter_section(loading *self, const char *name, uint64_t rank, uint32
     return loader->failure.status == EB_OK;
 }
 
+// The library's own layers add observers and types as they load. Any other may change nothing.
+static void seal_for(eb_bus *bus, eb_attachment at) {
+    if (!at.own) {
+        eb_seal(bus);
+    }
+}
+
+static void unseal_for(eb_bus *bus, eb_attachment at) {
+    if (!at.own) {
+        eb_unseal(bus);
+    }
+}
+
 static void read_layer(loading *self, size_t index) {
     eb_loader *loader = &self->loader;
     const eb_attachment *layers = loader->bus->layers.items;
@@ -72,7 +85,9 @@ static void read_layer(loading *self, size_t index) {
         eb_loader_starved(loader);
         return;
     }
+    seal_for(loader->bus, at);
     const eb_status status = section->read(at.state, loader);
+    unseal_for(loader->bus, at);
     if (status < 0) {
         eb_read_fail(loader, status, "the section \"%s\" of the %s could not be read",
                      section->name, loader->noun);
@@ -116,13 +131,16 @@ static void commit(loading *self) {
     eb_forget_freed(self->loader.bus);
     eb_restore_commit(self->restore);
     for (size_t i = 0; i < self->layers.count; i++) {
-        eb_section_of(self->layers.items[i].layer)->commit(self->layers.items[i].state);
+        const eb_attachment at = self->layers.items[i];
+        seal_for(self->loader.bus, at);
+        eb_section_of(at.layer)->commit(at.state);
+        unseal_for(self->loader.bus, at);
     }
 }
 
 // One layer's `finish` may detach the next.
 static void finish_layers(loading *self) {
-    self->loader.bus->deaths.loading = false;
+    eb_set_loading(self->loader.bus, false);
     eb_restore_end(self->restore);
     self->restore = NULL;
     while (self->finished < self->layers.count) {
@@ -178,7 +196,7 @@ eb_status eb_load_state(eb_bus *bus, eb_unread *file, const char *noun, const eb
     eb_loader *loader = &self->loader;
     eb_loader_init(loader, bus, noun, desc);
     eb_flight_begin(bus, &self->flight, abandon, NULL);
-    bus->deaths.loading = true;
+    eb_set_loading(bus, true);
     if (eb_read_chunk(loader, file)) {
         read_sections(self);
     } else {

@@ -79,7 +79,6 @@ static size_t dispatch_run(eb_bus *bus, eb_queued *run, size_t budget) {
     if (bulk.count <= budget && loses_none(bus, run) && only_readers_hear(channel) &&
         !bus->front.watched && bus->front.next->deeper != NULL &&
         eb_readers_take(bus, channel, bulk.targets, bulk.events, bulk.count)) {
-        bus->queue.head += run->size;
         return bulk.count;
     }
     if (is_still_next(bus, run)) {
@@ -125,12 +124,12 @@ static size_t fill_page(eb_bus *bus, eb_channel *channel, eb_bulk part, size_t s
     part.count = part.count < LONGEST_RUN ? part.count : LONGEST_RUN;
     part.count = part.count * (uint64_t)bytes <= room ? part.count : room / bytes;
     if (part.count >= SHORTEST_RUN && size <= EB_SMALL_EVENT && only_readers_hear(channel)) {
-        bus->queue.runs = &run_hooks;
+        eb_queue_allow_runs(bus, &run_hooks);
         write_run((eb_queued *)(void *)bus->front.tail, &channel->lane, &part, size);
     } else {
         write_entries(bus->front.tail, &channel->lane, &part, size, false);
     }
-    bus->front.tail += part.count * bytes;
+    eb_queue_written(bus, bus->front.tail + part.count * bytes);
     return part.count;
 }
 
@@ -156,14 +155,4 @@ eb_status eb_queue_bulk(eb_bus *bus, eb_channel *channel, const eb_bulk *bulk, s
         }
     }
     return status;
-}
-
-void eb_queue_take_back(eb_bus *bus, uint64_t position) {
-    for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {
-        if (eb_position(at.page, at.entry) >= position) {
-            at.entry->state = EB_ENTRY_DEAD;
-            eb_trace_event(bus, EB_TRACE_DROPPED, ((eb_channel *)at.entry->lane)->type,
-                           at.entry->address, eb_position(at.page, at.entry));
-        }
-    }
 }

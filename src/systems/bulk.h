@@ -20,7 +20,4 @@ typedef struct eb_bulk {
 eb_status eb_queue_bulk(eb_bus *bus, eb_channel *channel, const eb_bulk *bulk, size_t first,
                         size_t end);
 
-// Kills the entries from a position on, and neither counts them nor releases what they refer to.
-void eb_queue_take_back(eb_bus *bus, uint64_t position);
-
 #endif

@@ -385,7 +385,7 @@ eb_reader *eb_reader_create_raw(eb_bus *bus, const eb_type *type) {
         self->older->link = &self->older;
     }
     list->newest = self;
-    bus->subscriptions++;
+    eb_bus_keep(bus);
     return self;
 }
 
@@ -402,12 +402,10 @@ void eb_reader_destroy(eb_reader *reader) {
         close_reader(reader);
     }
     eb_delete(&bus->memory, eb_reader, reader);
-    bus->subscriptions--;
     if (open) {
         eb_run_cleanups(bus);
-    } else {
-        eb_bus_release(bus);
     }
+    eb_bus_release(bus);
 }
 
 // Shows what has been collected, and collects in the memory of what was shown.

@@ -138,7 +138,7 @@ static void trim_retained(void *state) {
 
 static void close_retained(void *state) {
     retainer *self = state;
-    self->bus->catch_up = NULL;
+    eb_set_catch_up(self->bus, NULL);
     eb_map_free(&self->bus->memory, &self->kept.map);
     eb_map_free(&self->bus->memory, &self->staged.map);
     eb_block_give(&self->bus->memory, self, sizeof *self);
@@ -254,7 +254,7 @@ static void init_retained(eb_bus *bus, void *state) {
     eb_map_init(&self->staged.map, sizeof(kept_event));
     self->kept.remove = remove_with_entity;
     self->staged.remove = remove_staged;
-    bus->catch_up = catch_up_observer;
+    eb_set_catch_up(bus, catch_up_observer);
 }
 
 bool eb_retained_attach(eb_bus *bus) {
@@ -312,13 +312,14 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     retainer *self = retainer_of(bus);
     eb_lane *lane = NULL;
     eb_seat seat = {0};
-    const eb_step step = self != NULL && type != NULL && type->cache != NULL && event != NULL
+    const eb_step step = self != NULL && type != NULL && type->cache != NULL && event != NULL &&
+                                 !eb_detail_is_refused(bus, address, false)
                              ? eb_find_observers(bus, address, type, EB_TO_EMIT, &lane, &seat)
                              : EB_STEP_LIBRARY;
-    const uint32_t number = step != EB_STEP_LIBRARY && lane != NULL &&
-                                    eb_is_only_bytes(lane->keys[EB_TO_OPEN]) && bus->sealed == 0
-                                ? find_kept(&self->kept, (eb_channel *)lane, address)
-                                : 0;
+    const uint32_t number =
+        step != EB_STEP_LIBRARY && lane != NULL && eb_is_only_bytes(lane->keys[EB_TO_OPEN])
+            ? find_kept(&self->kept, (eb_channel *)lane, address)
+            : 0;
     if (number == 0) {
         return retain_anew(bus, address, type, event);
     }

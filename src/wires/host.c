@@ -1,4 +1,5 @@
 // The wires as a layer of the bus.
+#include "core/attach.h"
 #include "wires/machine.h"
 #include "wires/nearest.h"
 #include "wires/rows.h"
@@ -128,7 +129,7 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     eb_map_init(&wires->recipes, sizeof(eb_recipe_record));
     wires->uses = EB_SLOTS(eb_use);
     if (!eb_register_builtins(wires) || !eb_declare_standard_events(bus) ||
-        eb_attach(bus, &layer, wires) != EB_OK) {
+        eb_attach_own(bus, &layer, wires) != EB_OK) {
         on_close(wires);
         return NULL;
     }

@@ -225,7 +225,49 @@ static void a_type_that_the_hierarchy_forgets_goes_no_further(eb_bus *unused) {
     assert_ok(eb_bus_destroy(bus));
 }
 
+static eb_address free_the_type_and_climb(void *user, eb_address entity) {
+    (void)user;
+    eb_forget_type(stage.fixture.bus, "test.Hit");
+    eb_bus_trim(stage.fixture.bus);
+    return entity - 1;
+}
+
+// The address sanitizer sees it if the climb reads a channel that has gone.
+static void the_hierarchy_may_trim_the_bubbling_type_away(eb_bus *unused) {
+    (void)unused;
+    fixture host;
+    fixture_open(&host, &(eb_bus_desc){.parent_of = free_the_type_and_climb});
+    eb_bus *own = stage.fixture.bus;
+    stage.fixture.bus = host.bus;
+    eb_observe(host.bus, 1, Hit, hear, .user = "root");
+    assert_ok(bubble(host.bus, 3));
+    stage.fixture.bus = own;
+    const size_t held = host.bytes;
+    eb_bus_trim(host.bus);
+    assert_true(host.bytes < held);
+    fixture_close(&host);
+}
+
+static void unmute_next(Hit *event, eb_context *ctx) {
+    (void)event;
+    eb_mute(ctx->bus, *(eb_observer *)ctx->user, false);
+}
+
+static void an_ancestor_unmuted_meanwhile_hears_it(eb_bus *bus) {
+    stage.parents[3] = 2;
+    stage.parents[2] = 1;
+    eb_observer root = eb_observe(bus, 1, Hit, hear, .user = "root");
+    eb_mute(bus, root, true);
+    assert_ok(bubble(bus, 3));
+    assert_journal("");
+    eb_observe(bus, 3, Hit, unmute_next, .user = &root);
+    assert_ok(bubble(bus, 3));
+    assert_journal("root");
+}
+
 static const stage_case tests[] = {
+    stage_test(the_hierarchy_may_trim_the_bubbling_type_away),
+    stage_test(an_ancestor_unmuted_meanwhile_hears_it),
     stage_test(a_type_that_the_hierarchy_forgets_goes_no_further),
     stage_test(it_visits_the_target_each_ancestor_and_the_world),
     stage_test(the_world_as_target_hears_it_once),

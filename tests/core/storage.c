@@ -108,6 +108,29 @@ static void storage_cannot_change_under_a_lease(eb_bus *bus) {
     assert_journal("a1 a2");
 }
 
+static void replace_unleased(Hit *event, eb_context *ctx) {
+    (void)event;
+    note("%s", eb_use_pool(ctx->bus, eb_type_of(Hit), NULL) == EB_OK ? "replaced" : "refused");
+}
+
+static void a_borrowed_event_is_no_lease_and_the_next_emit_is_one(eb_bus *bus) {
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    eb_observe(bus, 2, Hit, replace_storage, .user = "b");
+    eb_observe(bus, 3, Hit, replace_unleased);
+    for (int way = 0; way < 3; way++) {
+        eb_deliver(bus, 1, Hit, &(Hit){0});
+        if (way == 1) {
+            eb_bubble(bus, 1, Hit, &(Hit){0});
+        } else if (way == 2) {
+            queue_hit(bus, 1, 0);
+            eb_dispatch_queued(bus);
+        }
+        hit(bus, 2, 0);
+    }
+    eb_deliver(bus, 3, Hit, &(Hit){0});
+    assert_journal("a b a a b a a b replaced");
+}
+
 static void check_alignment(void *event, eb_context *ctx) {
     const eb_type *type = eb_event_type(ctx);
     assert_int_equal((uintptr_t)event % type->alignment, 0);
@@ -116,6 +139,24 @@ static void check_alignment(void *event, eb_context *ctx) {
         eb_emit_raw(ctx->bus, 2, type, event);
     }
     ++*(int *)ctx->user;
+}
+
+static void a_raw_emit_copies_each_byte_of_a_small_event(eb_bus *bus) {
+    static eb_type_cache cache;
+    unsigned char bytes[40];
+    int heard = 0;
+    for (size_t size = 1; size <= sizeof bytes; size++) {
+        cache = (eb_type_cache){0};
+        const eb_type type = {
+            .name = "test.Small", .size = size, .alignment = 1, .defaults = bytes, .cache = &cache};
+        for (size_t i = 0; i < sizeof bytes; i++) {
+            bytes[i] = (unsigned char)(size * 41 + i);
+        }
+        eb_observe_raw(bus, 1, &type, check_alignment, &(eb_observer_options){.user = &heard});
+        assert_ok(eb_emit_raw(bus, 1, &type, bytes));
+        assert_ok(eb_forget_type(bus, type.name));
+    }
+    assert_int_equal(heard, sizeof bytes);
 }
 
 static void every_size_and_alignment_holds_wherever_an_event_is_kept(eb_bus *bus) {
@@ -156,6 +197,8 @@ static const stage_case tests[] = {
     stage_test(an_allocator_serves_each_observed_emit_and_no_other),
     stage_test(an_unobserved_event_takes_no_memory),
     stage_test(storage_cannot_change_under_a_lease),
+    stage_test(a_borrowed_event_is_no_lease_and_the_next_emit_is_one),
+    stage_test(a_raw_emit_copies_each_byte_of_a_small_event),
     stage_test(every_size_and_alignment_holds_wherever_an_event_is_kept),
 };
 

@@ -148,6 +148,71 @@ static void a_section_cannot_change_the_bus_as_it_writes(eb_bus *bus) {
     assert_ok(eb_forget_type(bus, "test.Parcel"));
 }
 
+// The types are warm, so these would otherwise run inline.
+static void try_to_send(void) {
+    eb_bus *bus = stage.fixture.bus;
+    assert_refused(eb_emit(bus, 1, Hit), EB_ERR_BUSY, "cannot change");
+    assert_refused(eb_emit(bus, EB_WORLD, Hit), EB_ERR_BUSY, "cannot change");
+    assert_refused(eb_deliver(bus, 1, Hit, &(Hit){0}), EB_ERR_BUSY, "cannot change");
+    assert_refused(eb_emit_raw(bus, 1, eb_type_of(Hit), &(Hit){0}), EB_ERR_BUSY, "cannot change");
+    assert_refused(eb_enqueue(bus, 1, Hit), EB_ERR_BUSY, "cannot change");
+    assert_refused(eb_enqueue(bus, EB_WORLD, Hit), EB_ERR_BUSY, "cannot change");
+    note("refused");
+}
+
+static void write_and_send(void *state, eb_saver *saver) {
+    try_to_send();
+    counter_section.write(state, saver);
+}
+
+static eb_status read_and_send(void *state, eb_loader *loader) {
+    try_to_send();
+    return counter_section.read(state, loader);
+}
+
+static void commit_and_send(void *state) {
+    try_to_send();
+    counter_section.commit(state);
+}
+
+static void no_hook_of_a_section_but_the_last_can_send(eb_bus *bus) {
+    static counter state;
+    static eb_section section;
+    static const eb_layer layer = {.section = &section};
+    state = (counter){.value = 1};
+    section = (eb_section){counter_section.name, counter_section.version, write_and_send,
+                           read_and_send,        commit_and_send,         counter_section.finish};
+    eb_attach(bus, &layer, &state);
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    eb_observe(bus, EB_WORLD, Hit, hear, .user = "w");
+    queue_hit(bus, 1, 0);
+    eb_dispatch_queued(bus);
+    save(bus, &saved);
+    load(bus, &saved);
+    hit(bus, 1, 0);
+    assert_journal("a refused refused refused a");
+}
+
+static void recover_and_write(void *state, eb_saver *saver) {
+    eb_bus *bus = stage.fixture.bus;
+    eb_bus_recover_to(bus, eb_bus_mark(bus));
+    write_and_send(state, saver);
+}
+
+static void a_recovery_to_a_mark_inside_a_section_leaves_the_bus_as_it_was(eb_bus *bus) {
+    static counter state;
+    static eb_section section;
+    static const eb_layer layer = {.section = &section};
+    state = (counter){.value = 1};
+    section = counter_section;
+    section.write = recover_and_write;
+    eb_attach(bus, &layer, &state);
+    save(bus, &saved);
+    eb_observe(bus, 1, Hit, hear, .user = "a");
+    hit(bus, 1, 0);
+    assert_journal("refused a");
+}
+
 static jmp_buf escape;
 
 static eb_status read_and_escape(void *state, eb_loader *loader) {
@@ -182,6 +247,8 @@ static const stage_case tests[] = {
     stage_test(a_section_that_is_unknown_or_newer_is_named),
     stage_test(all_that_is_written_is_read_and_must_be),
     stage_test(a_section_cannot_change_the_bus_as_it_writes),
+    stage_test(no_hook_of_a_section_but_the_last_can_send),
+    stage_test(a_recovery_to_a_mark_inside_a_section_leaves_the_bus_as_it_was),
     stage_test(a_load_whose_hook_never_returns_can_be_recovered),
 };
 

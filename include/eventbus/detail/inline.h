@@ -2,8 +2,8 @@
 // directly. None of this is API.
 //
 // A delivery takes no snapshot as it starts. It only writes down where it is, in a trip. A call
-// that changes observers first pins every delivery that is running. The sender looks for that after
-// each observer, and then lets the library finish from the snapshot.
+// that changes the observers of its type first pins it. The sender looks for that after each
+// observer, and then lets the library finish from the snapshot.
 #ifndef EVENTBUS_DETAIL_INLINE_H
 #define EVENTBUS_DETAIL_INLINE_H
 
@@ -13,21 +13,20 @@
 
 EB_BEGIN_C
 
-// Runs a delivery that has begun and called nobody yet, whatever it needs.
-EB_API eb_status eb_detail_start(eb_trip *trip, void *event);
-
 // Finishes a delivery that was pinned while an observer ran, or that ends before a later one.
 EB_API eb_status eb_detail_finish(eb_trip *trip, void *event);
 
-// These four are documented with their concepts.
-// NOLINTBEGIN(readability-redundant-declaration)
-EB_API eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type,
-                             const void *event);
-EB_API eb_status eb_deliver_raw(eb_bus *bus, eb_address address, const eb_type *type, void *event);
+// Whether the bus is sealed, or the address is dead. This may call the host.
+EB_API bool eb_detail_refuses(eb_bus *bus, eb_address address);
+
+// Makes any emit or deliver. For an emit, the observers get a copy of the event.
+EB_API eb_status eb_detail_leave(eb_bus *bus, eb_address address, const void *event,
+                                 const eb_type *type, eb_purpose purpose);
+
+// This is documented with the queue.
+// NOLINTNEXTLINE(readability-redundant-declaration)
 EB_API eb_status eb_enqueue_raw(eb_bus *bus, eb_address address, const eb_type *type,
                                 const void *event);
-EB_API bool eb_is_dead(eb_bus *bus, eb_address address);
-// NOLINTEND(readability-redundant-declaration)
 
 EB_DETAIL_INLINE eb_front *eb_detail_front(eb_bus *bus) {
     return (eb_front *)(void *)bus;
@@ -40,25 +39,26 @@ EB_DETAIL_INLINE eb_member *eb_detail_members(const eb_list *list) {
 // What a send needs next.
 typedef enum eb_step { EB_STEP_GO, EB_STEP_UNHEARD, EB_STEP_LIBRARY } eb_step;
 
-// Finds the type's lane. EB_STEP_UNHEARD means that the bus does not know its name.
+// Finds the type's lane. EB_STEP_UNHEARD means that the bus does not know its name, and for a send,
+// that nothing else would see it.
 EB_DETAIL_INLINE eb_step eb_detail_lane(eb_bus *bus, const eb_type *type, eb_purpose purpose,
                                         eb_lane **lane) {
     const uint64_t key = EB_DETAIL_LOAD(type->cache->key);
-    if (EB_DETAIL_UNLIKELY(bus == NULL)) {
-        return EB_STEP_LIBRARY;
-    }
     const eb_front *front = eb_detail_front(bus);
-    for (eb_lane *at = front->lanes[key & front->lane_mask]; EB_DETAIL_LIKELY(at != NULL);
-         at = at->next) {
+    eb_lane *at = front->lanes[key & front->lane_mask];
+    do {
         if (EB_DETAIL_LIKELY(at->keys[purpose] == key)) {
             *lane = at;
             return EB_STEP_GO;
         }
-        if ((uint32_t)at->keys[purpose] == (uint32_t)key) {
+        if ((uint32_t)at->keys[EB_TO_OPEN] == (uint32_t)key) {
             return EB_STEP_LIBRARY;
         }
-    }
-    return EB_DETAIL_LIKELY(key != 0 && !front->watched) ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
+        at = at->next;
+    } while (at != NULL);
+    return EB_DETAIL_LIKELY(key != 0 && (purpose == EB_TO_OPEN || !front->watched))
+               ? EB_STEP_UNHEARD
+               : EB_STEP_LIBRARY;
 }
 
 // The address in the lane's own order of bits: the low ones pick its seat, and the seat keeps the
@@ -68,7 +68,7 @@ EB_DETAIL_INLINE uint64_t eb_detail_spread(const eb_lane *lane, eb_address addre
     return product >> lane->rotation | product << (-lane->rotation & 63);
 }
 
-// What is in an entity's seat. It is the entity's own if its callee is within the lane's mask.
+// What is in an entity's seat. If another entity has it, the callee is past the lane's mask.
 EB_DETAIL_INLINE eb_seat eb_detail_seat(const eb_lane *lane, eb_address address) {
     const uint64_t spread = eb_detail_spread(lane, address);
     uint64_t number = spread & lane->mask;
@@ -84,22 +84,74 @@ EB_DETAIL_INLINE eb_seat eb_detail_seat(const eb_lane *lane, eb_address address)
     return seat;
 }
 
-// This may call the host, so it comes before any lookup.
-EB_DETAIL_INLINE bool eb_detail_is_dead(eb_bus *bus, eb_address address) {
-    return EB_DETAIL_LIKELY(bus != NULL) &&
-           EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths) && eb_is_dead(bus, address);
+// Whether that is the entity's own sole observer or list.
+EB_DETAIL_INLINE bool eb_detail_is_own(const eb_lane *lane, eb_seat seat) {
+    return EB_DETAIL_LIKELY(seat.callee - 1 < lane->mask) ||
+           (seat.callee == 0 && seat.user != NULL);
+}
+
+// Whether a send must go to the library to be refused. This may call the host, so it comes before
+// any lookup. Here and below, `world` says that the address is known to be EB_WORLD.
+EB_DETAIL_INLINE bool eb_detail_is_refused(eb_bus *bus, eb_address address, bool world) {
+    if (EB_DETAIL_UNLIKELY(bus == NULL)) {
+        return true;
+    }
+    return world ? EB_DETAIL_UNLIKELY(eb_detail_front(bus)->sealed != 0)
+                 : EB_DETAIL_UNLIKELY(eb_detail_front(bus)->restricted != 0) &&
+                       eb_detail_refuses(bus, address);
+}
+
+// Whether the observers of EB_ANY, if there are any, can simply follow one of this priority.
+EB_DETAIL_INLINE bool eb_detail_any_follows(const eb_list *any, int64_t priority) {
+    return any == NULL ||
+           EB_DETAIL_LIKELY(any->ready && eb_detail_members(any)->priority <= priority);
+}
+
+// Whether a send to a seat can run as things are. The library must tidy a list that is not ready,
+// merge the observers of EB_ANY with those that they outrank, and add a trip if none is free.
+EB_DETAIL_INLINE eb_step eb_detail_survey(eb_bus *bus, const eb_lane *lane, eb_seat seat) {
+    const eb_list *list = (const eb_list *)seat.user;
+    bool ready = false;
+    if (EB_DETAIL_LIKELY(seat.callee != 0)) {
+        ready = eb_detail_any_follows(lane->any, lane->callees[seat.callee].priority);
+    } else if (list != NULL) {
+        ready = list->ready &&
+                eb_detail_any_follows(lane->any, eb_detail_members(list)[list->count - 1].priority);
+    } else if (lane->any != NULL) {
+        ready = lane->any->ready;
+    } else {
+        return EB_STEP_UNHEARD;
+    }
+    return EB_DETAIL_LIKELY(ready && eb_detail_front(bus)->next->deeper != NULL) ? EB_STEP_GO
+                                                                                 : EB_STEP_LIBRARY;
+}
+
+// What a sender passes to its observers, and how.
+typedef struct eb_sending {
+    void *event;
+    bool borrowed; // The event is no emit's.
+    // Callbacks that have the tag in `cache` are called through `invoke`, which the compiler can
+    // inline. Without a cache, that is EB_TAG_RAW. Other callbacks take their own invokers, and
+    // so do all if `invoke` is NULL.
+    const eb_type_cache *cache;
+    eb_invoker invoke;
+} eb_sending;
+
+EB_DETAIL_INLINE uint32_t eb_detail_tag_of(eb_sending how) {
+    return how.cache != NULL ? EB_DETAIL_LOAD(how.cache->tag) : (uint32_t)EB_TAG_RAW;
 }
 
 EB_DETAIL_INLINE eb_trip *eb_detail_begin(eb_bus *bus, eb_lane *lane, eb_address address,
-                                          bool leased) {
+                                          bool borrowed) {
     eb_trip *trip = eb_detail_front(bus)->next;
     eb_detail_front(bus)->next = trip->deeper;
-    trip->ctx.address = address;
-    trip->lane = lane;
+    *(volatile eb_address *)&trip->ctx.address = address; // Else gcc builds a vector of the two.
     trip->ctx.target = address;
-    trip->running = NULL;
+    trip->lane = lane;
     trip->address = address;
-    trip->leased = leased;
+    if (borrowed) {
+        trip->borrowed = true;
+    }
     return trip;
 }
 
@@ -108,13 +160,22 @@ EB_DETAIL_INLINE bool eb_detail_undisturbed(eb_bus *bus, const eb_trip *trip) {
     return EB_DETAIL_LIKELY(eb_detail_front(bus)->next == trip->deeper);
 }
 
-// Calls a list's members, each through `invoke`, or through its own invoker for NULL. False if the
-// delivery was disturbed.
-EB_DETAIL_INLINE bool eb_detail_call_list(eb_bus *bus, eb_trip *trip, const eb_list *list,
+// Calls one observer. False if the delivery was disturbed.
+EB_DETAIL_INLINE bool eb_detail_call(eb_bus *bus, eb_trip *trip, const eb_callee *callee,
+                                     void *user, eb_sending how) {
+    trip->ctx.user = user;
+    if (how.invoke != NULL && EB_DETAIL_LIKELY(callee->tag == eb_detail_tag_of(how))) {
+        how.invoke(callee->callback, how.event, &trip->ctx);
+    } else {
+        callee->invoke(callee->callback, how.event, &trip->ctx);
+    }
+    return eb_detail_undisturbed(bus, trip);
+}
+
+// The same for a ready list's members, each through `invoke`, or through its own for NULL.
+EB_DETAIL_INLINE bool eb_detail_call_each(eb_bus *bus, eb_trip *trip, const eb_list *list,
                                           void *event, eb_invoker invoke) {
-    const eb_member *member = eb_detail_members(list);
-    trip->end = member + list->count;
-    do {
+    for (const eb_member *member = eb_detail_members(list);; member = trip->running + 1) {
         trip->running = member;
         trip->ctx.user = member->user;
         (invoke != NULL ? invoke : trip->lane->callees[member->callee].invoke)(member->callback,
@@ -122,143 +183,105 @@ EB_DETAIL_INLINE bool eb_detail_call_list(eb_bus *bus, eb_trip *trip, const eb_l
         if (!eb_detail_undisturbed(bus, trip)) {
             return false;
         }
-    } while (++member != trip->end);
-    return true;
+        if (EB_DETAIL_LIKELY(trip->running->ends_list)) {
+            trip->running = NULL;
+            return true;
+        }
+    }
 }
 
-// Whether the observers of EB_ANY, if there are any, can simply follow one of this priority.
-EB_DETAIL_INLINE bool eb_detail_any_follows(const eb_list *any, int64_t priority) {
-    return EB_DETAIL_LIKELY(any == NULL) ||
-           (any->ready && eb_detail_members(any)->priority <= priority);
+EB_DETAIL_INLINE bool eb_detail_call_list(eb_bus *bus, eb_trip *trip, const eb_list *list,
+                                          eb_sending how) {
+    return how.invoke != NULL && EB_DETAIL_LIKELY(list->tag == eb_detail_tag_of(how))
+               ? eb_detail_call_each(bus, trip, list, how.event, how.invoke)
+               : eb_detail_call_each(bus, trip, list, how.event, NULL);
+}
+
+EB_DETAIL_INLINE bool eb_detail_call_seat(eb_bus *bus, eb_trip *trip, const eb_lane *lane,
+                                          eb_seat seat, eb_sending how) {
+    return EB_DETAIL_LIKELY(seat.callee != 0)
+               ? eb_detail_call(bus, trip, &lane->callees[seat.callee], seat.user, how)
+               : seat.user == NULL || eb_detail_call_list(bus, trip, (eb_list *)seat.user, how);
 }
 
 EB_DETAIL_INLINE eb_status eb_detail_end(eb_bus *bus, eb_trip *trip, bool undisturbed,
-                                         void *event) {
+                                         eb_sending how) {
     if (EB_DETAIL_UNLIKELY(!undisturbed)) {
-        return eb_detail_finish(trip, event);
+        return eb_detail_finish(trip, how.event);
+    }
+    if (how.borrowed) {
+        trip->borrowed = false;
     }
     eb_detail_front(bus)->next = trip;
     return EB_OK;
 }
 
-// Calls a seat's only observer. False if the delivery was disturbed.
-EB_DETAIL_INLINE bool eb_detail_call(eb_bus *bus, eb_trip *trip, const eb_callee *callee,
-                                     void *user, void *event, eb_invoker invoke) {
-    trip->ctx.user = user;
-    invoke(callee->callback, event, &trip->ctx);
-    return eb_detail_undisturbed(bus, trip);
+// Delivers to a seat for which the survey said EB_STEP_GO, and then to EB_ANY.
+EB_DETAIL_INLINE eb_status eb_detail_run(eb_bus *bus, eb_lane *lane, eb_address address,
+                                         eb_seat seat, eb_sending how) {
+    eb_trip *trip = eb_detail_begin(bus, lane, address, how.borrowed);
+    const bool undisturbed =
+        eb_detail_call_seat(bus, trip, lane, seat, how) &&
+        (trip->lane->any == NULL || eb_detail_call_list(bus, trip, trip->lane->any, how));
+    return eb_detail_end(bus, trip, undisturbed, how);
 }
 
-// Leaves a send to the library.
-EB_DETAIL_INLINE eb_status eb_detail_leave(eb_bus *bus, eb_address address, void *event,
-                                           const eb_type *type, eb_purpose purpose) {
-    return purpose == EB_TO_EMIT ? eb_emit_raw(bus, address, type, event)
-                                 : eb_deliver_raw(bus, address, type, event);
+// The usual send calls a sole observer that has its own seat, and nobody else. It needs no survey.
+// This says whether a send is such a one, and gives what is in the seat, or at the `world`.
+EB_DETAIL_INLINE bool eb_detail_is_usual(eb_bus *bus, const eb_lane *lane, eb_address address,
+                                         bool world, eb_seat *seat) {
+    *seat = world ? lane->world : eb_detail_seat(lane, address);
+    return EB_DETAIL_LIKELY(world ? seat->callee != 0 : seat->callee - 1 < lane->mask) &&
+           EB_DETAIL_LIKELY(lane->any == NULL) &&
+           EB_DETAIL_LIKELY(eb_detail_front(bus)->next->deeper != NULL);
 }
 
-// eb_emit() or eb_deliver() for one type, whose observers `invoke` calls.
-EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, void *event,
-                                          const eb_type *type, eb_purpose purpose,
-                                          eb_invoker invoke) {
+EB_DETAIL_INLINE eb_status eb_detail_run_usual(eb_bus *bus, eb_lane *lane, eb_address address,
+                                               eb_seat seat, eb_sending how) {
+    const eb_callee *callee = &lane->callees[seat.callee];
+    eb_trip *trip = eb_detail_begin(bus, lane, address, how.borrowed);
+    return eb_detail_end(bus, trip, eb_detail_call(bus, trip, callee, seat.user, how), how);
+}
+
+// What the compiler knows of a type's sends.
+typedef struct eb_sender {
+    const eb_type *type;
+    eb_invoker invoke;
+    eb_purpose purpose;
+    // Optional. It gets all sends but the usual ones and those that nothing hears.
+    eb_status (*rest)(eb_bus *bus, eb_address address, void *event);
+} eb_sender;
+
+// eb_emit() or eb_deliver(), once it is known not to be refused. Each instruction counts: the fewer
+// there are, the more emits can wait for memory at once.
+EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, bool world, void *event,
+                                          eb_sender by) {
+    const eb_sending how = {event, by.purpose != EB_TO_EMIT, by.type->cache, by.invoke};
     eb_lane *lane = NULL;
-    const eb_step step = (purpose != EB_TO_EMIT && event == NULL) || eb_detail_is_dead(bus, address)
-                             ? EB_STEP_LIBRARY
-                             : eb_detail_lane(bus, type, purpose, &lane);
-    if (EB_DETAIL_UNLIKELY(step == EB_STEP_LIBRARY)) {
-        return eb_detail_leave(bus, address, event, type, purpose);
-    }
-    if (EB_DETAIL_UNLIKELY(lane == NULL)) {
-        return address != EB_ANY ? EB_OK : eb_detail_leave(bus, address, event, type, purpose);
-    }
-    eb_seat seat = eb_detail_seat(lane, address);
-    if (EB_DETAIL_UNLIKELY(seat.callee - 1 >= lane->mask) &&
-        (seat.callee != 0 || seat.user == NULL)) {
+    eb_step step = eb_detail_lane(bus, by.type, by.purpose, &lane);
+    if (EB_DETAIL_LIKELY(lane != NULL)) {
         const eb_seat nobody = {0, NULL};
-        if (address != EB_WORLD && (lane->crowded || address == EB_ANY)) {
-            return eb_detail_leave(bus, address, event, type, purpose);
+        eb_seat seat = nobody;
+        if (eb_detail_is_usual(bus, lane, address, world, &seat)) {
+            return eb_detail_run_usual(bus, lane, address, seat, how);
         }
-        seat = address == EB_WORLD ? lane->world : nobody;
-        if (seat.callee == 0 && seat.user == NULL && lane->any == NULL) {
-            return EB_OK;
+        if (!world && EB_DETAIL_UNLIKELY(!eb_detail_is_own(lane, seat))) {
+            if (EB_DETAIL_UNLIKELY(address != EB_WORLD && lane->crowded) || address == EB_ANY) {
+                return eb_detail_leave(bus, address, event, by.type, by.purpose);
+            }
+            seat = EB_DETAIL_UNLIKELY(address == EB_WORLD) ? lane->world : nobody;
+        }
+        if (by.rest != NULL && (seat.callee != 0 || seat.user != NULL || lane->any != NULL)) {
+            return by.rest(bus, address, event);
+        }
+        step = eb_detail_survey(bus, lane, seat);
+        if (EB_DETAIL_LIKELY(step == EB_STEP_GO)) {
+            return eb_detail_run(bus, lane, address, seat, how);
         }
     }
-    if (EB_DETAIL_UNLIKELY(eb_detail_front(bus)->next->deeper == NULL)) {
-        return eb_detail_leave(bus, address, event, type, purpose);
-    }
-    eb_trip *trip = eb_detail_begin(bus, lane, address, purpose == EB_TO_EMIT);
-    const uint32_t tag = EB_DETAIL_LOAD(type->cache->tag);
-    bool undisturbed = true;
-    if (EB_DETAIL_LIKELY(seat.callee != 0)) {
-        const eb_callee *callee = &lane->callees[seat.callee];
-        if (EB_DETAIL_UNLIKELY(callee->tag != tag ||
-                               !eb_detail_any_follows(lane->any, callee->priority))) {
-            return eb_detail_start(trip, event);
-        }
-        undisturbed = eb_detail_call(bus, trip, callee, seat.user, event, invoke);
-    } else if (seat.user != NULL) {
-        const eb_list *list = (const eb_list *)seat.user;
-        if (EB_DETAIL_UNLIKELY(list->tag != tag ||
-                               !eb_detail_any_follows(
-                                   lane->any, eb_detail_members(list)[list->count - 1].priority))) {
-            return eb_detail_start(trip, event);
-        }
-        undisturbed = eb_detail_call_list(bus, trip, list, event, invoke);
-    } else if (!lane->any->ready) {
-        return eb_detail_start(trip, event);
-    }
-    const eb_list *any = EB_DETAIL_LIKELY(undisturbed) ? trip->lane->any : NULL;
-    if (any != NULL) {
-        undisturbed = EB_DETAIL_LIKELY(any->tag == EB_DETAIL_LOAD(type->cache->tag))
-                          ? eb_detail_call_list(bus, trip, any, event, invoke)
-                          : eb_detail_call_list(bus, trip, any, event, NULL);
-    }
-    return eb_detail_end(bus, trip, undisturbed, event);
-}
-
-// The usual send: the address has one observer, and that is
-// all.
-typedef struct eb_sole {
-    eb_lane *lane;
-    const eb_callee *callee;
-    void *user;
-} eb_sole;
-
-// EB_STEP_GO if the send is such a one. EB_STEP_LIBRARY leaves it to eb_detail_send(). Each
-// instruction here counts: the fewer there are, the more emits can wait for memory at once.
-EB_DETAIL_INLINE eb_step eb_detail_find_sole(eb_bus *bus, eb_address address, const eb_type *type,
-                                             eb_purpose purpose, eb_sole *sole) {
-    // If this were const, g++ would settle it as false before the address is known.
-    bool world = EB_DETAIL_CONSTANT(address) && address == EB_WORLD;
-    eb_lane *lane = NULL;
-    const eb_step step = eb_detail_lane(bus, type, purpose, &lane);
-    if (EB_DETAIL_UNLIKELY(lane == NULL)) {
-        return world && step == EB_STEP_UNHEARD ? EB_STEP_UNHEARD : EB_STEP_LIBRARY;
-    }
-    sole->lane = lane;
-    if (EB_DETAIL_UNLIKELY(lane->any != NULL) ||
-        (!world && EB_DETAIL_UNLIKELY(eb_detail_front(bus)->knows_deaths))) {
-        return EB_STEP_LIBRARY;
-    }
-    const eb_seat seat = world ? lane->world : eb_detail_seat(lane, address);
-    if (EB_DETAIL_UNLIKELY(world ? seat.callee == 0 : seat.callee - 1 >= lane->mask)) {
-        const bool elsewhere =
-            !world && (lane->crowded || address == EB_WORLD || address == EB_ANY);
-        return seat.user == NULL && seat.callee == 0 && !elsewhere ? EB_STEP_UNHEARD
-                                                                   : EB_STEP_LIBRARY;
-    }
-    sole->callee = &sole->lane->callees[seat.callee];
-    sole->user = seat.user;
-    return EB_DETAIL_LIKELY(sole->callee->tag == EB_DETAIL_LOAD(type->cache->tag)) &&
-                   EB_DETAIL_LIKELY(eb_detail_front(bus)->next->deeper != NULL)
-               ? EB_STEP_GO
-               : EB_STEP_LIBRARY;
-}
-
-EB_DETAIL_INLINE eb_status eb_detail_send_sole(eb_bus *bus, eb_address address, const eb_sole *sole,
-                                               void *event, eb_purpose purpose, eb_invoker invoke) {
-    eb_trip *trip = eb_detail_begin(bus, sole->lane, address, purpose == EB_TO_EMIT);
-    return eb_detail_end(bus, trip,
-                         eb_detail_call(bus, trip, sole->callee, sole->user, event, invoke), event);
+    return step == EB_STEP_UNHEARD && address != EB_ANY
+               ? EB_OK
+               : eb_detail_leave(bus, address, event, by.type, by.purpose);
 }
 
 // eb_swap_catcher(), for a bus that is known to be there.
@@ -289,11 +312,12 @@ EB_DETAIL_INLINE void *eb_detail_append(eb_bus *bus, eb_lane *lane, eb_address a
 }
 
 // Queues a plain event and returns where its payload goes, or NULL if the library must do it.
-EB_DETAIL_INLINE void *eb_detail_claim(eb_bus *bus, eb_address address, const eb_type *type) {
+EB_DETAIL_INLINE void *eb_detail_claim(eb_bus *bus, eb_address address, bool world,
+                                       const eb_type *type) {
     const size_t size = (EB_QUEUED_HEADER + type->size + EB_QUEUED_ALIGNMENT - 1) &
                         ~(size_t)(EB_QUEUED_ALIGNMENT - 1);
     eb_lane *lane = NULL;
-    if (EB_DETAIL_UNLIKELY((address != EB_WORLD && eb_detail_is_dead(bus, address)) ||
+    if (EB_DETAIL_UNLIKELY(eb_detail_is_refused(bus, address, world) ||
                            eb_detail_lane(bus, type, EB_TO_ENQUEUE, &lane) != EB_STEP_GO ||
                            address == EB_ANY || eb_detail_room(bus) < size)) {
         return NULL;
@@ -303,7 +327,7 @@ EB_DETAIL_INLINE void *eb_detail_claim(eb_bus *bus, eb_address address, const eb
 
 EB_DETAIL_INLINE eb_status eb_detail_enqueue(eb_bus *bus, eb_address address, const eb_type *type,
                                              const void *event) {
-    void *payload = event != NULL ? eb_detail_claim(bus, address, type) : NULL;
+    void *payload = event != NULL ? eb_detail_claim(bus, address, false, type) : NULL;
     if (EB_DETAIL_UNLIKELY(payload == NULL)) {
         return eb_enqueue_raw(bus, address, type, event);
     }

@@ -26,6 +26,7 @@ typedef struct eb_callee {
     uint32_t users;
     eb_invoker invoke; // From the observer's own module, so it lives as long as the callback.
     int64_t priority;
+    uint64_t padding[2]; // A size of 64 takes one instruction less to index.
 } eb_callee;
 
 // All that an emit needs of an address: its only observer's callee and user. With callee 0, `user`
@@ -39,7 +40,8 @@ typedef struct eb_seat {
 typedef struct eb_member {
     eb_callback callback;
     void *user;
-    uint32_t callee;
+    unsigned callee : 31;
+    unsigned ends_list : 1; // It is the last member of a ready list.
     uint32_t record;
     int32_t priority;
     // The record's, until the observer is removed. One less if it comes last of all.
@@ -52,12 +54,11 @@ typedef struct eb_list {
     uint32_t tag; // If it is ready, and all its members must run and have this tag. Else zero.
     // The members are in order, none runs once, and those that must not run have callee 0.
     bool ready;
-    bool retired;    // Replaced, and waiting for its last pin to go.
     uint32_t sorted; // This many members are in running order.
     uint32_t once;   // Live members that run once.
     uint32_t live;
     uint32_t capacity;
-    uint32_t pins; // Snapshots that read it. A pinned list's members stay in their places.
+    uint32_t pins; // One for its head, and one for each snapshot. Those keep its members in place.
 } eb_list;
 
 typedef enum eb_purpose {
@@ -68,8 +69,15 @@ typedef enum eb_purpose {
     EB_PURPOSES,
 } eb_purpose;
 
-// The start of what a bus keeps for one type. An emit reads its first cache line.
+// The start of what a bus keeps for one type. A send at EB_WORLD reads only its first cache line.
 typedef struct eb_lane {
+    eb_seat world;
+    eb_callee *callees;
+    eb_list *any; // The observers of EB_ANY, or NULL.
+    // The low half of each hashes the name. The high half adds the layout, or is zero if the
+    // purpose needs the library.
+    uint64_t keys[EB_PURPOSES];
+    struct eb_lane *next; // In its cell of the bus's table.
     eb_seat *seats;
     // If the type has few of the ids in their range, the number of each place's seat, or zero. A
     // table of mostly empty seats would push more out of the cache than this second step costs.
@@ -78,13 +86,6 @@ typedef struct eb_lane {
     uint32_t mask;
     uint8_t rotation;
     bool crowded; // Some addresses found their seat taken.
-    eb_callee *callees;
-    eb_list *any; // The observers of EB_ANY, or NULL.
-    // The low half of each hashes the name. The high half adds the layout, or is zero if the
-    // purpose needs the library.
-    uint64_t keys[EB_PURPOSES];
-    eb_seat world;
-    struct eb_lane *next; // In its cell of the bus's table.
 } eb_lane;
 
 // A queued event. Its payload is `offset` bytes on, and the next entry `size` bytes on.
@@ -107,17 +108,19 @@ typedef struct eb_trip {
     eb_bus *bus;
     eb_lane *lane;
     eb_address address; // This and `bus` are copies, since observers can write to the context.
-    const eb_member *running; // NULL for a seat's only observer.
-    const eb_member *end;     // Of the running member's list. It is here to spare a register.
-    bool leased;              // The event is an emit's.
+    // These two are zero between deliveries, so that the usual emit writes neither.
+    const eb_member *running; // NULL for a sole observer.
+    bool borrowed;            // The event is no emit's.
     struct eb_catcher *catcher;
 } eb_trip;
 
 // The start of a bus.
 typedef struct eb_front {
-    eb_trip *next; // Where the next delivery will run. Never NULL.
-    eb_lane **lanes;
+    eb_trip *next;   // Where the next delivery will run. Never NULL.
+    eb_lane **lanes; // No cell is empty: each ends in a lane that has no type.
     size_t lane_mask;
+    uint32_t sealed;     // While it is not zero, the bus refuses every change.
+    uint32_t restricted; // Reasons to refuse an address or an owner. Each seal is one.
     bool traced;
     bool watched;        // Traced or monitored: the library sees every send.
     bool knows_deaths;   // The host has `is_alive` or `free_entity`.

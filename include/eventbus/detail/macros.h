@@ -316,51 +316,44 @@
         EB_DETAIL_EACH(EB_DETAIL_PACK, T, __VA_ARGS__)                                             \
     }
 
-// A file's sends of one type share a function. An emit at EB_WORLD is little more than its call, so
-// it is compiled in place, and builds no event that nothing would hear.
+#define EB_DETAIL_SENDER(T, purpose, rest) (eb_sender){&eb_type_##T, eb_invoke_##T, purpose, rest}
+
+// A file's emits of one type share a function, which the compiler inlines if there is only one. The
+// usual emit at EB_WORLD is little more than its call, so it is always compiled in place.
 #define EB_DETAIL_SENDERS(T)                                                                       \
     EB_DETAIL_INLINE T eb_make_##T(const eb_args_##T *eb_args) {                                   \
         T eb_event;                                                                                \
         eb_pack_##T(&eb_event, eb_args);                                                           \
         return eb_event;                                                                           \
     }                                                                                              \
-    EB_DETAIL_OUTLINE eb_status eb_send_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {        \
-        return eb_detail_send(eb_on, eb_at, eb_event, &eb_type_##T, EB_TO_EMIT, eb_invoke_##T);    \
+    EB_DETAIL_SHARED eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
+        return eb_event == NULL || eb_detail_is_refused(eb_on, eb_at, false)                       \
+                   ? eb_detail_leave(eb_on, eb_at, eb_event, &eb_type_##T, EB_TO_DELIVER)          \
+                   : eb_detail_send(eb_on, eb_at, false, eb_event,                                 \
+                                    EB_DETAIL_SENDER(T, EB_TO_DELIVER, NULL));                     \
     }                                                                                              \
-    EB_DETAIL_OUTLINE eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {     \
-        return eb_detail_send(eb_on, eb_at, eb_event, &eb_type_##T, EB_TO_DELIVER, eb_invoke_##T); \
+    EB_DETAIL_SHARED eb_status eb_emit_at_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
+        return eb_detail_send(eb_on, eb_at, false, eb_event,                                       \
+                              EB_DETAIL_SENDER(T, EB_TO_EMIT, NULL));                              \
     }                                                                                              \
-    EB_DETAIL_SHARED eb_status eb_emitting_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {     \
-        eb_sole eb_to = {NULL, NULL, NULL};                                                        \
-        const eb_step eb_next =                                                                    \
-            eb_detail_find_sole(eb_on, eb_at, &eb_type_##T, EB_TO_EMIT, &eb_to);                   \
-        if (EB_DETAIL_UNLIKELY(eb_next != EB_STEP_GO)) {                                           \
-            return eb_next == EB_STEP_UNHEARD ? EB_OK : eb_send_##T(eb_on, eb_at, eb_event);       \
-        }                                                                                          \
-        return eb_detail_send_sole(eb_on, eb_at, &eb_to, eb_event, EB_TO_EMIT, eb_invoke_##T);     \
+    EB_DETAIL_OUTLINE eb_status eb_emit_rest_##T(eb_bus *eb_on, eb_address eb_at,                  \
+                                                 void *eb_event) {                                 \
+        return eb_detail_send(eb_on, eb_at, true, eb_event, EB_DETAIL_SENDER(T, EB_TO_EMIT, NULL));\
     }                                                                                              \
-    EB_DETAIL_INLINE eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at,                        \
+    EB_DETAIL_INLINE eb_status eb_emit_##T(eb_bus *eb_on, eb_address eb_at, bool eb_world,         \
                                            const eb_args_##T *eb_args) {                           \
         T eb_event;                                                                                \
-        if (!EB_DETAIL_CONSTANT(eb_at) || eb_at != EB_WORLD) {                                     \
-            eb_pack_##T(&eb_event, eb_args);                                                       \
-            return eb_emitting_##T(eb_on, eb_at, &eb_event);                                       \
-        }                                                                                          \
-        eb_sole eb_to = {NULL, NULL, NULL};                                                        \
-        const eb_step eb_next =                                                                    \
-            eb_detail_find_sole(eb_on, eb_at, &eb_type_##T, EB_TO_EMIT, &eb_to);                   \
-        if (eb_next == EB_STEP_UNHEARD) {                                                          \
-            return EB_OK;                                                                          \
-        }                                                                                          \
         eb_pack_##T(&eb_event, eb_args);                                                           \
-        return eb_next == EB_STEP_GO                                                               \
-                   ? eb_detail_send_sole(eb_on, eb_at, &eb_to, &eb_event, EB_TO_EMIT,              \
-                                         eb_invoke_##T)                                            \
-                   : eb_send_##T(eb_on, eb_at, &eb_event);                                         \
+        if (eb_detail_is_refused(eb_on, eb_at, eb_world)) {                                        \
+            return eb_detail_leave(eb_on, eb_at, &eb_event, &eb_type_##T, EB_TO_EMIT);             \
+        }                                                                                          \
+        return eb_world ? eb_detail_send(eb_on, EB_WORLD, true, &eb_event,                         \
+                                         EB_DETAIL_SENDER(T, EB_TO_EMIT, eb_emit_rest_##T))        \
+                        : eb_emit_at_##T(eb_on, eb_at, &eb_event);                                 \
     }                                                                                              \
-    EB_DETAIL_INLINE eb_status eb_enqueue_##T(eb_bus *eb_on, eb_address eb_at,                     \
+    EB_DETAIL_INLINE eb_status eb_enqueue_##T(eb_bus *eb_on, eb_address eb_at, bool eb_world,      \
                                               const eb_args_##T *eb_args) {                        \
-        T *eb_payload = (T *)eb_detail_claim(eb_on, eb_at, &eb_type_##T);                          \
+        T *eb_payload = (T *)eb_detail_claim(eb_on, eb_at, eb_world, &eb_type_##T);                \
         if (EB_DETAIL_LIKELY(eb_payload != NULL)) {                                                \
             eb_pack_##T(eb_payload, eb_args);                                                      \
             return EB_OK;                                                                          \
@@ -385,7 +378,8 @@
 // The public macros append a comma, so that `...` is never left without an argument.
 #define EB_DETAIL_MAKE(T, ...) EB_DETAIL_QUIET(T, eb_make_##T(EB_DETAIL_ARGS(T, __VA_ARGS__)))
 #define EB_DETAIL_SEND(verb, bus, address, T, ...)                                                 \
-    EB_DETAIL_QUIET(eb_status, verb##T(bus, address, EB_DETAIL_ARGS(T, __VA_ARGS__)))
+    EB_DETAIL_QUIET(eb_status, verb##T(bus, address, EB_DETAIL_IS_ZERO(address),                   \
+                                       EB_DETAIL_ARGS(T, __VA_ARGS__)))
 // Options are empty or end in a comma, and one of ours keeps the braces from being empty.
 #define EB_DETAIL_OBSERVE(function, bus, address, T, callback, ...)                                \
     function(bus, address, &eb_type_##T, EB_DETAIL_CALLBACK(T, callback),                          \

@@ -3,6 +3,7 @@
 #define EVENTBUS_DETAIL_SENDERS_HPP
 
 #include <eventbus/detail/exceptions.hpp>
+#include <eventbus/entity.h>
 #include <eventbus/queue.h>
 #include <eventbus/timer.h>
 
@@ -19,43 +20,48 @@ EB_DETAIL_OUTLINE eb_status send_apart(eb_bus *bus, eb_address address, const eb
     return relay(bus, [&] { return eb_deliver_raw(bus, address, type, event); });
 }
 
+// A file's sends of one type share this, for all but the usual ones.
 template <class T>
-EB_DETAIL_OUTLINE eb_status send(eb_bus *bus, eb_address address, T *event) {
-    if (!Inline::suits(bus)) {
-        return send_apart(bus, address, describe<T>(), event);
-    }
-    return relay<Inline>(bus, [&]() EB_DETAIL_FLAT {
-        return eb_detail_send(bus, address, event, describe<T>(), EB_TO_DELIVER, invoke<T>);
-    });
+EB_DETAIL_OUTLINE eb_status send_rest(eb_bus *bus, eb_address address, void *event) {
+    return eb_detail_send(bus, address, false, event,
+                          eb_sender{describe<T>(), invoke<T>, EB_TO_DELIVER, nullptr});
 }
 
-// Delivers `source` itself if Held is `T &`. If Held is `T`, delivers a copy, which is made only
-// when something may hear it.
+// Whether it is sure that nothing would hear a send, and that no tracer or monitor would see it.
+template <class T>
+EB_DETAIL_INLINE bool is_unheard(eb_bus *bus, eb_address address) {
+    eb_lane *lane = nullptr;
+    return bus != nullptr && address != EB_ANY &&
+           eb_detail_lane(bus, describe<T>(), EB_TO_DELIVER, &lane) != EB_STEP_LIBRARY &&
+           !eb_has_observers_raw(bus, address, describe<T>());
+}
+
+// Delivers `source` itself if Held is `T &`, and a copy if Held is `T`. A copy constructor runs
+// only if something may hear the event.
 template <class Held, class Source>
 EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &source) {
     using T = std::remove_reference_t<Held>;
     static_assert(!std::is_const_v<T>, "observers may write to the event: emit a constant instead");
     static_assert(std::is_constructible_v<Held, Source &>,
                   "this event cannot be copied: emit it with std::move(), or use deliver()");
-    eb_sole sole{};
-    const eb_step step = eb_detail_find_sole(bus, address, describe<T>(), EB_TO_DELIVER, &sole);
-    if (step == EB_STEP_UNHEARD) {
-        return EB_OK;
+    if constexpr (!std::is_reference_v<Held> && !std::is_trivially_copyable_v<T>) {
+        if (is_unheard<T>(bus, address)) {
+            return eb_is_dead(bus, address) ? EB_DEAD : EB_OK;
+        }
     }
-    // A copy constructor is user code, which may change what was found. It is also worth sparing.
-    constexpr bool plain = std::is_reference_v<Held> || std::is_trivially_copyable_v<T>;
-    eb_lane *lane = nullptr;
-    if (!plain && eb_detail_lane(bus, describe<T>(), EB_TO_DELIVER, &lane) != EB_STEP_LIBRARY &&
-        address != EB_ANY && !eb_has_observers_raw(bus, address, describe<T>())) {
-        return eb_detail_is_dead(bus, address) ? EB_DEAD : EB_OK;
-    }
-    Held event(source);
-    if (step != EB_STEP_GO || !plain || !Inline::suits(bus)) {
-        return send(bus, address, std::addressof(event));
+    Held held(source);
+    void *event = std::addressof(held);
+    if (!Inline::suits(bus)) {
+        return send_apart(bus, address, describe<T>(), event);
     }
     return relay<Inline>(bus, [&]() EB_DETAIL_FLAT {
-        return eb_detail_send_sole(bus, address, &sole, std::addressof(event), EB_TO_DELIVER,
-                                   invoke<T>);
+        // If this were const, g++ would settle it as false before the address is known.
+        bool world = EB_DETAIL_CONSTANT(address) && address == EB_WORLD;
+        return eb_detail_is_refused(bus, address, world)
+                   ? eb_detail_leave(bus, address, event, describe<T>(), EB_TO_DELIVER)
+                   : eb_detail_send(
+                         bus, address, world, event,
+                         eb_sender{describe<T>(), invoke<T>, EB_TO_DELIVER, send_rest<T>});
     });
 }
 
@@ -110,7 +116,7 @@ EB_DETAIL_INLINE auto store(eb_bus *bus, eb_address address, const T &event, Cal
 
 template <class T>
 EB_DETAIL_INLINE eb_status enqueue_bytes(eb_bus *bus, eb_address address, const T &source) {
-    void *payload = eb_detail_claim(bus, address, describe<T>());
+    void *payload = eb_detail_claim(bus, address, false, describe<T>());
     if (EB_DETAIL_LIKELY(payload != nullptr)) {
         memcpy(payload, std::addressof(source), sizeof(T));
         return EB_OK;

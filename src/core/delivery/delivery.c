@@ -2,64 +2,41 @@
 
 #include "core/observers/change.h"
 
-enum { FIRST_HOPS = 10 };
-
-void eb_invoke_raw(eb_callback callback, void *event, eb_context *ctx) {
-    ((eb_raw_callback)callback)(event, ctx);
-}
-
-// These give false if the delivery was disturbed.
-EB_DETAIL_INLINE bool call(eb_trip *trip, const eb_member *member, eb_seat seat, void *event) {
-    const eb_callee *callee = &trip->lane->callees[seat.callee];
-    trip->running = member;
-    trip->ctx.user = seat.user;
-    callee->invoke(callee->callback, event, &trip->ctx);
-    return eb_detail_undisturbed(trip->bus, trip);
-}
-
-EB_DETAIL_INLINE bool call_member(eb_trip *trip, const eb_member *member, void *event) {
-    return call(trip, member, (eb_seat){member->callee, member->user}, event);
+// These give false if the delivery was disturbed. This one calls a seat's observers.
+EB_DETAIL_INLINE bool visit(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event) {
+    return eb_detail_call_seat(bus, trip, trip->lane, seat, eb_sending_raw(event, true));
 }
 
 // Calls the members from `*any` to `end` whose priority is above `floor`.
-EB_DETAIL_INLINE bool call_above(eb_trip *trip, const eb_member **any, const eb_member *end,
-                                 int64_t floor, void *event) {
-    while (*any != end && (*any)->priority > floor) {
-        if (!call_member(trip, (*any)++, event)) {
+static bool call_above(eb_trip *trip, const eb_member **any, const eb_member *end, int64_t floor,
+                       void *event) {
+    for (; *any != end && eb_rank_of(*any) > floor; ++*any) {
+        trip->running = *any;
+        if (!visit(trip->bus, trip,
+                   (eb_seat){(*any)->callee, (*any)->callee != 0 ? (*any)->user : NULL}, event)) {
+            return false;
+        }
+    }
+    trip->running = NULL;
+    return true;
+}
+
+// Calls a seat's observers, and among them by priority those from `*any` to `end`.
+static bool merge(eb_trip *trip, eb_seat seat, const eb_member **any, const eb_member *end,
+                  void *event) {
+    if (seat.callee != 0) {
+        return call_above(trip, any, end, trip->lane->callees[seat.callee].priority, event) &&
+               visit(trip->bus, trip, seat, event);
+    }
+    const eb_list *list = seat.user;
+    for (uint32_t i = 0, count = list != NULL ? list->count : 0; i < count; i++) {
+        const eb_member *own = &eb_detail_members(list)[i];
+        if (!call_above(trip, any, end, own->priority, event) ||
+            !call_above(trip, &own, own + 1, INT64_MIN, event)) {
             return false;
         }
     }
     return true;
-}
-
-// Calls a seat's observers, and among them by priority those from `any` to `end`.
-EB_DETAIL_INLINE bool visit(eb_trip *trip, eb_seat seat, const eb_member *any, const eb_member *end,
-                            void *event) {
-    if (seat.callee != 0) {
-        const eb_callee *callee = &trip->lane->callees[seat.callee];
-        if (!call_above(trip, &any, end, callee->priority, event)) {
-            return false;
-        }
-        if (!call(trip, NULL, seat, event)) {
-            return false;
-        }
-    } else if (seat.user != NULL) {
-        const eb_member *own = eb_detail_members(seat.user);
-        for (const eb_member *last = own + ((const eb_list *)seat.user)->count; own != last;) {
-            const bool first = EB_UNLIKELY(any != end) && any->priority > own->priority;
-            if (!call_member(trip, first ? any++ : own++, event)) {
-                return false;
-            }
-        }
-    }
-    return call_above(trip, &any, end, INT64_MIN, event);
-}
-
-eb_status eb_run_all(eb_trip *trip, void *event, eb_seat seat) {
-    const eb_list *list = trip->lane->any;
-    const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
-    const eb_member *end = list != NULL ? any + list->count : NULL;
-    return eb_detail_end(trip->bus, trip, visit(trip, seat, any, end, event), event);
 }
 
 EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind kind,
@@ -90,24 +67,32 @@ EB_DETAIL_INLINE void end_call(eb_bus *bus, eb_delivery *self) {
     }
 }
 
+EB_DETAIL_INLINE void free_hops(eb_bus *bus, eb_hop *hops, size_t room) {
+    if (EB_UNLIKELY(room > EB_FEW_HOPS)) {
+        eb_block_give(&bus->memory, hops, room * sizeof *hops);
+    }
+}
+
 // Releases what the library gave a delivery, and leaves those members zero for the next one.
 EB_DETAIL_INLINE void reset(eb_bus *bus, eb_delivery *self) {
     if (self->parcel != NULL) {
         eb_parcel_release(bus, self->parcel);
         self->parcel = NULL;
     }
-    if (self->lease.storage != NULL) {
+    if (EB_UNLIKELY(self->lease.storage != NULL)) {
         eb_lease_give(bus, &self->lease);
         self->lease.storage = NULL;
     }
+    free_hops(bus, self->hops, self->hop_room);
+    self->trip.running = NULL;
+    self->trip.borrowed = false;
     self->ticket = 0;
     self->stop = EB_GOING;
     self->unstoppable = false;
     self->pin_first = false;
     self->next_hop = 0;
-    if (self->hops.items != NULL) {
-        eb_array_free(&bus->memory, &self->hops);
-    }
+    self->hop_count = 0;
+    self->hop_room = 0;
 }
 
 // Ends a pinned delivery. Without an `event`, it is being recovered.
@@ -204,55 +189,50 @@ eb_status eb_detail_finish(eb_trip *trip, void *event) {
 }
 
 // Tidies the list at an address, if it has one. False if there is no memory.
-EB_APART static bool tidy(eb_bus *bus, const eb_channel *channel, eb_address address) {
+EB_COLD static bool tidy(eb_bus *bus, const eb_channel *channel, eb_address address) {
     const uint32_t head = eb_head_of(bus, channel, address);
-    eb_pin_deliveries(bus);
+    eb_pin_for(bus, channel);
     return !eb_is_list(eb_record_at(bus, head)) || eb_list_tidy(bus, head);
 }
 
 // What a delivery has found on its route.
 typedef struct survey {
-    size_t hops;
     bool ready;
     bool failed;
 } survey;
 
+EB_DETAIL_INLINE bool is_ready(eb_seat seat) {
+    return seat.callee != 0 || seat.user == NULL || ((const eb_list *)seat.user)->ready;
+}
+
 EB_DETAIL_INLINE eb_seat survey_seat(eb_bus *bus, const eb_channel *channel, eb_address address,
                                      survey *found) {
     eb_seat seat = eb_seat_find(bus, &channel->lane, address);
-    if (EB_UNLIKELY(!eb_is_ready(seat))) {
+    if (EB_UNLIKELY(!is_ready(seat))) {
         found->failed |= !tidy(bus, channel, address);
         seat = eb_seat_find(bus, &channel->lane, address);
-        found->ready &= eb_is_ready(seat);
+        found->ready &= is_ready(seat);
     }
     return seat;
 }
 
-EB_DETAIL_INLINE bool is_taken(eb_seat seat) {
-    return seat.callee != 0 || seat.user != NULL;
-}
-
-static void survey_path(eb_bus *bus, const eb_route *route, eb_delivery *self, survey *result) {
-    survey found = *result;
+// Writes a hop for each address on the path that has observers, and gives their number.
+EB_DETAIL_INLINE size_t survey_path(eb_bus *bus, const eb_route *route, eb_hop *hops,
+                                    survey *found) {
+    size_t count = 0;
     for (size_t i = 0; i < route->length; i++) {
-        const eb_seat seat = survey_seat(bus, route->channel, route->path[i], &found);
+        const eb_address address = route->path[i];
+        const eb_seat seat = survey_seat(bus, route->channel, address, found);
         // A muted observer has no seat, but may be unmuted before its turn.
-        if (!is_taken(seat) && (EB_LIKELY(!route->channel->ever_muted) ||
-                                eb_head_of(bus, route->channel, route->path[i]) == 0)) {
-            continue;
+        if (EB_LIKELY(eb_is_taken(seat)) || eb_head_of(bus, route->channel, address) != 0) {
+            hops[count].address = address;
+            hops[count++].seat = seat;
         }
-        const size_t total = found.hops != 0 ? found.hops + 1 : FIRST_HOPS;
-        if (!eb_array_reserve(&bus->memory, &self->hops, total)) {
-            found.failed = true;
-            break;
-        }
-        self->hops.items[found.hops].address = route->path[i];
-        self->hops.items[found.hops++].seat = seat;
     }
-    *result = found;
+    return count;
 }
 
-eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **delivery) {
+EB_DETAIL_INLINE eb_status prepare(eb_bus *bus, const eb_route *route, eb_delivery **delivery) {
     eb_delivery *self = (eb_delivery *)bus->front.next;
     eb_channel *channel = route->channel;
     survey found = {.ready = !bus->front.traced};
@@ -261,53 +241,57 @@ eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **
         found.failed |= !tidy(bus, channel, EB_ANY);
         found.ready &= channel->lane.any->ready;
     }
-    if (route->length != 0) {
-        survey_path(bus, route, self, &found);
-    }
-    if (EB_UNLIKELY(found.failed)) {
-        return eb_log_no_memory(bus, channel->name, route->target, "a delivery");
-    }
-    if (!is_taken(self->seat) && channel->lane.any == NULL && found.hops == 0) {
+    // The trip gets its hops last: a refusal calls the log, which may send an event on it.
+    eb_hop *hops = EB_LIKELY(route->length <= EB_FEW_HOPS)
+                       ? self->few_hops
+                       : eb_block_take(&bus->memory, route->length * sizeof *hops);
+    const size_t count = hops != NULL ? survey_path(bus, route, hops, &found) : 0;
+    eb_status status = EB_OK;
+    if (EB_UNLIKELY(found.failed || hops == NULL)) {
+        status = eb_log_no_memory(bus, channel->name, route->target, "a delivery");
+    } else if (!eb_is_taken(self->seat) && channel->lane.any == NULL && count == 0) {
         eb_trace_event(bus, EB_TRACE_UNHEARD, channel->type, route->target, route->ticket);
-        return EB_OK;
-    }
-    const eb_status status = eb_check_depth(bus, channel->type, route->target);
-    if (status == EB_OK) {
+    } else if ((status = eb_check_depth(bus, channel->type, route->target)) == EB_OK) {
         self->trip.lane = &channel->lane;
         self->target = route->target;
         self->ticket = route->ticket;
         self->unstoppable = route->unstoppable;
         self->pin_first = !found.ready;
-        self->hops.count = found.hops;
+        self->hops = hops;
+        self->hop_count = count;
+        self->hop_room = route->length;
         *delivery = self;
+        return EB_OK;
     }
+    free_hops(bus, hops, route->length);
     return status;
+}
+
+eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **delivery) {
+    return prepare(bus, route, delivery);
 }
 
 // Visits the target and each hop. The observers of EB_ANY have their turn with the target's, but
 // for those that come last of all.
-static bool visit_route(eb_delivery *self, void *event) {
+EB_DETAIL_INLINE bool visit_route(eb_bus *bus, eb_delivery *self, void *event) {
     eb_trip *trip = &self->trip;
     const eb_list *list = trip->lane->any;
     const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
     const eb_member *end = list != NULL ? any + list->count : NULL;
-    const eb_member *last = end;
-    while (last != any && eb_rank_of(&last[-1]) == EB_PRIORITY_LAST) {
-        last--;
-    }
-    if (!visit(trip, self->seat, any, last, event)) {
+    if (list != NULL ? !merge(trip, self->seat, &any, end, event) ||
+                           !call_above(trip, &any, end, EB_PRIORITY_LAST, event)
+                     : !visit(bus, trip, self->seat, event)) {
         return false;
     }
-    for (size_t i = 0, count = self->hops.count; i < count; i++) {
-        const eb_hop *hop = &self->hops.items[i];
-        self->next_hop = i + 1;
+    while (self->next_hop != self->hop_count) {
+        const eb_hop *hop = &self->hops[self->next_hop++];
         trip->address = trip->ctx.address = hop->address;
-        if (!visit(trip, hop->seat, NULL, NULL, event)) {
+        if (!visit(bus, trip, hop->seat, event)) {
             return false;
         }
     }
     trip->ctx.address = self->target;
-    return call_above(trip, &last, end, INT64_MIN, event);
+    return any == end || call_above(trip, &any, end, INT64_MIN, event);
 }
 
 static void pin_at_start(eb_bus *bus, eb_delivery *self, const void *event) {
@@ -319,13 +303,13 @@ static void pin_at_start(eb_bus *bus, eb_delivery *self, const void *event) {
     }
 }
 
-static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool leased) {
-    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, leased);
+EB_DETAIL_INLINE eb_status run_now(eb_bus *bus, eb_delivery *self, void *event, bool borrowed) {
+    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, borrowed);
     if (EB_UNLIKELY(self->pin_first)) {
         pin_at_start(bus, self, event);
         return eb_detail_finish(trip, event);
     }
-    if (!visit_route(self, event)) {
+    if (!visit_route(bus, self, event)) {
         return eb_detail_finish(trip, event);
     }
     bus->front.next = trip;
@@ -334,28 +318,18 @@ static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool leased) {
     return EB_OK;
 }
 
-// Takes the trip back, and prepares the delivery after all.
-EB_APART static eb_status start_over(eb_bus *bus, eb_trip *trip, void *event) {
-    const eb_route route = {.channel = (eb_channel *)trip->lane, .target = trip->address};
-    bus->front.next = trip;
-    if (route.target == EB_ANY) {
-        return eb_refuse_any(bus, route.channel->name);
-    }
-    eb_delivery *self = NULL;
-    const eb_status status = eb_delivery_prepare(bus, &route, &self);
-    return self != NULL ? run(bus, self, event, trip->leased) : status;
+static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool borrowed) {
+    return run_now(bus, self, event, borrowed);
 }
 
-eb_status eb_detail_start(eb_trip *trip, void *event) {
-    eb_bus *bus = trip->bus;
-    eb_seat seat;
-    return eb_survey(bus, trip->lane, trip->address, &seat) != EB_STEP_LIBRARY
-               ? eb_run_all(trip, event, seat)
-               : start_over(bus, trip, event);
+eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event) {
+    eb_delivery *self = NULL;
+    const eb_status status = prepare(bus, route, &self);
+    return self != NULL ? run_now(bus, self, event, true) : status;
 }
 
 eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event) {
-    return run(bus, self, event, false);
+    return run(bus, self, event, true);
 }
 
 eb_status eb_delivery_run_copy(eb_bus *bus, eb_delivery *self, const void *event) {
@@ -370,17 +344,17 @@ eb_status eb_delivery_run_copy(eb_bus *bus, eb_delivery *self, const void *event
         copy = self->lease.event;
     }
     eb_copy_event(copy, event, channel->type->size);
-    return run(bus, self, copy, true);
+    return run(bus, self, copy, false);
 }
 
 eb_status eb_delivery_run_parcel(eb_bus *bus, eb_delivery *self, eb_parcel *parcel) {
     self->parcel = parcel;
-    return run(bus, self, eb_parcel_event(parcel), false);
+    return run(bus, self, eb_parcel_event(parcel), true);
 }
 
 void eb_delivery_run_for(eb_bus *bus, eb_delivery *self, eb_parcel *parcel, uint32_t record) {
     self->parcel = parcel;
-    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, false);
+    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, true);
     pin_at_start(bus, self, eb_parcel_event(parcel));
     eb_snapshot_release(bus, &self->own);
     eb_snapshot_release(bus, &self->any);

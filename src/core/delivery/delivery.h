@@ -7,54 +7,42 @@
 #include "core/observers/seats.h"
 
 // Calls an eb_raw_callback.
-void eb_invoke_raw(eb_callback callback, void *event, eb_context *ctx);
-
-// Runs a delivery that has begun, whose lists are ready.
-eb_status eb_run_all(eb_trip *trip, void *event, eb_seat seat);
-
-EB_DETAIL_INLINE bool eb_is_ready(eb_seat seat) {
-    return seat.callee != 0 || seat.user == NULL || ((const eb_list *)seat.user)->ready;
+EB_DETAIL_INLINE void eb_invoke_raw(eb_callback callback, void *event, eb_context *ctx) {
+    ((eb_raw_callback)callback)(event, ctx);
 }
 
-// Finds the observers at an address, and says whether a delivery needs no preparing for them.
-EB_DETAIL_INLINE eb_step eb_survey(eb_bus *bus, const eb_lane *lane, eb_address address,
-                                   eb_seat *seat) {
-    *seat = eb_seat_find(bus, lane, address);
-    if (EB_UNLIKELY(seat->callee == 0)) {
-        if (address == EB_ANY || !eb_is_ready(*seat)) {
-            return EB_STEP_LIBRARY;
-        }
-        if (seat->user == NULL && lane->any == NULL) {
-            return EB_STEP_UNHEARD;
-        }
+EB_DETAIL_INLINE eb_sending eb_sending_raw(void *event, bool borrowed) {
+    return (eb_sending){event, borrowed, NULL, eb_invoke_raw};
+}
+
+// An event of up to this many bytes is copied with no call.
+enum { EB_TINY_EVENT = 32 };
+
+// Copies an event into the next trip, which it must fit, and gives the copy.
+EB_DETAIL_INLINE void *eb_copy_to_trip(eb_bus *bus, const void *event, size_t size) {
+    unsigned char *copy = ((eb_delivery *)bus->front.next)->event;
+    if (EB_LIKELY(size >= 8 && size <= 16)) {
+        eb_copy_ends(copy, event, size, 8);
+    } else if (size > EB_TINY_EVENT) {
+        memcpy(copy, event, size);
+    } else if (size > 16) {
+        eb_copy_ends(copy, event, size, 16);
+    } else if (size >= 4) {
+        eb_copy_ends(copy, event, size, 4);
+    } else {
+        eb_copy_ends(copy, event, size, 1);
+        copy[size / 2] = ((const unsigned char *)event)[size / 2];
     }
-    return EB_LIKELY(lane->any == NULL) || lane->any->ready ? EB_STEP_GO : EB_STEP_LIBRARY;
+    return copy;
 }
 
-// The same, and whether there is a trip for it.
-EB_DETAIL_INLINE eb_step eb_survey_trip(eb_bus *bus, const eb_lane *lane, eb_address address,
-                                        eb_seat *seat) {
-    const eb_step step = eb_survey(bus, lane, address, seat);
-    return step != EB_STEP_GO || EB_LIKELY(bus->front.next->deeper != NULL) ? step
-                                                                            : EB_STEP_LIBRARY;
-}
-
-// Delivers to a seat for which eb_survey_trip() said EB_STEP_GO. If the event is `copied`, the
-// observers get its `size` bytes in the trip.
+// Delivers to a seat for which the survey said EB_STEP_GO. If the event is `copied`, the observers
+// get its `size` bytes in the trip.
 EB_DETAIL_INLINE eb_status eb_deliver_to_seat(eb_bus *bus, eb_lane *lane, eb_address address,
                                               eb_seat seat, const void *event, size_t size,
                                               bool copied) {
-    eb_trip *trip = eb_detail_begin(bus, lane, address, copied);
-    void *held = copied ? ((eb_delivery *)trip)->event : (void *)event;
-    if (copied) {
-        eb_copy_event(held, event, size);
-    }
-    if (EB_UNLIKELY(seat.callee == 0 || lane->any != NULL)) {
-        return eb_run_all(trip, held, seat);
-    }
-    const eb_callee *callee = &lane->callees[seat.callee];
-    return eb_detail_end(bus, trip,
-                         eb_detail_call(bus, trip, callee, seat.user, held, callee->invoke), held);
+    void *held = copied ? eb_copy_to_trip(bus, event, size) : (void *)event;
+    return eb_detail_run(bus, lane, address, seat, eb_sending_raw(held, !copied));
 }
 
 // How many of the fiber's pinned deliveries are calling the observer.
@@ -76,6 +64,9 @@ typedef struct eb_route {
 // Does all that can fail before a delivery. `*delivery` stays NULL after a refusal, which is
 // logged, and if nothing would hear the event. Otherwise run it, before any user code does.
 eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **delivery);
+
+// Both steps, with the caller's event.
+eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event);
 
 // These call the observers: with the caller's event, with a copy that is built in the type's
 // storage, or with a parcel's, which is then released.

@@ -41,7 +41,6 @@ void eb_trips_trim(eb_bus *bus, size_t kept) {
     for (; bus->trips > kept && bus->spare_trips != NULL; bus->trips--) {
         eb_delivery *spare = (eb_delivery *)bus->spare_trips;
         bus->spare_trips = spare->trip.deeper;
-        eb_array_free(&bus->memory, &spare->hops);
         eb_memory_give(&bus->memory, spare, sizeof *spare, TRIP_ALIGNMENT);
     }
 }

@@ -1,29 +1,34 @@
 #include "core/bus.h"
 
+// No key has this low half.
+static const eb_lane no_lane = {.keys = {1, 1, 1, 1}};
+eb_lane *const eb_no_lanes[1] = {(eb_lane *)&no_lane};
+
 void eb_seal(eb_bus *bus) {
-    bus->sealed++;
-    bus->restricted++;
+    bus->front.sealed++;
+    bus->front.restricted++;
 }
 
+// A recovery from inside the hook has lifted the seal already.
 void eb_unseal(eb_bus *bus) {
-    bus->sealed--;
-    bus->restricted--;
+    if (bus->front.sealed != 0) {
+        bus->front.sealed--;
+        bus->front.restricted--;
+    }
 }
 
-// Inline code asks for no seal. It finds no lane meanwhile, and so comes to the library. A traced
-// bus sends everything there already.
+// A channel's tables may be half moved while an allocator runs, so its hooks find no channel.
 static eb_front hide_lanes(eb_bus *bus) {
-    static eb_lane *const no_lanes[1];
     const eb_front shown = bus->front;
-    bus->front.lanes = (eb_lane **)no_lanes;
+    bus->front.lanes = (eb_lane **)eb_no_lanes;
     bus->front.lane_mask = 0;
-    bus->front.watched = true;
     eb_seal(bus);
     return shown;
 }
 
 static void show_lanes(eb_bus *bus, const eb_front *shown) {
-    bus->front = *shown;
+    bus->front.lanes = shown->lanes;
+    bus->front.lane_mask = shown->lane_mask;
     eb_unseal(bus);
 }
 

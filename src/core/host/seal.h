@@ -6,6 +6,11 @@
 
 #include "base/memory.h"
 
+#include <eventbus/detail/layout.h>
+
+// A table of lanes in which no type is found. Its one lane ends each cell of every other table.
+extern eb_lane *const eb_no_lanes[1];
+
 void eb_seal(eb_bus *bus);
 void eb_unseal(eb_bus *bus);
 

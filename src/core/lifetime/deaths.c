@@ -98,10 +98,7 @@ bool eb_is_permanent(const eb_bus *bus, eb_address address) {
     return bus != NULL && !eb_is_mortal(bus, address);
 }
 
-bool eb_host_says_alive(eb_bus *bus, eb_address entity) {
-    if (bus->desc.is_alive == NULL) {
-        return true;
-    }
+EB_DETAIL_INLINE bool ask_host(eb_bus *bus, eb_address entity) {
     eb_catcher *catcher = eb_detail_swap_catcher(bus, NULL);
     eb_hook_begin(bus);
     const bool alive = bus->desc.is_alive(bus->desc.user, entity);
@@ -110,11 +107,12 @@ bool eb_host_says_alive(eb_bus *bus, eb_address entity) {
     return alive;
 }
 
-bool eb_is_dead(eb_bus *bus, eb_address address) {
-    if (bus == NULL || !bus->front.knows_deaths || !eb_is_mortal(bus, address)) {
-        return false;
-    }
-    const bool alive = eb_host_says_alive(bus, address);
+bool eb_host_says_alive(eb_bus *bus, eb_address entity) {
+    return bus->desc.is_alive == NULL || ask_host(bus, entity);
+}
+
+// Whether an entity is dead, after the host has had its say.
+EB_APART static bool has_died(eb_bus *bus, eb_address address, bool alive) {
     const uint32_t number = eb_death_of(bus, address);
     if (EB_LIKELY(number == 0)) {
         return !alive;
@@ -125,6 +123,24 @@ bool eb_is_dead(eb_bus *bus, eb_address address) {
     }
     const eb_life last = bus->deaths.loading ? EB_REMOVED : EB_FREED;
     return !alive || (death->life >= EB_REMOVING && death->life <= last);
+}
+
+// Each send to an entity asks this, so it looks at no map that is empty.
+EB_DETAIL_INLINE bool is_dead(eb_bus *bus, eb_address address) {
+    if (!bus->front.knows_deaths || !eb_is_entity(address) ||
+        (EB_UNLIKELY(bus->deaths.permanent.index.count != 0) && !eb_is_mortal(bus, address))) {
+        return false;
+    }
+    const bool alive = bus->desc.is_alive == NULL || ask_host(bus, address);
+    return EB_LIKELY(bus->deaths.map.index.count == 0) ? !alive : has_died(bus, address, alive);
+}
+
+bool eb_is_dead(eb_bus *bus, eb_address address) {
+    return bus != NULL && is_dead(bus, address);
+}
+
+bool eb_detail_refuses(eb_bus *bus, eb_address address) {
+    return EB_UNLIKELY(bus->front.sealed != 0) || is_dead(bus, address);
 }
 
 static bool is_being_removed(const eb_bus *bus, eb_address address) {

@@ -36,7 +36,7 @@ uint32_t eb_callee_find_or_add(eb_bus *bus, eb_channel *channel, const eb_callee
             return 0;
         }
         *callee = (eb_callee){callee->slot,   wanted->callback, wanted->tag, 0,
-                              wanted->invoke, wanted->priority};
+                              wanted->invoke, wanted->priority, {0}};
     }
     callee->users++;
     channel->recent_callee = (uint32_t)(callee - channel->lane.callees);

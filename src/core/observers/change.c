@@ -2,44 +2,58 @@
 
 enum { RESERVED_CALLEES = 63 };
 
-uint32_t eb_observer_undo(eb_bus *bus, eb_channel *channel, uint32_t number) {
-    const eb_record *record = eb_record_at(bus, number);
-    if (record->options != 0) {
-        eb_options_remove(bus, record->options);
-    }
-    if (record->callee != 0) {
-        eb_callee_give(channel, record->callee);
-    }
-    eb_slots_give(&bus->records, number);
-    return 0;
-}
-
-// Frees an observer that no seat or list counts on any more.
-EB_DETAIL_INLINE void release(eb_bus *bus, eb_channel *channel, uint32_t number) {
-    const eb_record *record = eb_record_at(bus, number);
-    channel->observers[record->by_name]--;
+// Frees a record that no seat or list counts on.
+EB_DETAIL_INLINE void discard(eb_bus *bus, eb_channel *channel, eb_record *record,
+                              uint32_t number) {
     eb_callee_give(channel, record->callee);
     if (EB_UNLIKELY(record->options != 0)) {
         eb_options_remove(bus, record->options);
     }
-    eb_slots_give(&bus->records, number);
+    eb_slots_give_at(&bus->records, &record->slot, number);
+}
+
+EB_DETAIL_INLINE void release(eb_bus *bus, eb_channel *channel, eb_record *record,
+                              uint32_t number) {
+    channel->observers[record->by_name]--;
+    discard(bus, channel, record, number);
+}
+
+bool eb_observer_place(eb_bus *bus, eb_channel *channel, uint32_t number,
+                       const eb_observer_options *options) {
+    const eb_address address = eb_record_at(bus, number)->slot.key;
+    const uint32_t callee = eb_record_at(bus, number)->callee;
+    const uint32_t head = eb_head_of(bus, channel, address);
+    const uint32_t total = channel->seating.count + (head == 0);
+    const bool placed = (eb_fits_a_record(options) ||
+                         eb_options_add(bus, (eb_holder){eb_remove, number}, options)) &&
+                        (!eb_is_entity(address) || eb_seats_have_room(channel, total, callee) ||
+                         eb_seats_grow(bus, channel, total, callee)) &&
+                        (head != 0 || address == EB_ANY ? eb_list_join(bus, head, number)
+                                                        : eb_head_insert(bus, channel, number));
+    eb_tenure *tenure = eb_tenure_of(bus, eb_record_at(bus, number));
+    if (!placed) {
+        discard(bus, channel, eb_record_at(bus, number), number);
+    } else if (tenure != NULL) {
+        eb_tenure_fill(tenure, options->destroy, options->user, NULL);
+    }
+    return placed;
 }
 
 void eb_remove(eb_bus *bus, uint32_t number) {
-    eb_pin_deliveries(bus);
-    const eb_record *record = eb_record_at(bus, number);
+    eb_record *record = eb_record_at(bus, number);
     eb_channel *channel = eb_channel_at(bus, record->channel);
+    eb_pin_for(bus, channel);
     if (record->is_member) {
         const uint32_t head = record->slot.next;
         const bool once = record->once;
         if (EB_UNLIKELY(record->is_tap)) {
             channel->taps--;
         }
-        release(bus, channel, number);
+        release(bus, channel, record, number);
         eb_list_leave(bus, head, once);
     } else {
         eb_head_remove(bus, channel, number);
-        release(bus, channel, number);
+        release(bus, channel, record, number);
     }
 }
 
@@ -48,10 +62,10 @@ EB_APART static void release_list(eb_bus *bus, eb_channel *channel, uint32_t hea
     const eb_member *members = eb_detail_members(list);
     for (uint32_t i = 0; i < list->count; i++) {
         if (eb_member_is_live(bus, &members[i])) {
-            release(bus, channel, members[i].record);
+            release(bus, channel, eb_record_at(bus, members[i].record), members[i].record);
         }
     }
-    eb_list_retire(bus, list);
+    eb_list_unpin(bus, list);
     eb_slots_give(&bus->records, head);
 }
 
@@ -67,8 +81,9 @@ static void remove_some(eb_bus *bus, uint32_t head, bool typed) {
     eb_snapshot_release(bus, &observers);
 }
 
-EB_APART static void remove_at_any(eb_bus *bus, uint32_t first) {
-    const uint32_t last = eb_record_at(bus, first)->before;
+EB_APART static void remove_at_any(eb_bus *bus) {
+    const uint32_t first = eb_first_head(bus, EB_ANY);
+    const uint32_t last = first != 0 ? eb_record_at(bus, first)->before : 0;
     for (uint32_t head = 0, next = first; head != last;) {
         head = next;
         next = eb_record_at(bus, head)->after;
@@ -77,28 +92,27 @@ EB_APART static void remove_at_any(eb_bus *bus, uint32_t first) {
 }
 
 void eb_remove_address(eb_bus *bus, eb_address address) {
-    const uint32_t first = eb_first_head(bus, address);
+    if (EB_UNLIKELY(address == EB_ANY)) {
+        remove_at_any(bus);
+        return;
+    }
+    const uint32_t first = eb_index_take(&bus->addresses, eb_address_chain(bus), address);
     if (first == 0) {
         return;
     }
-    if (EB_UNLIKELY(address == EB_ANY)) {
-        remove_at_any(bus, first);
-        return;
-    }
-    eb_pin_deliveries(bus);
-    eb_index_remove(&bus->addresses, eb_address_chain(bus), first);
+    eb_record *records = eb_record_at(bus, 0);
     uint32_t number = first;
     do {
-        const eb_record *head = eb_record_at(bus, number);
-        const uint32_t after = head->after;
+        eb_record *head = &records[number];
         eb_channel *channel = eb_channel_at(bus, head->channel);
-        eb_head_unseat(bus, channel, number);
+        eb_pin_for(bus, channel);
+        eb_head_unseat(bus, channel, head, number);
         if (EB_UNLIKELY(eb_is_list(head))) {
             release_list(bus, channel, number);
         } else {
-            release(bus, channel, number);
+            release(bus, channel, head, number);
         }
-        number = after;
+        number = head->after;
     } while (number != first);
 }
 
@@ -132,9 +146,9 @@ void eb_remove_all(eb_bus *bus, bool entities_only) {
 }
 
 void eb_set_muted(eb_bus *bus, uint32_t number, bool muted) {
-    eb_pin_deliveries(bus);
     eb_record *record = eb_record_at(bus, number);
     eb_channel *channel = eb_channel_at(bus, record->channel);
+    eb_pin_for(bus, channel);
     channel->ever_muted = true;
     record->muted = muted;
     if (record->is_member) {

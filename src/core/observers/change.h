@@ -1,5 +1,5 @@
-// Adding, muting and removing observers. Each of these pins the deliveries that are running, and
-// calls no user code. After a removal, run the cleanups.
+// Adding, muting and removing observers. Each of these pins the deliveries that it could disturb,
+// and calls no user code. After a removal, run the cleanups.
 #ifndef EB_CORE_OBSERVERS_CHANGE_H
 #define EB_CORE_OBSERVERS_CHANGE_H
 
@@ -27,43 +27,50 @@ bool eb_observers_reserve_type(eb_bus *bus, eb_channel *channel, size_t addresse
 
 void eb_observers_trim(eb_bus *bus);
 
-// Undoes an addition that ran out of memory, and gives zero.
-EB_COLD uint32_t eb_observer_undo(eb_bus *bus, eb_channel *channel, uint32_t number);
+// Gives a new record its options, and its place at its address. If there is no memory, it frees the
+// record and gives false.
+bool eb_observer_place(eb_bus *bus, eb_channel *channel, uint32_t number,
+                       const eb_observer_options *options);
 
-// Adds an observer that has been admitted, and gives its record, or zero if there is no memory.
-EB_DETAIL_INLINE uint32_t eb_observer_add(eb_bus *bus, eb_channel *channel, eb_address address,
+// Whether a record holds all that these options say.
+EB_DETAIL_INLINE bool eb_fits_a_record(const eb_observer_options *options) {
+    return ((uintptr_t)options->id | options->owner | (uintptr_t)options->destroy) == 0;
+}
+
+// Adds an observer that has been admitted, and gives its handle, or zero if there is no memory.
+EB_DETAIL_INLINE uint64_t eb_observer_add(eb_bus *bus, eb_channel *channel, eb_address address,
                                           eb_callee callee, bool by_name,
                                           const eb_observer_options *options) {
-    eb_pin_deliveries(bus);
-    const uint32_t number = eb_slots_take(&bus->memory, &bus->records);
+    eb_pin_for(bus, channel);
+    const uint32_t shared = eb_callee_take(bus, channel, callee);
+    const uint32_t number = EB_LIKELY(shared != 0) ? eb_slots_take(&bus->memory, &bus->records) : 0;
     if (EB_UNLIKELY(number == 0)) {
+        if (shared != 0) {
+            eb_callee_give(channel, shared);
+        }
         return 0;
     }
-    const uint32_t shared = eb_callee_take(bus, channel, callee);
     eb_record *record = eb_record_at(bus, number);
-    *record = (eb_record){.slot = {.key = address, .generation = record->slot.generation},
+    const uint32_t generation = record->slot.generation;
+    *record = (eb_record){.slot = {.key = address, .generation = generation},
                           .user = options->user,
                           .callee = shared,
                           .channel = channel->number & (EB_MAX_CHANNELS - 1),
                           .by_name = by_name,
                           .once = options->once};
-    const bool plain =
-        options->id == NULL && options->owner == EB_WORLD && options->destroy == NULL;
-    const uint32_t head = eb_head_of(bus, channel, address);
-    if (EB_UNLIKELY(shared == 0) ||
-        (!plain && !eb_options_add(bus, (eb_holder){eb_remove, number}, options)) ||
-        (eb_is_entity(address) &&
-         !eb_seats_prepare(bus, channel, channel->seating.count + (head == 0), shared)) ||
-        (head != 0 || address == EB_ANY ? !eb_list_join(bus, head, number)
-                                        : !eb_head_insert(bus, channel, number))) {
-        return eb_observer_undo(bus, channel, number);
-    }
-    eb_tenure *tenure = plain ? NULL : eb_tenure_of(bus, eb_record_at(bus, number));
-    if (EB_UNLIKELY(tenure != NULL)) {
-        eb_tenure_fill(tenure, options->destroy, options->user, NULL);
+    // The usual observer is an entity's first of its type, and finds room everywhere.
+    const uint64_t spread = eb_detail_spread(&channel->lane, address);
+    if (EB_LIKELY(eb_fits_a_record(options) && !options->once && eb_is_entity(address) &&
+                  eb_seats_have_room(channel, channel->seating.count + 1, shared) &&
+                  !channel->lane.crowded && eb_seat_is_free(channel, spread) &&
+                  bus->addresses.count < bus->addresses.mask / 2)) {
+        eb_seat_fill(channel, record, number, spread, (eb_seat){shared, options->user});
+        eb_ring_join(bus, record, number);
+    } else if (!eb_observer_place(bus, channel, number, options)) {
+        return 0;
     }
     channel->observers[by_name]++;
-    return number;
+    return (uint64_t)generation << 32 | number;
 }
 
 #endif

@@ -17,49 +17,57 @@ EB_DETAIL_INLINE uint32_t eb_first_head(const eb_bus *bus, eb_address address) {
     return eb_index_find(&bus->addresses, eb_address_chain(bus), address);
 }
 
-// Makes a record the head for its channel and address, which have none. At an entity, there must
-// be room for its seat. False if there is no memory.
-EB_DETAIL_INLINE bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t number) {
+// Adds a head to the ring at its address. If it is the first there, the index must have room.
+EB_DETAIL_INLINE void eb_ring_join(eb_bus *bus, eb_record *head, uint32_t number) {
     eb_record *records = eb_record_at(bus, 0);
-    eb_record *head = &records[number];
-    const eb_address address = head->slot.key;
-    const uint32_t first = eb_first_head(bus, address);
+    uint32_t *cell = eb_index_cell(&bus->addresses, head->slot.key);
+    const uint32_t first = eb_chain_find(eb_address_chain(bus), *cell, head->slot.key);
     if (first != 0) {
+        const uint32_t last = records[first].before;
         head->address_next = EB_NOT_INDEXED;
-        head->before = records[first].before;
+        head->before = last;
         head->after = first;
-        records[head->before].after = number;
+        records[last].after = number;
         records[first].before = number;
-    } else if (eb_index_reserve(&bus->memory, &bus->addresses, eb_address_chain(bus),
-                                (size_t)bus->addresses.count + 1)) {
+    } else {
         head->before = number;
         head->after = number;
-        eb_index_insert(&bus->addresses, eb_address_chain(bus), number);
-    } else {
+        eb_index_insert_at(&bus->addresses, eb_address_chain(bus), cell, number);
+    }
+}
+
+// Makes a record the head for its channel and address, which have none. At an entity, there must
+// be room for its seat. False if there is no memory.
+static inline bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    eb_record *head = eb_record_at(bus, number);
+    if (eb_first_head(bus, head->slot.key) == 0 &&
+        !eb_index_reserve(&bus->memory, &bus->addresses, eb_address_chain(bus),
+                          (size_t)bus->addresses.count + 1)) {
         return false;
     }
-    if (EB_LIKELY(eb_is_entity(address))) {
+    eb_ring_join(bus, head, number);
+    if (eb_is_entity(head->slot.key)) {
         eb_seat_take(bus, channel, number);
     } else {
-        eb_seat_replace(bus, channel, address, 0, number);
+        eb_seat_replace(bus, channel, head->slot.key, 0, number);
     }
     return true;
 }
 
 // Takes a head out of its channel, but not out of its ring.
-EB_DETAIL_INLINE void eb_head_unseat(eb_bus *bus, eb_channel *channel, uint32_t number) {
-    const eb_address address = eb_record_at(bus, number)->slot.key;
-    if (EB_LIKELY(eb_is_entity(address))) {
-        eb_seat_leave(bus, channel, number);
+EB_DETAIL_INLINE void eb_head_unseat(eb_bus *bus, eb_channel *channel, const eb_record *head,
+                                     uint32_t number) {
+    if (EB_LIKELY(eb_is_entity(head->slot.key))) {
+        eb_seat_leave(bus, channel, head, number);
     } else {
-        eb_seat_replace(bus, channel, address, number, 0);
+        eb_seat_replace(bus, channel, head->slot.key, number, 0);
     }
 }
 
 EB_DETAIL_INLINE void eb_head_remove(eb_bus *bus, eb_channel *channel, uint32_t number) {
     eb_record *records = eb_record_at(bus, 0);
     const eb_record *head = &records[number];
-    eb_head_unseat(bus, channel, number);
+    eb_head_unseat(bus, channel, head, number);
     records[head->before].after = head->after;
     records[head->after].before = head->before;
     if (head->after == number) {

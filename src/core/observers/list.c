@@ -14,14 +14,17 @@ static eb_list *create(eb_bus *bus, size_t capacity) {
                         : NULL;
     if (list != NULL) {
         const size_t room = eb_block_size(bytes_for(capacity)) - sizeof(eb_list);
-        *list = (eb_list){.capacity = (uint32_t)(room / sizeof(eb_member))};
+        *list = (eb_list){.capacity = (uint32_t)(room / sizeof(eb_member)), .pins = 1};
     }
     return list;
 }
 
-void eb_list_retire(eb_bus *bus, eb_list *list) {
-    list->retired = true;
-    if (list->pins == 0) {
+static bool is_read(const eb_list *list) {
+    return list->pins > 1;
+}
+
+void eb_list_unpin(eb_bus *bus, eb_list *list) {
+    if (--list->pins == 0) {
         eb_block_give(&bus->memory, list, bytes_for(list->capacity));
     }
 }
@@ -57,7 +60,7 @@ static eb_list *renew(eb_bus *bus, uint32_t head) {
     eb_list *list = create(bus, (size_t)old->live * 2 + 2);
     if (list != NULL) {
         keep_live(bus, list, old);
-        eb_list_retire(bus, old);
+        eb_list_unpin(bus, old);
         record->user = list;
         eb_seat_replace(bus, eb_channel_at(bus, record->channel), record->slot.key, head, head);
     }
@@ -95,7 +98,7 @@ static void sort(eb_list *list) {
 
 bool eb_list_tidy(eb_bus *bus, uint32_t head) {
     eb_list *list = eb_record_at(bus, head)->user;
-    if (list->pins != 0 && (list->sorted != list->count || is_half_dead(list))) {
+    if (is_read(list) && (list->sorted != list->count || is_half_dead(list))) {
         eb_list *fresh = renew(bus, head);
         if (fresh == NULL && list->sorted != list->count) {
             return false;
@@ -103,7 +106,7 @@ bool eb_list_tidy(eb_bus *bus, uint32_t head) {
         list = fresh != NULL ? fresh : list;
     }
     // While members run once, most deliveries remove one, and a pass for each would add up.
-    if (list->pins == 0 && list->live != list->count && (list->once == 0 || is_half_dead(list))) {
+    if (!is_read(list) && list->live != list->count && (list->once == 0 || is_half_dead(list))) {
         keep_live(bus, list, list);
     }
     if (list->sorted != list->count) {
@@ -115,7 +118,8 @@ bool eb_list_tidy(eb_bus *bus, uint32_t head) {
     for (uint32_t i = 0; list->ready && i < list->count; i++) {
         const eb_record *record = eb_record_at(bus, members[i].record);
         members[i].callee =
-            eb_member_is_live(bus, &members[i]) && !record->muted ? record->callee : 0;
+            eb_member_is_live(bus, &members[i]) && !record->muted ? record->callee & INT32_MAX : 0;
+        members[i].ends_list = i == list->count - 1;
         const uint32_t tag = callees[members[i].callee].tag;
         list->tag = i == 0 || list->tag == tag ? tag : 0;
     }
@@ -124,6 +128,7 @@ bool eb_list_tidy(eb_bus *bus, uint32_t head) {
 
 void eb_list_compact(eb_bus *bus, eb_list *list) {
     keep_live(bus, list, list);
+    eb_list_disturb(list);
 }
 
 static bool stays_sorted(const eb_list *list, int64_t priority) {
@@ -136,12 +141,17 @@ EB_DETAIL_INLINE void append(eb_bus *bus, uint32_t head, eb_list *list, uint32_t
     const eb_callee *callee = eb_callee_of(bus, record);
     const bool last = callee->priority == EB_PRIORITY_LAST;
     const bool sorted = stays_sorted(list, callee->priority);
-    eb_detail_members(list)[list->count++] = (eb_member){callee->callback,
-                                                         record->user,
-                                                         record->callee,
-                                                         number,
-                                                         (int32_t)(callee->priority + last),
-                                                         record->slot.generation - last};
+    eb_member *member = &eb_detail_members(list)[list->count];
+    *member = (eb_member){.callback = callee->callback,
+                          .user = record->user,
+                          .callee = record->callee & INT32_MAX,
+                          .ends_list = true,
+                          .record = number,
+                          .priority = (int32_t)(callee->priority + last),
+                          .generation = record->slot.generation - last};
+    if (list->count++ != 0) {
+        member[-1].ends_list = false;
+    }
     list->ready &= sorted && !record->once && !record->muted;
     list->tag = list->ready && (list->count == 1 || list->tag == callee->tag) ? callee->tag : 0;
     list->sorted += sorted;
@@ -212,7 +222,7 @@ static void demote(eb_bus *bus, uint32_t head) {
         eb_head_replace(bus, head, last->record);
     }
     eb_slots_give(&bus->records, head);
-    eb_list_retire(bus, list);
+    eb_list_unpin(bus, list);
 }
 
 void eb_list_leave(eb_bus *bus, uint32_t head, bool once) {
@@ -222,15 +232,7 @@ void eb_list_leave(eb_bus *bus, uint32_t head, bool once) {
     list->once -= once;
     if (--list->live == (record->slot.key != EB_ANY)) {
         demote(bus, head);
-    } else if (list->pins == 0 && is_half_dead(list)) {
+    } else if (!is_read(list) && is_half_dead(list)) {
         keep_live(bus, list, list);
-    }
-}
-
-void eb_list_unpin(eb_bus *bus, eb_list *list) {
-    if (--list->pins == 0 && list->retired) {
-        eb_list_retire(bus, list);
-    } else if (list->pins == 0 && list->live != list->count) {
-        eb_list_disturb(list); // The next delivery can drop the removed members.
     }
 }

@@ -22,8 +22,8 @@ bool eb_list_join(eb_bus *bus, uint32_t head, uint32_t number);
 // Accounts for a member that has been removed. The last one left becomes the head again.
 void eb_list_leave(eb_bus *bus, uint32_t head, bool once);
 
-// Frees a list that has lost its head, as soon as no snapshot reads it.
-void eb_list_retire(eb_bus *bus, eb_list *list);
+// For a snapshot that ends, or a head that lets its list go. The last one frees the list.
+void eb_list_unpin(eb_bus *bus, eb_list *list);
 
 // Puts a head's list in running order, and makes it ready unless a member runs once. The head may
 // get another list. False if that needs memory and there is none.
@@ -45,8 +45,6 @@ EB_DETAIL_INLINE eb_snapshot eb_snapshot_take(const eb_bus *bus, uint32_t head) 
     list->pins++;
     return (eb_snapshot){.list = list, .end = list->count};
 }
-
-void eb_list_unpin(eb_bus *bus, eb_list *list);
 
 // Leaves the snapshot empty.
 EB_DETAIL_INLINE void eb_snapshot_release(eb_bus *bus, eb_snapshot *snapshot) {

@@ -9,7 +9,7 @@ uint32_t eb_next_observer(eb_bus *bus, eb_delivery *self) {
     for (;;) {
         const uint32_t own = eb_snapshot_peek(bus, &self->own);
         const uint32_t any = self->any.end != 0 ? eb_snapshot_peek(bus, &self->any) : 0;
-        const bool last_hop = self->next_hop == self->hops.count || self->stop != EB_GOING;
+        const bool last_hop = self->next_hop == self->hop_count || self->stop != EB_GOING;
         if (any != 0) {
             const int64_t priority = callees[eb_record_at(bus, any)->callee].priority;
             if (own != 0 ? priority > callees[eb_record_at(bus, own)->callee].priority
@@ -24,8 +24,8 @@ uint32_t eb_next_observer(eb_bus *bus, eb_delivery *self) {
             return own;
         }
         eb_snapshot_release(bus, &self->own);
-        self->trip.address = self->hops.items[self->next_hop].address;
-        self->own = self->hops.items[self->next_hop++].observers;
+        self->trip.address = self->hops[self->next_hop].address;
+        self->own = self->hops[self->next_hop++].observers;
     }
 }
 
@@ -51,11 +51,11 @@ static void pin(eb_bus *bus, eb_delivery *self) {
     eb_channel *channel = eb_channel_of(self);
     self->trip.deeper = &self->trip;
     self->type = channel->type;
-    self->target = self->hops.count != 0 ? self->target : self->trip.address;
+    self->target = self->hop_count != 0 ? self->target : self->trip.address;
     self->own = eb_snapshot_take(bus, eb_head_of(bus, channel, self->trip.address));
     self->any = eb_snapshot_take(bus, channel->any);
-    for (size_t i = self->next_hop; i < self->hops.count; i++) {
-        eb_hop *hop = &self->hops.items[i];
+    for (size_t i = self->next_hop; i < self->hop_count; i++) {
+        eb_hop *hop = &self->hops[i];
         hop->observers = eb_snapshot_take(bus, eb_head_of(bus, channel, hop->address));
     }
     eb_callback callback = not_started;
@@ -72,7 +72,7 @@ static void pin(eb_bus *bus, eb_delivery *self) {
                      : 0;
     self->frees = bus->deaths.frees;
     channel->deliveries++;
-    channel->leases += self->trip.leased;
+    channel->leases += !self->trip.borrowed;
     bus->pinned++;
 }
 
@@ -85,14 +85,14 @@ void eb_pin_running(eb_bus *bus) {
 }
 
 void eb_unpin(eb_bus *bus, eb_delivery *self) {
-    for (; self->next_hop < self->hops.count; self->next_hop++) {
-        eb_snapshot_release(bus, &self->hops.items[self->next_hop].observers);
+    for (; self->next_hop < self->hop_count; self->next_hop++) {
+        eb_snapshot_release(bus, &self->hops[self->next_hop].observers);
     }
     eb_snapshot_release(bus, &self->own);
     eb_snapshot_release(bus, &self->any);
     eb_flight_end(bus, &self->flight);
     bus->pinned--;
     eb_channel *channel = eb_channel_of(self);
-    channel->leases -= self->trip.leased;
+    channel->leases -= !self->trip.borrowed;
     channel->deliveries--;
 }

@@ -19,9 +19,11 @@ typedef struct eb_hop {
     eb_snapshot observers; // Once the delivery is pinned.
 } eb_hop;
 
+enum { EB_FEW_HOPS = 8 };
+
 // The whole of a delivery. It holds no pointer to the event, which may be in a stack frame that is
 // gone when it is recovered. Inline code sets only the trip, so between deliveries the members from
-// `lease` to `hops` are zero.
+// `lease` to `hop_room` are zero.
 typedef struct eb_delivery {
     eb_trip trip;
     eb_flight flight;
@@ -44,7 +46,10 @@ typedef struct eb_delivery {
     bool pin_first; // It is traced, or has an observer that runs once.
     bool begun;     // Its beginning has been traced.
     size_t next_hop;
-    EB_ARRAY(eb_hop) hops;
+    size_t hop_count;
+    size_t hop_room; // Past EB_FEW_HOPS, `hops` is a block.
+    eb_hop *hops;
+    eb_hop few_hops[EB_FEW_HOPS];
     _Alignas(EB_SMALL_ALIGNMENT) unsigned char event[EB_SMALL_EVENT]; // For eb_emit_raw().
 } eb_delivery;
 
@@ -58,11 +63,22 @@ EB_DETAIL_INLINE eb_channel *eb_channel_of(const eb_delivery *self) {
 
 void eb_pin_running(eb_bus *bus);
 
-// Every function that changes a seat, a list or a callee calls this first. So does any that must
-// count or tell apart the deliveries in flight.
+// For a function that must count or tell apart the deliveries in flight.
 EB_DETAIL_INLINE void eb_pin_deliveries(eb_bus *bus) {
     if (EB_UNLIKELY(bus->first != bus->front.next)) {
         eb_pin_running(bus);
+    }
+}
+
+// Every function that changes a channel's seats, lists or callees calls this first, or the last.
+// Deliveries of other types read none of those.
+EB_DETAIL_INLINE void eb_pin_for(eb_bus *bus, const eb_channel *channel) {
+    for (const eb_trip *trip = bus->first; EB_UNLIKELY(trip != bus->front.next);
+         trip = trip->deeper) {
+        if (trip->lane == &channel->lane) {
+            eb_pin_running(bus);
+            return;
+        }
     }
 }
 

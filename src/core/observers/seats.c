@@ -14,6 +14,25 @@ eb_seat eb_seat_seek(const eb_bus *bus, const eb_lane *lane, eb_address address)
     return head != 0 ? eb_seat_of(eb_record_at(bus, head)) : (eb_seat){0, NULL};
 }
 
+void eb_seat_take(const eb_bus *bus, eb_channel *channel, uint32_t number) {
+    eb_record *head = eb_record_at(bus, number);
+    const uint64_t spread = eb_detail_spread(&channel->lane, head->slot.key);
+    if (eb_seat_is_free(channel, spread)) {
+        eb_seat_fill(channel, head, number, spread, eb_seat_of(head));
+        return;
+    }
+    eb_seating_count(&channel->seating, head->slot.key);
+    eb_index_insert(&channel->seating.standing, eb_standing_chain(bus), number);
+    head->stands = true;
+    channel->lane.crowded = true;
+}
+
+void eb_stop_standing(const eb_bus *bus, eb_channel *channel, uint32_t number) {
+    eb_index_remove(&channel->seating.standing, eb_standing_chain(bus), number);
+    eb_record_at(bus, number)->stands = false;
+    channel->lane.crowded = channel->seating.standing.count != 0;
+}
+
 void eb_seat_replace(const eb_bus *bus, eb_channel *channel, eb_address address, uint32_t old,
                      uint32_t number) {
     if (!eb_is_entity(address)) {
@@ -26,7 +45,11 @@ void eb_seat_replace(const eb_bus *bus, eb_channel *channel, eb_address address,
             channel->lane.any = seat.user;
         }
     } else if (!eb_record_at(bus, old)->stands) {
-        eb_seat_fill(channel, eb_seat_number(channel, address), eb_record_at(bus, number), number);
+        const uint32_t seat = eb_record_at(bus, old)->slot.next;
+        channel->lane.seats[seat] = eb_seat_of(eb_record_at(bus, number));
+        channel->lane.seats[seat].callee ^= eb_detail_spread(&channel->lane, address);
+        channel->seating.heads[seat] = number;
+        eb_record_at(bus, number)->slot.next = seat;
     } else {
         eb_record_at(bus, old)->stands = false;
         eb_record_at(bus, number)->stands = true;
@@ -89,7 +112,7 @@ static void set_way(eb_channel *channel, way chosen, uint64_t varying) {
 
 static void unseat(const eb_bus *bus, eb_channel *channel, const uint32_t *heads, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        eb_seat_leave(bus, channel, heads[i]);
+        eb_seat_leave(bus, channel, eb_record_at(bus, heads[i]), heads[i]);
     }
 }
 
@@ -158,8 +181,8 @@ static bool lay_out(eb_bus *bus, eb_channel *channel, size_t size, size_t capaci
     return possible;
 }
 
-// The seats that `total` heads should have. While some stand, that is twice as many, or enough for
-// the whole range of their ids if the type has only some of them.
+// The seats that `total` heads should have. While some stand, that is four times as many, or enough
+// for the whole range of their ids if the type has only some of them.
 static size_t seats_wanted(const eb_channel *channel, size_t total) {
     const eb_seating *self = &channel->seating;
     if (self->standing.count <= self->count / 64) {
@@ -167,7 +190,7 @@ static size_t seats_wanted(const eb_channel *channel, size_t total) {
     }
     const uint8_t run = lowest_bit(~(self->varying >> (channel->lane.rotation & 63)));
     const uint64_t range = channel->lane.multiplier == 1 ? UINT64_C(1) << run : 0;
-    return range > total && range <= (uint64_t)total * WIDEST ? (size_t)range : total * 2;
+    return range > total && range <= (uint64_t)total * WIDEST ? (size_t)range : total * 4;
 }
 
 // Few heads stand, so the index is small. It takes them all if it must.

@@ -47,6 +47,10 @@ EB_DETAIL_INLINE eb_seat eb_seat_of(const eb_record *head) {
     return (eb_seat){head->callee, head->user};
 }
 
+EB_DETAIL_INLINE bool eb_is_taken(eb_seat seat) {
+    return seat.callee != 0 || seat.user != NULL;
+}
+
 // The observers of an entity that stands.
 eb_seat eb_seat_seek(const eb_bus *bus, const eb_lane *lane, eb_address address);
 
@@ -56,64 +60,66 @@ EB_DETAIL_INLINE eb_seat eb_seat_find(const eb_bus *bus, const eb_lane *lane, eb
         return lane->world;
     }
     const eb_seat seat = eb_detail_seat(lane, address);
-    if (EB_LIKELY(seat.callee - 1 < lane->mask) || (seat.callee == 0 && seat.user != NULL)) {
+    if (eb_detail_is_own(lane, seat)) {
         return seat;
     }
     return EB_UNLIKELY(lane->crowded) ? eb_seat_seek(bus, lane, address) : (eb_seat){0, NULL};
 }
 
-EB_DETAIL_INLINE void eb_seat_fill(eb_channel *channel, size_t seat, const eb_record *head,
-                                   uint32_t number) {
-    const eb_seat filled = eb_seat_of(head);
-    channel->lane.seats[seat] =
-        (eb_seat){eb_detail_spread(&channel->lane, head->slot.key) ^ filled.callee, filled.user};
-    channel->seating.heads[seat] = number;
+// Whether no entity has the seat that this spread picks.
+EB_DETAIL_INLINE bool eb_seat_is_free(const eb_channel *channel, uint64_t spread) {
+    const uint32_t *places = channel->lane.places;
+    return (places != NULL ? places : channel->seating.heads)[spread & channel->lane.mask] == 0;
 }
 
-// Adds a head at an entity. There must be room.
-EB_DETAIL_INLINE void eb_seat_take(const eb_bus *bus, eb_channel *channel, uint32_t number) {
-    eb_seating *self = &channel->seating;
-    eb_record *head = eb_record_at(bus, number);
+EB_DETAIL_INLINE void eb_seating_count(eb_seating *self, eb_address address) {
     if (EB_UNLIKELY(self->count++ == 0)) {
-        self->first = head->slot.key;
+        self->first = address;
         self->varying = 0;
     }
-    self->varying |= head->slot.key ^ self->first;
-    size_t seat = eb_place_of(channel, head->slot.key);
-    uint32_t *places = (uint32_t *)channel->lane.places;
-    if (EB_UNLIKELY((places != NULL ? places : self->heads)[seat] != 0)) {
-        eb_index_insert(&self->standing, eb_standing_chain(bus), number);
-        head->stands = true;
-        channel->lane.crowded = true;
-        return;
-    }
-    if (places != NULL) {
-        seat = places[seat] = self->vacant;
-        self->vacant = (uint32_t)channel->lane.seats[seat].callee;
-    }
-    eb_seat_fill(channel, seat, head, number);
+    self->varying |= address ^ self->first;
 }
 
-EB_DETAIL_INLINE void eb_seat_leave(const eb_bus *bus, eb_channel *channel, uint32_t number) {
+// Gives a head the free seat that its spread picks, and writes `filled` there.
+EB_DETAIL_INLINE void eb_seat_fill(eb_channel *channel, eb_record *head, uint32_t number,
+                                   uint64_t spread, eb_seat filled) {
     eb_seating *self = &channel->seating;
-    eb_record *head = eb_record_at(bus, number);
+    eb_seat *seats = channel->lane.seats;
+    uint32_t seat = (uint32_t)spread & channel->lane.mask;
+    if (channel->lane.places != NULL) {
+        seat = ((uint32_t *)channel->lane.places)[seat] = self->vacant;
+        self->vacant = (uint32_t)seats[seat].callee;
+    }
+    seats[seat] = (eb_seat){spread ^ filled.callee, filled.user};
+    self->heads[seat] = number;
+    head->slot.next = seat;
+    eb_seating_count(self, head->slot.key);
+}
+
+// Adds a head at an entity, with a seat or standing. There must be room.
+void eb_seat_take(const eb_bus *bus, eb_channel *channel, uint32_t number);
+
+EB_COLD void eb_stop_standing(const eb_bus *bus, eb_channel *channel, uint32_t number);
+
+// It reads none of the lane's tables, so a despawn waits for no memory there.
+EB_DETAIL_INLINE void eb_seat_leave(const eb_bus *bus, eb_channel *channel, const eb_record *head,
+                                    uint32_t number) {
+    eb_seating *self = &channel->seating;
     self->count--;
     if (EB_UNLIKELY(head->stands)) {
-        eb_index_remove(&self->standing, eb_standing_chain(bus), number);
-        head->stands = false;
-        channel->lane.crowded = self->standing.count != 0;
+        eb_stop_standing(bus, channel, number);
         return;
     }
-    const size_t place = eb_place_of(channel, head->slot.key);
-    uint32_t *places = (uint32_t *)channel->lane.places;
-    const size_t seat = places != NULL ? places[place] : place;
     // With its place as its callee, an empty seat has callee 0 for any address that it could be.
-    channel->lane.seats[seat] = (eb_seat){places != NULL ? self->vacant : place, NULL};
-    self->heads[seat] = 0;
-    if (places != NULL) {
-        places[place] = 0;
-        self->vacant = (uint32_t)seat;
+    const uint32_t seat = head->slot.next;
+    eb_seat empty = {seat, NULL};
+    if (channel->lane.places != NULL) {
+        ((uint32_t *)channel->lane.places)[eb_place_of(channel, head->slot.key)] = 0;
+        empty.callee = self->vacant;
+        self->vacant = seat;
     }
+    channel->lane.seats[seat] = empty;
+    self->heads[seat] = 0;
 }
 
 // Makes `number` the head where `old` was, at any address, and writes its seat. The two are the
@@ -121,15 +127,14 @@ EB_DETAIL_INLINE void eb_seat_leave(const eb_bus *bus, eb_channel *channel, uint
 void eb_seat_replace(const eb_bus *bus, eb_channel *channel, eb_address address, uint32_t old,
                      uint32_t number);
 
-bool eb_seats_grow(eb_bus *bus, eb_channel *channel, uint32_t total, uint32_t callee);
-
-// Makes room for `total` heads at entities, and for a callee's number in a seat. False if there is
-// no memory. Only a count that the type has never had may allocate.
-EB_DETAIL_INLINE bool eb_seats_prepare(eb_bus *bus, eb_channel *channel, uint32_t total,
-                                       uint32_t callee) {
-    return EB_LIKELY(total <= channel->seating.peak && callee <= channel->lane.mask) ||
-           eb_seats_grow(bus, channel, total, callee);
+// Whether there is room for `total` heads at entities, and for a callee's number in a seat.
+EB_DETAIL_INLINE bool eb_seats_have_room(const eb_channel *channel, uint32_t total,
+                                         uint32_t callee) {
+    return total <= channel->seating.peak && callee <= channel->lane.mask;
 }
+
+// Makes that room, or gives false if there is no memory.
+bool eb_seats_grow(eb_bus *bus, eb_channel *channel, uint32_t total, uint32_t callee);
 
 // Sets memory aside, so that up to `total` heads and `callees` callees allocate nothing.
 bool eb_seats_reserve(eb_bus *bus, eb_channel *channel, size_t total, uint32_t callees);

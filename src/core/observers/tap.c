@@ -3,14 +3,13 @@
 uint64_t eb_tap_add(eb_bus *bus, eb_channel *channel, eb_invoker hear, void *user) {
     const eb_callee callee = {
         .callback = (eb_callback)hear, .invoke = hear, .priority = EB_PRIORITY_LAST};
-    const uint32_t number =
+    const uint64_t tap =
         eb_observer_add(bus, channel, EB_ANY, callee, false, &(eb_observer_options){.user = user});
-    if (number == 0) {
-        return 0;
+    if (tap != 0) {
+        eb_record_at(bus, eb_slots_resolve(&bus->records, tap))->is_tap = true;
+        channel->taps++;
     }
-    eb_record_at(bus, number)->is_tap = true;
-    channel->taps++;
-    return eb_slots_handle(&bus->records, number);
+    return tap;
 }
 
 void eb_tap_remove(eb_bus *bus, uint64_t tap) {

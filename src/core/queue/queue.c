@@ -111,6 +111,10 @@ eb_status eb_queue_store(eb_bus *bus, eb_channel *channel, eb_address address, c
     return EB_OK;
 }
 
+void eb_queue_allow_runs(eb_bus *bus, const eb_run_hooks *hooks) {
+    bus->queue.runs = hooks;
+}
+
 bool eb_queue_make_room_to_refer(eb_bus *bus) {
     return make_room(bus, sizeof(eb_reference), _Alignof(eb_reference));
 }
@@ -250,6 +254,16 @@ bool eb_queue_cancel(eb_bus *bus, const eb_queue_cursor *cursor) {
     eb_queue_drop(bus, cursor);
     bus->queue.dropped--;
     return true;
+}
+
+void eb_queue_take_back(eb_bus *bus, uint64_t position) {
+    for (eb_queue_cursor at = eb_queue_first(bus); at.entry != NULL; eb_queue_step(bus, &at)) {
+        if (eb_position(at.page, at.entry) >= position) {
+            at.entry->state = EB_ENTRY_DEAD;
+            eb_trace_event(bus, EB_TRACE_DROPPED, ((eb_channel *)at.entry->lane)->type,
+                           at.entry->address, eb_position(at.page, at.entry));
+        }
+    }
 }
 
 void eb_queue_despawn(eb_bus *bus, eb_address entity) {

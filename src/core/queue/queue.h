@@ -38,7 +38,7 @@ typedef struct eb_source {
 // An EB_ENTRY_RUN is several plain entries in a form that only its writer knows.
 typedef struct eb_run_hooks {
     void (*unpack)(eb_queued *run); // Into those entries, in place.
-    // Takes the run off the queue's head and gives its length, or unpacks it and gives zero. This
+    // Delivers the run at the queue's head and gives its length, or unpacks it and gives zero. This
     // may call the host, so the page must be pinned.
     size_t (*dispatch)(eb_bus *bus, eb_queued *run, size_t budget);
 } eb_run_hooks;
@@ -107,6 +107,14 @@ static inline size_t eb_queue_room_for(size_t size, size_t alignment) {
 // Makes room, in one piece, for entries that need this much in all. False if there is no memory.
 bool eb_queue_reserve(eb_bus *bus, size_t needed);
 
+// For a layer that writes whole entries into that room: they end here.
+EB_DETAIL_INLINE void eb_queue_written(eb_bus *bus, unsigned char *end) {
+    eb_detail_front(bus)->tail = end;
+}
+
+// Call this before writing a run.
+void eb_queue_allow_runs(eb_bus *bus, const eb_run_hooks *hooks);
+
 // Queues a copy of an event that has no hooks. A failure is not logged.
 eb_status eb_queue_store(eb_bus *bus, eb_channel *channel, eb_address address, const void *event);
 
@@ -130,6 +138,9 @@ void eb_queue_purge(eb_bus *bus, const eb_channel *channel);
 
 // Drops an event if it waits, and says so. That does not count as dropped, and may leave a cleanup.
 bool eb_queue_cancel(eb_bus *bus, const eb_queue_cursor *cursor);
+
+// Kills the entries from a position on, and neither counts them nor releases what they refer to.
+void eb_queue_take_back(eb_bus *bus, uint64_t position);
 
 // Drops what is queued for an entity.
 void eb_queue_despawn(eb_bus *bus, eb_address entity);

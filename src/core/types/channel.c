@@ -8,12 +8,11 @@
 enum { CELLS_PER_LANE = 4, FEWEST_CELLS = 128, FEWEST_BETWEEN_SWEEPS = 64, LINE = 64 };
 
 // Empty tables, so that a lookup never has to ask. Nothing writes to them.
-static eb_lane *const no_lanes[1];
 static const eb_seat no_seats[1];
 static const uint32_t no_heads[1];
 
 void eb_channels_init(eb_bus *bus) {
-    bus->front.lanes = (eb_lane **)no_lanes;
+    bus->front.lanes = (eb_lane **)eb_no_lanes;
     bus->channels = EB_SLOTS(eb_channel_slot);
 }
 
@@ -75,7 +74,7 @@ static void sweep(eb_bus *bus, bool all) {
     for (eb_channel *next = eb_channel_next(bus, NULL); next != NULL;) {
         eb_channel *channel = next;
         next = eb_channel_next(bus, channel);
-        if (all || !is_needed(channel)) {
+        if (all || (!is_needed(channel) && !bus->climbing)) {
             destroy(bus, channel);
         } else {
             bus->channels_until_sweep++;
@@ -143,16 +142,18 @@ static bool make_room(eb_bus *bus, uint32_t number) {
         return true;
     }
     const size_t cells = bus->front.lane_mask != 0 ? (bus->front.lane_mask + 1) * 2 : FEWEST_CELLS;
-    void *table =
-        number < EB_MAX_CHANNELS
-            ? eb_allocate_zeroed(&bus->memory, cells * sizeof(eb_lane *), _Alignof(eb_lane *))
-            : NULL;
+    void *table = number < EB_MAX_CHANNELS
+                      ? eb_memory_take(&bus->memory, cells * sizeof(eb_lane *), _Alignof(eb_lane *))
+                      : NULL;
     if (table == NULL) {
         return false;
     }
     free_lanes(bus);
     bus->front.lanes = (eb_lane **)table;
     bus->front.lane_mask = cells - 1;
+    for (size_t i = 0; i < cells; i++) {
+        bus->front.lanes[i] = eb_no_lanes[0];
+    }
     for (eb_channel *each = NULL; (each = eb_channel_next(bus, each)) != NULL;) {
         enter(bus, &each->lane);
     }

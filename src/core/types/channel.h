@@ -53,6 +53,16 @@ EB_DETAIL_INLINE bool eb_is_observed(const eb_channel *channel) {
     return channel->observers[0] != 0 || channel->observers[1] != 0;
 }
 
+// A stored event that has no parcel keeps its channel and its layout with these.
+static inline eb_channel *eb_channel_hold(eb_channel *channel) {
+    channel->parcels++;
+    return channel;
+}
+
+static inline void eb_channel_let_go(eb_channel *channel) {
+    channel->parcels--;
+}
+
 void eb_channels_init(eb_bus *bus);
 void eb_channels_free(eb_bus *bus);
 

@@ -13,11 +13,16 @@ void eb_pack(const eb_type *type, void *to, const void *from);
 // The same into `room` bytes. Gives the bytes used, or zero if they are too few.
 size_t eb_pack_within(const eb_type *type, void *to, size_t room, const void *from);
 
+// Copies from one to two `parts` of bytes, as a first and a last part that may overlap.
+EB_DETAIL_INLINE void eb_copy_ends(void *to, const void *from, size_t size, size_t part) {
+    memcpy(to, from, part);
+    memcpy((char *)to + size - part, (const char *)from + size - part, part);
+}
+
 // Copies an event. A call to memcpy would cost more than the delivery of a small one.
 EB_DETAIL_INLINE void eb_copy_event(void *to, const void *from, size_t size) {
     if (size >= 8 && size <= 16) {
-        memcpy(to, from, 8);
-        memcpy((char *)to + size - 8, (const char *)from + size - 8, 8);
+        eb_copy_ends(to, from, size, 8);
     } else {
         memcpy(to, from, size);
     }
