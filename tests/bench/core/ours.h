@@ -6,6 +6,10 @@
 
 #include <eventbus/eventbus.h>
 
+// The timed loops are flattened, as the peers' are. A game's loop gets an emit compiled in place in
+// the same way if its file has no other emit of that type.
+#define FLATTEN __attribute__((flatten))
+
 #define DECLARE_HIT(n)                                                                             \
     EB_EVENT(Hit##n, "bench.Hit" #n, (uint32_t, amount), (uint32_t, kind), (uint64_t, source));    \
     static inline void on_hit##n(Hit##n *hit, eb_context *ctx) {                                   \

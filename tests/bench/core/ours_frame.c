@@ -49,7 +49,7 @@ static void despawn(game *self, uint32_t slot) {
 #define EMIT_AT_WORLD(n) SEND(n, eb_emit, EB_WORLD)
 #define ENQUEUE(n) SEND(n, eb_enqueue, EB_WORLD)
 #define PLAYER(name, CASE)                                                                         \
-    static void name(const game *self, step_list steps) {                                          \
+    FLATTEN static void name(const game *self, step_list steps) {                                  \
         eb_bus *bus = self->bus;                                                                   \
         const eb_address *entities = self->entities;                                               \
         const uint32_t *slots = steps.entities;                                                    \
