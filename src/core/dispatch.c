@@ -112,9 +112,8 @@ EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried, bool care
                                 (eb_sending){eb_entry_payload(entry), true, NULL, NULL});
             continue;
         }
-        seat = eb_seat_find(bus, lane, address);
-        const eb_step step = eb_detail_survey(bus, lane, seat);
-        if (EB_UNLIKELY(step == EB_STEP_LIBRARY)) {
+        const eb_found found = eb_find_at(bus, lane, address);
+        if (EB_UNLIKELY(found.step == EB_STEP_LIBRARY)) {
             break;
         }
         void *event = carried ? take_carried(bus, self, entry) : eb_entry_payload(entry);
@@ -126,8 +125,8 @@ EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried, bool care
         if (careful) {
             eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)lane)->type, event);
         }
-        if (EB_LIKELY(step == EB_STEP_GO)) {
-            eb_detail_run(bus, lane, address, seat, (eb_sending){event, true, NULL, NULL});
+        if (eb_can_go(found)) {
+            eb_deliver_to(bus, found, address, (eb_sending){event, true, NULL, NULL});
         }
         if (carried) {
             ((eb_delivery *)bus->front.next)->ticket = 0;

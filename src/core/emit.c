@@ -53,16 +53,14 @@ EB_APART eb_status eb_detail_leave(eb_bus *bus, eb_address address, const void *
         return eb_refuse_dead(bus, address, type);
     }
     // This goes by the key that opens the lane, since a monitor closes it to sends.
-    eb_lane *lane = NULL;
-    eb_seat seat = {0};
-    const eb_step step =
+    const eb_found found =
         EB_LIKELY(is_whole(type, event) && !bus->front.traced && bus->front.sealed == 0)
-            ? eb_find_observers(bus, address, type, EB_TO_OPEN, &lane, &seat)
-            : EB_STEP_LIBRARY;
-    if (EB_LIKELY(step == EB_STEP_GO) && (!copied || eb_fits_a_trip((eb_channel *)lane))) {
-        return eb_deliver_to_seat(bus, lane, address, seat, event, type->size, copied);
+            ? eb_find_observers(bus, address, type, EB_TO_OPEN)
+            : (eb_found){.step = EB_STEP_LIBRARY};
+    if (eb_can_go(found) && (!copied || eb_fits_a_trip((eb_channel *)found.lane))) {
+        return eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, type->size, copied));
     }
-    return step == EB_STEP_UNHEARD
+    return found.step == EB_STEP_UNHEARD
                ? EB_OK
                : eb_send_along(bus, &(eb_route){.target = address}, type, event, copied);
 }
@@ -77,8 +75,8 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
         EB_LIKELY(eb_detail_lane(bus, type, purpose, &lane) == EB_STEP_GO) &&
         eb_detail_is_usual(bus, lane, address, address == EB_WORLD, &seat) &&
         EB_LIKELY(!copied || type->size <= EB_TINY_EVENT)) {
-        void *held = copied ? eb_copy_to_trip(bus, event, type->size) : (void *)event;
-        return eb_detail_run_usual(bus, lane, address, seat, eb_sending_raw(held, !copied));
+        return eb_detail_run_usual(bus, lane, address, seat,
+                                   eb_sending_raw(bus, event, type->size, copied));
     }
     return eb_detail_leave(bus, address, event, type, purpose);
 }

@@ -6,14 +6,12 @@
 #include "core/delivery/delivery.h"
 
 // Both lookups of a send that is not refused, and whose descriptor has a cache.
-EB_DETAIL_INLINE eb_step eb_find_observers(eb_bus *bus, eb_address address, const eb_type *type,
-                                           eb_purpose purpose, eb_lane **lane, eb_seat *seat) {
-    const eb_step step = eb_detail_lane(bus, type, purpose, lane);
-    if (EB_UNLIKELY(step != EB_STEP_GO || address == EB_ANY)) {
-        return address != EB_ANY ? step : EB_STEP_LIBRARY;
-    }
-    *seat = eb_seat_find(bus, *lane, address);
-    return eb_detail_survey(bus, *lane, *seat);
+EB_DETAIL_INLINE eb_found eb_find_observers(eb_bus *bus, eb_address address, const eb_type *type,
+                                            eb_purpose purpose) {
+    eb_lane *lane = NULL;
+    const eb_step step =
+        EB_LIKELY(address != EB_ANY) ? eb_detail_lane(bus, type, purpose, &lane) : EB_STEP_LIBRARY;
+    return EB_LIKELY(lane != NULL) ? eb_find_at(bus, lane, address) : (eb_found){.step = step};
 }
 
 // Delivers along a route whose channel is still to be found, whatever that needs.

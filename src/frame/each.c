@@ -28,22 +28,20 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
     }
     for (size_t i = 0; i < count; i++) {
         // An observer may have forgotten the type, so each emit finds it again.
-        eb_lane *lane = NULL;
-        eb_seat seat = {0};
-        const eb_step step =
+        const eb_found found =
             type->cache != NULL && !eb_detail_is_refused(bus, addresses[i], false)
-                ? eb_find_observers(bus, addresses[i], type, EB_TO_EMIT, &lane, &seat)
-                : EB_STEP_LIBRARY;
-        if (lane != NULL && count - i > AHEAD + AHEAD) {
-            prefetch((const eb_channel *)lane, &addresses[i]);
+                ? eb_find_observers(bus, addresses[i], type, EB_TO_EMIT)
+                : (eb_found){.step = EB_STEP_LIBRARY};
+        if (found.lane != NULL && count - i > AHEAD + AHEAD) {
+            prefetch((const eb_channel *)found.lane, &addresses[i]);
         }
-        if (step == EB_STEP_UNHEARD) {
+        if (found.step == EB_STEP_UNHEARD) {
             continue;
         }
-        const eb_status status =
-            EB_LIKELY(step == EB_STEP_GO)
-                ? eb_deliver_to_seat(bus, lane, addresses[i], seat, event, type->size, true)
-                : eb_emit_raw(bus, addresses[i], type, event);
+        const eb_status status = eb_can_go(found)
+                                     ? eb_deliver_to(bus, found, addresses[i],
+                                                     eb_sending_raw(bus, event, type->size, true))
+                                     : eb_emit_raw(bus, addresses[i], type, event);
         result = EB_LIKELY(status == EB_OK || status == EB_DEAD) || result < 0 ? result : status;
     }
     return result;

@@ -310,16 +310,14 @@ EB_APART static eb_status retain_anew(eb_bus *bus, eb_address address, const eb_
 // A plain event is written over its like, if nothing stands in the way of its delivery.
 eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
     retainer *self = retainer_of(bus);
-    eb_lane *lane = NULL;
-    eb_seat seat = {0};
-    const eb_step step = self != NULL && type != NULL && type->cache != NULL && event != NULL &&
-                                 !eb_detail_is_refused(bus, address, false)
-                             ? eb_find_observers(bus, address, type, EB_TO_EMIT, &lane, &seat)
-                             : EB_STEP_LIBRARY;
-    const uint32_t number =
-        step != EB_STEP_LIBRARY && lane != NULL && eb_is_only_bytes(lane->keys[EB_TO_OPEN])
-            ? find_kept(&self->kept, (eb_channel *)lane, address)
-            : 0;
+    const eb_found found = self != NULL && type != NULL && type->cache != NULL && event != NULL &&
+                                   !eb_detail_is_refused(bus, address, false)
+                               ? eb_find_observers(bus, address, type, EB_TO_EMIT)
+                               : (eb_found){.step = EB_STEP_LIBRARY};
+    const uint32_t number = found.step != EB_STEP_LIBRARY && found.lane != NULL &&
+                                    eb_is_only_bytes(found.lane->keys[EB_TO_OPEN])
+                                ? find_kept(&self->kept, (eb_channel *)found.lane, address)
+                                : 0;
     if (number == 0) {
         return retain_anew(bus, address, type, event);
     }
@@ -328,8 +326,8 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     unlink_kept(&self->kept, number);
     link_kept(&self->kept, number);
     memmove(eb_parcel_event(kept->tenure->parcel), event, type->size);
-    return step == EB_STEP_GO
-               ? eb_deliver_to_seat(bus, lane, address, seat, event, type->size, true)
+    return eb_can_go(found)
+               ? eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, type->size, true))
                : EB_OK;
 }
 

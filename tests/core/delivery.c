@@ -575,7 +575,30 @@ static void a_type_may_have_hundreds_of_different_callbacks(eb_bus *bus) {
     assert_int_equal(eb_stop_observing(bus, EB_WORLD, Hit, adders[count - 1]), 3);
 }
 
+static void remove_the_next(Hit *event, eb_context *ctx) {
+    (void)event;
+    eb_unobserve(ctx->bus, *(eb_observer *)ctx->user);
+}
+
+static void pass_on_as_hit(Ping *event, eb_context *ctx) {
+    (void)event;
+    hit(ctx->bus, 1, 0);
+    note("passed");
+}
+
+static void a_removal_reaches_a_delivery_inside_one_of_another_type(eb_bus *bus) {
+    eb_observer next = {0};
+    eb_observe(bus, 1, Ping, pass_on_as_hit);
+    eb_observe(bus, 1, Hit, remove_the_next, .user = &next);
+    for (int i = 0; i < 3; i++) {
+        next = eb_observe(bus, 1, Hit, hear, .user = "removed");
+        eb_emit(bus, 1, Ping);
+    }
+    assert_journal("passed passed passed");
+}
+
 static const stage_case tests[] = {
+    stage_test(a_removal_reaches_a_delivery_inside_one_of_another_type),
     stage_test(an_event_reaches_only_its_type_and_address),
     stage_test(all_64_bits_of_an_address_count),
     stage_test(addresses_of_any_pattern_are_told_apart),

@@ -37,7 +37,12 @@ EB_DETAIL_INLINE eb_member *eb_detail_members(const eb_list *list) {
 }
 
 // What a send needs next.
-typedef enum eb_step { EB_STEP_GO, EB_STEP_UNHEARD, EB_STEP_LIBRARY } eb_step;
+typedef enum eb_step {
+    EB_STEP_GO,
+    EB_STEP_MERGE, // Go, but some observers of EB_ANY come before the address's own.
+    EB_STEP_UNHEARD,
+    EB_STEP_LIBRARY,
+} eb_step;
 
 // Finds the type's lane. EB_STEP_UNHEARD means that the bus does not know its name, and for a send,
 // that nothing else would see it.
@@ -101,29 +106,26 @@ EB_DETAIL_INLINE bool eb_detail_is_refused(eb_bus *bus, eb_address address, bool
                        eb_detail_refuses(bus, address);
 }
 
-// Whether the observers of EB_ANY, if there are any, can simply follow one of this priority.
-EB_DETAIL_INLINE bool eb_detail_any_follows(const eb_list *any, int64_t priority) {
-    return any == NULL ||
-           EB_DETAIL_LIKELY(any->ready && eb_detail_members(any)->priority <= priority);
-}
-
-// Whether a send to a seat can run as things are. The library must tidy a list that is not ready,
-// merge the observers of EB_ANY with those that they outrank, and add a trip if none is free.
-EB_DETAIL_INLINE eb_step eb_detail_survey(eb_bus *bus, const eb_lane *lane, eb_seat seat) {
-    const eb_list *list = (const eb_list *)seat.user;
-    bool ready = false;
-    if (EB_DETAIL_LIKELY(seat.callee != 0)) {
-        ready = eb_detail_any_follows(lane->any, lane->callees[seat.callee].priority);
-    } else if (list != NULL) {
-        ready = list->ready &&
-                eb_detail_any_follows(lane->any, eb_detail_members(list)[list->count - 1].priority);
-    } else if (lane->any != NULL) {
-        ready = lane->any->ready;
-    } else {
+// What a send to a seat needs. The library must tidy a list that is not ready, and add a trip if
+// none is free. A caller that cannot merge passes EB_STEP_LIBRARY as the step for that.
+EB_DETAIL_INLINE eb_step eb_detail_survey(eb_bus *bus, const eb_lane *lane, eb_seat seat,
+                                          eb_step merge) {
+    const eb_list *list = seat.callee == 0 ? (const eb_list *)seat.user : NULL;
+    const eb_list *any = lane->any;
+    if (seat.callee == 0 && list == NULL && any == NULL) {
         return EB_STEP_UNHEARD;
     }
-    return EB_DETAIL_LIKELY(ready && eb_detail_front(bus)->next->deeper != NULL) ? EB_STEP_GO
-                                                                                 : EB_STEP_LIBRARY;
+    if ((list != NULL && EB_DETAIL_UNLIKELY(!list->ready)) ||
+        (any != NULL && EB_DETAIL_UNLIKELY(!any->ready)) ||
+        EB_DETAIL_UNLIKELY(eb_detail_front(bus)->next->deeper == NULL)) {
+        return EB_STEP_LIBRARY;
+    }
+    if (any == NULL || (seat.callee == 0 && list == NULL)) {
+        return EB_STEP_GO;
+    }
+    const int64_t last = list == NULL ? lane->callees[seat.callee].priority
+                                      : eb_detail_members(list)[list->count - 1].priority;
+    return EB_DETAIL_LIKELY(eb_detail_members(any)->priority <= last) ? EB_STEP_GO : merge;
 }
 
 // What a sender passes to its observers, and how.
@@ -175,7 +177,8 @@ EB_DETAIL_INLINE bool eb_detail_call(eb_bus *bus, eb_trip *trip, const eb_callee
 // The same for a ready list's members, each through `invoke`, or through its own for NULL.
 EB_DETAIL_INLINE bool eb_detail_call_each(eb_bus *bus, eb_trip *trip, const eb_list *list,
                                           void *event, eb_invoker invoke) {
-    for (const eb_member *member = eb_detail_members(list);; member = trip->running + 1) {
+    const eb_member *member = eb_detail_members(list);
+    do {
         trip->running = member;
         trip->ctx.user = member->user;
         (invoke != NULL ? invoke : trip->lane->callees[member->callee].invoke)(member->callback,
@@ -183,11 +186,10 @@ EB_DETAIL_INLINE bool eb_detail_call_each(eb_bus *bus, eb_trip *trip, const eb_l
         if (!eb_detail_undisturbed(bus, trip)) {
             return false;
         }
-        if (EB_DETAIL_LIKELY(trip->running->ends_list)) {
-            trip->running = NULL;
-            return true;
-        }
-    }
+        member = trip->running; // This spares a register.
+    } while (!(member++)->ends_list);
+    trip->running = NULL;
+    return true;
 }
 
 EB_DETAIL_INLINE bool eb_detail_call_list(eb_bus *bus, eb_trip *trip, const eb_list *list,
@@ -231,7 +233,8 @@ EB_DETAIL_INLINE eb_status eb_detail_run(eb_bus *bus, eb_lane *lane, eb_address 
 EB_DETAIL_INLINE bool eb_detail_is_usual(eb_bus *bus, const eb_lane *lane, eb_address address,
                                          bool world, eb_seat *seat) {
     *seat = world ? lane->world : eb_detail_seat(lane, address);
-    return EB_DETAIL_LIKELY(world ? seat->callee != 0 : seat->callee - 1 < lane->mask) &&
+    return (world ? EB_DETAIL_LIKELY(seat->callee != 0)
+                  : EB_DETAIL_LIKELY(seat->callee - 1 < lane->mask)) &&
            EB_DETAIL_LIKELY(lane->any == NULL) &&
            EB_DETAIL_LIKELY(eb_detail_front(bus)->next->deeper != NULL);
 }
@@ -274,7 +277,7 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, bool 
         if (by.rest != NULL && (seat.callee != 0 || seat.user != NULL || lane->any != NULL)) {
             return by.rest(bus, address, event);
         }
-        step = eb_detail_survey(bus, lane, seat);
+        step = eb_detail_survey(bus, lane, seat, EB_STEP_LIBRARY);
         if (EB_DETAIL_LIKELY(step == EB_STEP_GO)) {
             return eb_detail_run(bus, lane, address, seat, how);
         }

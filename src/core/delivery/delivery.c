@@ -4,16 +4,16 @@
 
 // These give false if the delivery was disturbed. This one calls a seat's observers.
 EB_DETAIL_INLINE bool visit(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event) {
-    return eb_detail_call_seat(bus, trip, trip->lane, seat, eb_sending_raw(event, true));
+    return eb_detail_call_seat(bus, trip, trip->lane, seat, (eb_sending){event, true, NULL, NULL});
 }
 
 // Calls the members from `*any` to `end` whose priority is above `floor`.
-static bool call_above(eb_trip *trip, const eb_member **any, const eb_member *end, int64_t floor,
-                       void *event) {
+EB_DETAIL_INLINE bool call_above(eb_trip *trip, const eb_member **any, const eb_member *end,
+                                 int64_t floor, void *event) {
     for (; *any != end && eb_rank_of(*any) > floor; ++*any) {
         trip->running = *any;
-        if (!visit(trip->bus, trip,
-                   (eb_seat){(*any)->callee, (*any)->callee != 0 ? (*any)->user : NULL}, event)) {
+        if (!eb_detail_call(trip->bus, trip, &trip->lane->callees[(*any)->callee], (*any)->user,
+                            (eb_sending){event, true, NULL, NULL})) {
             return false;
         }
     }
@@ -22,8 +22,8 @@ static bool call_above(eb_trip *trip, const eb_member **any, const eb_member *en
 }
 
 // Calls a seat's observers, and among them by priority those from `*any` to `end`.
-static bool merge(eb_trip *trip, eb_seat seat, const eb_member **any, const eb_member *end,
-                  void *event) {
+EB_DETAIL_INLINE bool merge(eb_trip *trip, eb_seat seat, const eb_member **any,
+                            const eb_member *end, void *event) {
     if (seat.callee != 0) {
         return call_above(trip, any, end, trip->lane->callees[seat.callee].priority, event) &&
                visit(trip->bus, trip, seat, event);
@@ -37,6 +37,15 @@ static bool merge(eb_trip *trip, eb_seat seat, const eb_member **any, const eb_m
         }
     }
     return true;
+}
+
+eb_status eb_run_merged(eb_trip *trip, uint64_t callee, void *user, void *event) {
+    const eb_seat seat = {callee, user};
+    const eb_member *any = eb_detail_members(trip->lane->any);
+    const eb_member *end = any + trip->lane->any->count;
+    const bool undisturbed =
+        merge(trip, seat, &any, end, event) && call_above(trip, &any, end, INT64_MIN, event);
+    return eb_detail_end(trip->bus, trip, undisturbed, (eb_sending){event, true, NULL, NULL});
 }
 
 EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind kind,

@@ -11,10 +11,6 @@ EB_DETAIL_INLINE void eb_invoke_raw(eb_callback callback, void *event, eb_contex
     ((eb_raw_callback)callback)(event, ctx);
 }
 
-EB_DETAIL_INLINE eb_sending eb_sending_raw(void *event, bool borrowed) {
-    return (eb_sending){event, borrowed, NULL, eb_invoke_raw};
-}
-
 // An event of up to this many bytes is copied with no call.
 enum { EB_TINY_EVENT = 32 };
 
@@ -36,13 +32,40 @@ EB_DETAIL_INLINE void *eb_copy_to_trip(eb_bus *bus, const void *event, size_t si
     return copy;
 }
 
-// Delivers to a seat for which the survey said EB_STEP_GO. If the event is `copied`, the observers
-// get its `size` bytes in the trip.
-EB_DETAIL_INLINE eb_status eb_deliver_to_seat(eb_bus *bus, eb_lane *lane, eb_address address,
-                                              eb_seat seat, const void *event, size_t size,
-                                              bool copied) {
-    void *held = copied ? eb_copy_to_trip(bus, event, size) : (void *)event;
-    return eb_detail_run(bus, lane, address, seat, eb_sending_raw(held, !copied));
+// How a send by descriptor passes its event. If it is `copied`, the observers get it in the trip.
+EB_DETAIL_INLINE eb_sending eb_sending_raw(eb_bus *bus, const void *event, size_t size,
+                                           bool copied) {
+    return (eb_sending){copied ? eb_copy_to_trip(bus, event, size) : (void *)event, !copied, NULL,
+                        eb_invoke_raw};
+}
+
+// A send's observers, and what the survey said of them.
+typedef struct eb_found {
+    eb_step step;
+    eb_lane *lane; // NULL if the bus has none for the type.
+    eb_seat seat;
+} eb_found;
+
+EB_DETAIL_INLINE eb_found eb_find_at(eb_bus *bus, eb_lane *lane, eb_address address) {
+    const eb_seat seat = eb_seat_find(bus, lane, address);
+    return (eb_found){eb_detail_survey(bus, lane, seat, EB_STEP_MERGE), lane, seat};
+}
+
+EB_DETAIL_INLINE bool eb_can_go(eb_found found) {
+    return EB_LIKELY(found.step <= EB_STEP_MERGE);
+}
+
+// Runs a delivery that has begun, and for which the survey said EB_STEP_MERGE. The seat comes in
+// parts, or gcc would keep it in memory on every path.
+eb_status eb_run_merged(eb_trip *trip, uint64_t callee, void *user, void *event);
+
+// Delivers to observers that can go.
+EB_DETAIL_INLINE eb_status eb_deliver_to(eb_bus *bus, eb_found found, eb_address address,
+                                         eb_sending how) {
+    return EB_LIKELY(found.step == EB_STEP_GO)
+               ? eb_detail_run(bus, found.lane, address, found.seat, how)
+               : eb_run_merged(eb_detail_begin(bus, found.lane, address, how.borrowed),
+                               found.seat.callee, found.seat.user, how.event);
 }
 
 // How many of the fiber's pinned deliveries are calling the observer.

@@ -91,6 +91,12 @@ bench_result ours_overheard(size_t size, uint64_t seed) {
     return per_operation(emit_at_targets, &self, self.count);
 }
 
+bench_result ours_outranked(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    eb_observe(self.bus, EB_ANY, Hit0, on_hit0, .priority = 1);
+    return per_operation(emit_at_targets, &self, self.count);
+}
+
 static bool is_alive(void *entities, eb_address entity) {
     return ((const roster *)entities)->ids[(uint32_t)entity] == entity;
 }

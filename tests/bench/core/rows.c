@@ -92,6 +92,7 @@ static const bench_row rows[] = {
     {"Also: spawn and observed despawn", "ns", 10000, 0, VERSUS(announced)},
     {"Also: emit through its type's function, among 1,000", "ns", 1000, 0, AS_PLAIN_EMIT(not_inlined)},
     {"Also: emit through its type's function, among 100,000", "ns", 100000, 0, AS_PLAIN_EMIT(not_inlined)},
+    {"Also: EB_ANY hears it first, among 10,000", "ns", 10000, 0, {OURS(outranked), PEERS(overheard)}},
     {"Also: emit after tracing has stopped", "ns", 1000, 0, AGAINST(after_tracing, "never traced", entities)},
 };
 // clang-format on

@@ -16,7 +16,7 @@ workload ours_frame, hand_frame, entt_frame, floor_frame, delegate_frame;
 workload ours_mixed_frame, hand_mixed_frame, entt_mixed_frame, floor_mixed_frame;
 workload ours_busy_frame, hand_busy_frame, entt_busy_frame, floor_busy_frame;
 workload ours_entities, hand_entities, entt_entities, floor_entities, delegate_entities;
-workload ours_overheard, hand_overheard, entt_overheard, floor_overheard;
+workload ours_overheard, ours_outranked, hand_overheard, entt_overheard, floor_overheard;
 workload ours_shared, hand_shared, entt_shared;
 workload ours_nested, hand_nested, entt_nested, floor_nested;
 workload ours_each, hand_each, entt_each, floor_each;
