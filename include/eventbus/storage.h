@@ -1,6 +1,7 @@
 /// @file
-/// Where eb_emit() builds a type's events. By default an event of up to 256 bytes is built on the
-/// emitter's stack, and a larger type has a pool that grows on demand.
+/// Where a type's emitted events lie. eb_emit() leaves them on the emitter's stack, and the copies
+/// that eb_emit_raw() makes of more than 256 bytes go in a pool that grows on demand. If the type
+/// has memory or an allocator of yours, all its emitted events go there.
 ///
 /// Changing a type's storage while one of its events is leased gives EB_ERR_BUSY. The choice
 /// lasts until the type is forgotten or gets another layout.

@@ -27,10 +27,14 @@ void eb_index_free(eb_memory *memory, eb_index *index);
 // Sizes the index for `total` records, larger or smaller. On a failure it stays as it was.
 bool eb_index_resize(eb_memory *memory, eb_index *index, eb_chain chain, size_t total);
 
+EB_DETAIL_INLINE bool eb_index_has_room(const eb_index *index, size_t total) {
+    return total <= ((size_t)index->mask + 1) / 2;
+}
+
 // Makes room for `total` records. Once it has any room, more still fit, in longer chains.
 EB_DETAIL_INLINE bool eb_index_reserve(eb_memory *memory, eb_index *index, eb_chain chain,
                                        size_t total) {
-    return EB_LIKELY(total <= ((size_t)index->mask + 1) / 2) ||
+    return EB_LIKELY(eb_index_has_room(index, total)) ||
            eb_index_resize(memory, index, chain, total);
 }
 

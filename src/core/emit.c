@@ -57,8 +57,9 @@ EB_APART eb_status eb_detail_leave(eb_bus *bus, eb_address address, const void *
         EB_LIKELY(is_whole(type, event) && !bus->front.traced && bus->front.sealed == 0)
             ? eb_find_observers(bus, address, type, EB_TO_OPEN)
             : (eb_found){.step = EB_STEP_LIBRARY};
-    if (eb_can_go(found) && (!copied || eb_fits_a_trip((eb_channel *)found.lane))) {
-        return eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, type->size, copied));
+    if (eb_can_go(found)) {
+        return copied ? eb_emit_to(bus, found, address, event, type->size)
+                      : eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, 0, false));
     }
     return found.step == EB_STEP_UNHEARD
                ? EB_OK
@@ -74,7 +75,8 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
     if (EB_LIKELY(bus != NULL && is_whole(type, event) && bus->front.restricted == 0) &&
         EB_LIKELY(eb_detail_lane(bus, type, purpose, &lane) == EB_STEP_GO) &&
         eb_detail_is_usual(bus, lane, address, address == EB_WORLD, &seat) &&
-        EB_LIKELY(!copied || type->size <= EB_TINY_EVENT)) {
+        EB_LIKELY(!copied ||
+                  (type->size <= EB_TINY_EVENT && type->alignment <= EB_SMALL_ALIGNMENT))) {
         return eb_detail_run_usual(bus, lane, address, seat,
                                    eb_sending_raw(bus, event, type->size, copied));
     }

@@ -189,7 +189,8 @@ size_t eb_stop_observing_raw(eb_bus *bus, eb_address address, const eb_type *typ
         return 0;
     }
     size_t removed = 0;
-    eb_snapshot observers = eb_snapshot_take(bus, eb_head_of(bus, channel, address));
+    eb_snapshot observers;
+    eb_snapshot_take(bus, &observers, eb_head_of(bus, channel, address));
     for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &observers)) != 0; observers.at++) {
         if (eb_callee_of(bus, eb_record_at(bus, number))->callback == callback) {
             eb_remove(bus, number);

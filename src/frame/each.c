@@ -39,8 +39,7 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
             continue;
         }
         const eb_status status = eb_can_go(found)
-                                     ? eb_deliver_to(bus, found, addresses[i],
-                                                     eb_sending_raw(bus, event, type->size, true))
+                                     ? eb_emit_to(bus, found, addresses[i], event, type->size)
                                      : eb_emit_raw(bus, addresses[i], type, event);
         result = EB_LIKELY(status == EB_OK || status == EB_DEAD) || result < 0 ? result : status;
     }

@@ -33,7 +33,8 @@ void eb_inspect_types(eb_bus *bus, eb_visitor visitor) {
 }
 
 static void inspect_head(eb_bus *bus, uint32_t head, eb_visitor visitor) {
-    eb_snapshot members = eb_snapshot_take(bus, head);
+    eb_snapshot members;
+    eb_snapshot_take(bus, &members, head);
     for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &members)) != 0;) {
         const eb_record *record = eb_record_at(bus, number);
         const eb_options *options = eb_options_of(bus, record);

@@ -62,6 +62,31 @@ static void a_small_cap_is_exact_too(eb_bus *bus) {
     }
 }
 
+static void stop_at_once(Ping *event, eb_context *ctx) {
+    (void)event;
+    eb_stop(ctx);
+}
+
+static void ping_and_recurse(Hit *event, eb_context *ctx) {
+    if (*(int *)ctx->user < CAP - 2) {
+        eb_emit(ctx->bus, 1, Ping);
+    }
+    recurse(event, ctx);
+}
+
+// A stopped delivery is pinned, and gives its trip back as it ends.
+static void the_cap_is_exact_among_deliveries_that_were_pinned(eb_bus *bus) {
+    int calls = 0;
+    eb_observe(bus, 1, Ping, stop_at_once);
+    eb_observe(bus, 1, Hit, ping_and_recurse, .user = &calls);
+    for (int round = 0; round < 20; round++) {
+        calls = 0;
+        hit(bus, 1, 0);
+        assert_int_equal(calls, CAP);
+        assert_complaint(EB_ERR_DEPTH, "test.Hit");
+    }
+}
+
 static void try_each_call(eb_bus *bus) {
     note("%s", eb_status_name(eb_emit(bus, 1, Ping)));
     note("%s", eb_status_name(eb_deliver(bus, 1, Ping, &(Ping){0})));
@@ -184,6 +209,7 @@ static const stage_case tests[] = {
     stage_test(the_default_cap_is_1024),
     stage_test(the_cap_is_exact_and_the_bus_stays_usable),
     stage_test(a_small_cap_is_exact_too),
+    stage_test(the_cap_is_exact_among_deliveries_that_were_pinned),
     stage_test(every_way_to_deliver_is_refused_at_the_cap),
     stage_test(two_observers_that_each_emit_again_end_quickly),
     stage_test(nested_emits_are_refused_until_the_repeating_part_has_unwound),

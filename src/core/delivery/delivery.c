@@ -121,7 +121,7 @@ static void close_pinned(eb_bus *bus, eb_delivery *self, void *event) {
     }
     bus->front.next->catcher = self->trip.catcher;
     self->trip.catcher = NULL;
-    eb_trip_give(bus, &self->trip);
+    (event != NULL ? eb_trip_return : eb_trip_give)(bus, &self->trip);
 }
 
 static void abandon(eb_bus *bus, eb_flight *flight) {
@@ -197,11 +197,10 @@ eb_status eb_detail_finish(eb_trip *trip, void *event) {
     return status;
 }
 
-// Tidies the list at an address, if it has one. False if there is no memory.
+// Tidies the list at an address. False if there is no memory.
 EB_COLD static bool tidy(eb_bus *bus, const eb_channel *channel, eb_address address) {
-    const uint32_t head = eb_head_of(bus, channel, address);
     eb_pin_for(bus, channel);
-    return !eb_is_list(eb_record_at(bus, head)) || eb_list_tidy(bus, head);
+    return eb_list_tidy(bus, eb_head_of(bus, channel, address));
 }
 
 // What a delivery has found on its route.
@@ -218,7 +217,7 @@ EB_DETAIL_INLINE eb_seat survey_seat(eb_bus *bus, const eb_channel *channel, eb_
                                      survey *found) {
     eb_seat seat = eb_seat_find(bus, &channel->lane, address);
     if (EB_UNLIKELY(!is_ready(seat))) {
-        found->failed |= !tidy(bus, channel, address);
+        found->failed |= seat.user != &eb_never_ready && !tidy(bus, channel, address);
         seat = eb_seat_find(bus, &channel->lane, address);
         found->ready &= is_ready(seat);
     }
@@ -367,6 +366,6 @@ void eb_delivery_run_for(eb_bus *bus, eb_delivery *self, eb_parcel *parcel, uint
     pin_at_start(bus, self, eb_parcel_event(parcel));
     eb_snapshot_release(bus, &self->own);
     eb_snapshot_release(bus, &self->any);
-    self->own = eb_snapshot_take(bus, record);
+    eb_snapshot_take(bus, &self->own, record);
     eb_detail_finish(trip, eb_parcel_event(parcel));
 }

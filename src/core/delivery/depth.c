@@ -61,6 +61,19 @@ uint32_t eb_trips_running(const eb_bus *bus) {
     return count;
 }
 
+void eb_trip_return(eb_bus *bus, eb_trip *trip) {
+    uint32_t usable = 0;
+    for (const eb_trip *each = bus->first; each->deeper != NULL; each = each->deeper) {
+        usable++;
+    }
+    if (usable < LONGEST_CHAIN && (uint64_t)bus->fiber->depth + usable < bus->fiber->limit) {
+        trip->deeper = bus->front.next->deeper;
+        bus->front.next->deeper = trip;
+    } else {
+        eb_trip_give(bus, trip);
+    }
+}
+
 void eb_trips_fit(eb_bus *bus) {
     eb_pin_deliveries(bus);
     if ((uint64_t)bus->fiber->depth + LONGEST_CHAIN > bus->fiber->limit) {

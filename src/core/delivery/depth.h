@@ -32,7 +32,11 @@ EB_DETAIL_INLINE eb_status eb_check_depth(eb_bus *bus, const eb_type *type, eb_a
     return EB_LIKELY(bus->front.next->deeper != NULL) ? EB_OK : eb_trips_extend(bus, type, address);
 }
 
-// Takes back the trip of a delivery that was pinned.
+// Puts the trip of a pinned delivery back in the chain if the caps allow, so that the next send
+// need not come here for one. Otherwise it is spare.
+void eb_trip_return(eb_bus *bus, eb_trip *trip);
+
+// Makes a trip spare.
 static inline void eb_trip_give(eb_bus *bus, eb_trip *trip) {
     trip->deeper = bus->spare_trips;
     bus->spare_trips = trip;

@@ -71,7 +71,8 @@ EB_APART static void release_list(eb_bus *bus, eb_channel *channel, uint32_t hea
 
 // Removes those of a head's observers that rely on the layout, or else those that are no taps.
 static void remove_some(eb_bus *bus, uint32_t head, bool typed) {
-    eb_snapshot observers = eb_snapshot_take(bus, head);
+    eb_snapshot observers;
+    eb_snapshot_take(bus, &observers, head);
     for (uint32_t number = 0; (number = eb_snapshot_peek(bus, &observers)) != 0; observers.at++) {
         const eb_record *record = eb_record_at(bus, number);
         if (typed ? !record->by_name : !record->is_tap) {

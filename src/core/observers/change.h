@@ -60,11 +60,12 @@ EB_DETAIL_INLINE uint64_t eb_observer_add(eb_bus *bus, eb_channel *channel, eb_a
                           .once = options->once};
     // The usual observer is an entity's first of its type, and finds room everywhere.
     const uint64_t spread = eb_detail_spread(&channel->lane, address);
-    if (EB_LIKELY(eb_fits_a_record(options) && !options->once && eb_is_entity(address) &&
+    if (EB_LIKELY(eb_fits_a_record(options) && eb_is_entity(address) &&
                   eb_seats_have_room(channel, channel->seating.count + 1, shared) &&
                   !channel->lane.crowded && eb_seat_is_free(channel, spread) &&
-                  bus->addresses.count < bus->addresses.mask / 2)) {
-        eb_seat_fill(channel, record, number, spread, (eb_seat){shared, options->user});
+                  eb_index_has_room(&bus->addresses, (size_t)bus->addresses.count + 1))) {
+        eb_seat_fill(channel, record, number, spread,
+                     eb_seat_for(shared, options->user, options->once));
         eb_ring_join(bus, record, number);
     } else if (!eb_observer_place(bus, channel, number, options)) {
         return 0;

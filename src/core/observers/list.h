@@ -32,18 +32,22 @@ bool eb_list_tidy(eb_bus *bus, uint32_t head);
 // Drops the removed members of a list that nothing is reading.
 void eb_list_compact(eb_bus *bus, eb_list *list);
 
-// A snapshot of a head, or of nothing for zero, in the order that it has.
-EB_DETAIL_INLINE eb_snapshot eb_snapshot_take(const eb_bus *bus, uint32_t head) {
+// Takes a snapshot of a head, or of nothing for zero, in the order that it has.
+EB_DETAIL_INLINE void eb_snapshot_take(const eb_bus *bus, eb_snapshot *snapshot, uint32_t head) {
+    *snapshot = (eb_snapshot){0};
     if (head == 0) {
-        return (eb_snapshot){0};
+        return;
     }
     const eb_record *record = eb_record_at(bus, head);
-    if (!eb_is_list(record)) {
-        return (eb_snapshot){.end = 1, .record = head, .generation = record->slot.generation};
+    if (eb_is_list(record)) {
+        snapshot->list = record->user;
+        snapshot->list->pins++;
+        snapshot->end = snapshot->list->count;
+    } else {
+        snapshot->end = 1;
+        snapshot->record = head;
+        snapshot->generation = record->slot.generation;
     }
-    eb_list *list = record->user;
-    list->pins++;
-    return (eb_snapshot){.list = list, .end = list->count};
 }
 
 // Leaves the snapshot empty.

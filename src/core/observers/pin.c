@@ -31,6 +31,10 @@ uint32_t eb_next_observer(eb_bus *bus, eb_delivery *self) {
 
 // Moves the snapshots on past the observer that is running, and gives its record.
 static const eb_record *catch_up(eb_bus *bus, eb_delivery *self) {
+    if (self->trip.running == NULL && self->any.list == NULL) {
+        self->own.at = 1;
+        return eb_record_at(bus, self->own.record);
+    }
     const uint32_t running =
         self->trip.running != NULL ? self->trip.running->record : self->own.record;
     const eb_member *any = self->any.list != NULL ? eb_detail_members(self->any.list) : NULL;
@@ -52,11 +56,11 @@ static void pin(eb_bus *bus, eb_delivery *self) {
     self->trip.deeper = &self->trip;
     self->type = channel->type;
     self->target = self->hop_count != 0 ? self->target : self->trip.address;
-    self->own = eb_snapshot_take(bus, eb_head_of(bus, channel, self->trip.address));
-    self->any = eb_snapshot_take(bus, channel->any);
+    eb_snapshot_take(bus, &self->own, eb_head_of(bus, channel, self->trip.address));
+    eb_snapshot_take(bus, &self->any, channel->any);
     for (size_t i = self->next_hop; i < self->hop_count; i++) {
         eb_hop *hop = &self->hops[i];
-        hop->observers = eb_snapshot_take(bus, eb_head_of(bus, channel, hop->address));
+        eb_snapshot_take(bus, &hop->observers, eb_head_of(bus, channel, hop->address));
     }
     eb_callback callback = not_started;
     if (self->trip.running != &eb_not_started) {

@@ -40,11 +40,12 @@ EB_DETAIL_INLINE uint32_t eb_head_of(const eb_bus *bus, const eb_channel *channe
                : 0;
 }
 
+EB_DETAIL_INLINE eb_seat eb_seat_for(uint32_t callee, void *user, bool once) {
+    return EB_LIKELY(!once) ? (eb_seat){callee, user} : (eb_seat){0, (void *)&eb_never_ready};
+}
+
 EB_DETAIL_INLINE eb_seat eb_seat_of(const eb_record *head) {
-    if (EB_UNLIKELY(head->once || head->muted)) {
-        return (eb_seat){0, head->muted ? NULL : (void *)&eb_never_ready};
-    }
-    return (eb_seat){head->callee, head->user};
+    return head->muted ? (eb_seat){0, NULL} : eb_seat_for(head->callee, head->user, head->once);
 }
 
 EB_DETAIL_INLINE bool eb_is_taken(eb_seat seat) {

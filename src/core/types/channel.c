@@ -104,7 +104,7 @@ void eb_channel_refresh(const eb_bus *bus, eb_channel *channel) {
                             eb_is_only_bytes(key) && !bus->closing && !channel->despawns;
     const bool input = bus->monitor != NULL && bus->monitor->is_input(bus, channel->name);
     keys[EB_TO_DELIVER] = bus->monitor == NULL ? key : name_only;
-    keys[EB_TO_EMIT] = type != NULL && eb_fits_a_trip(channel) ? keys[EB_TO_DELIVER] : name_only;
+    keys[EB_TO_EMIT] = !channel->leases_all ? keys[EB_TO_DELIVER] : name_only;
     keys[EB_TO_ENQUEUE] = only_bytes && channel->queued && !input ? key : name_only;
 }
 

@@ -36,7 +36,8 @@ typedef struct eb_channel {
     bool queued;   // The queue has held its events since it got its layout.
     bool despawns; // Its queued events are despawns: see eb_despawn_later().
     bool ever_muted;
-    uint32_t taps; // Those of `observers[0]` that are the library's own.
+    bool leases_all; // Its storage is the user's, so every emit builds its event there.
+    uint32_t taps;   // Those of `observers[0]` that are the library's own.
     eb_map callees;
     struct eb_hooks *hooks;
     uint64_t hooks_forgotten;    // Hooks up to this serial were for another layout.

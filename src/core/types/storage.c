@@ -73,6 +73,7 @@ static storage *create(eb_bus *bus, const eb_type *type) {
 static void install(eb_bus *bus, eb_channel *channel, storage *self) {
     eb_storage_retire(bus, channel);
     channel->storage = self;
+    channel->leases_all = self->fixed || self->allocator.allocate != NULL;
 }
 
 bool eb_storage_use_pages(eb_bus *bus, eb_channel *channel, bool arena, char *memory,
@@ -119,6 +120,7 @@ bool eb_storage_use_allocator(eb_bus *bus, eb_channel *channel, eb_allocator all
 void eb_storage_retire(eb_bus *bus, eb_channel *channel) {
     storage *self = channel->storage;
     channel->storage = NULL;
+    channel->leases_all = false;
     if (self != NULL && self->leases == 0) {
         destroy(bus, self);
     } else if (self != NULL) {

@@ -14,10 +14,10 @@ typedef struct eb_lease {
 
 enum { EB_SMALL_EVENT = 256, EB_SMALL_ALIGNMENT = 16 };
 
-// Whether the channel's events are small, and need no lease: they are built on the emitter's stack,
-// or in the delivery. The channel must have a type.
+// Whether the library's copy of an event needs no lease, and can lie in the delivery. The channel
+// must have a type.
 static inline bool eb_fits_a_trip(const eb_channel *channel) {
-    return channel->storage == NULL && channel->type->size <= EB_SMALL_EVENT &&
+    return !channel->leases_all && channel->type->size <= EB_SMALL_EVENT &&
            channel->type->alignment <= EB_SMALL_ALIGNMENT;
 }
 

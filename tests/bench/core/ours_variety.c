@@ -97,6 +97,40 @@ bench_result ours_outranked(size_t size, uint64_t seed) {
     return per_operation(emit_at_targets, &self, self.count);
 }
 
+bench_result ours_own_memory(size_t size, uint64_t seed) {
+    static Hit0 memory[8];
+    scene self = populate(size, NULL, seed);
+    eb_use_pool(self.bus, eb_type_of(Hit0), &(eb_storage_desc){0, memory, sizeof memory});
+    return per_operation(emit_at_targets, &self, self.count);
+}
+
+static void stop(Hit0 *hit, eb_context *ctx) {
+    on_hit0(hit, ctx);
+    eb_stop(ctx);
+}
+
+static void observe_again(Hit0 *hit, eb_context *ctx) {
+    on_hit0(hit, ctx);
+    eb_observe(ctx->bus, ctx->address, Hit0, observe_again, .once = true);
+}
+
+static bench_result emit_to(void (*observer)(Hit0 *, eb_context *), size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    self.bus = eb_bus_create(NULL);
+    for (eb_address entity = 1; entity <= size; entity++) {
+        eb_observe(self.bus, entity, Hit0, observer, .once = observer == observe_again);
+    }
+    return per_operation(emit_at_targets, &self, self.count);
+}
+
+bench_result ours_stopped(size_t size, uint64_t seed) {
+    return emit_to(stop, size, seed);
+}
+
+bench_result ours_once(size_t size, uint64_t seed) {
+    return emit_to(observe_again, size, seed);
+}
+
 static bool is_alive(void *entities, eb_address entity) {
     return ((const roster *)entities)->ids[(uint32_t)entity] == entity;
 }

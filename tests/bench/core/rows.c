@@ -93,6 +93,9 @@ static const bench_row rows[] = {
     {"Also: emit through its type's function, among 1,000", "ns", 1000, 0, AS_PLAIN_EMIT(not_inlined)},
     {"Also: emit through its type's function, among 100,000", "ns", 100000, 0, AS_PLAIN_EMIT(not_inlined)},
     {"Also: EB_ANY hears it first, among 10,000", "ns", 10000, 0, {OURS(outranked), PEERS(overheard)}},
+    {"Also: emit into a pool in the user's memory, among 1,000", "ns", 1000, 0, AGAINST(own_memory, "no pool", entities)},
+    {"Also: an observer that calls eb_stop, among 1,000", "ns", 1000, 0, AGAINST(stopped, "one that does not", entities)},
+    {"Also: an observer that runs once and observes again, among 1,000", "ns", 1000, 0, AGAINST(once, "one that stays", entities)},
     {"Also: emit after tracing has stopped", "ns", 1000, 0, AGAINST(after_tracing, "never traced", entities)},
 };
 // clang-format on

@@ -35,7 +35,7 @@ workload ours_strings, hand_strings, entt_strings;
 
 // These do the work of ours_entities in other ways.
 workload ours_generations, ours_strided, ours_raw, ours_options, ours_hooked, ours_after_tracing;
-workload ours_not_inlined;
+workload ours_not_inlined, ours_own_memory, ours_stopped, ours_once;
 workload ours_in_observer, ours_in_timer, ours_in_bubble;
 workload ours_after_despawn, ours_beside_fiber, ours_deep;
 
