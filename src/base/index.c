@@ -11,9 +11,10 @@ void eb_index_init(eb_index *index) {
 }
 
 void eb_index_free(eb_memory *memory, eb_index *index) {
-    eb_memory_give(memory, index->mask != 0 ? index->cells : NULL,
-                   ((size_t)index->mask + 1) * sizeof(uint32_t), _Alignof(uint32_t));
+    const eb_index old = *index;
     eb_index_init(index);
+    eb_memory_give(memory, old.mask != 0 ? old.cells : NULL,
+                   ((size_t)old.mask + 1) * sizeof(uint32_t), _Alignof(uint32_t));
 }
 
 EB_DETAIL_INLINE void fetch(eb_chain chain, uint32_t number) {
@@ -75,8 +76,9 @@ bool eb_index_resize(eb_memory *memory, eb_index *index, eb_chain chain, size_t 
     if (sized.cells == NULL) {
         return false;
     }
-    move_all(index, &sized, chain);
-    eb_index_free(memory, index);
-    *index = sized;
+    eb_index old = *index;
+    *index = sized; // The allocator's hook may look keys up.
+    move_all(&old, index, chain);
+    eb_index_free(memory, &old);
     return true;
 }

@@ -14,10 +14,10 @@ static bool resize(eb_memory *memory, eb_slots *slots, size_t capacity) {
     } else {
         memset(records, 0, slots->stride);
     }
-    eb_memory_give(memory, slots->records, (size_t)slots->capacity * slots->stride,
-                   EB_MAX_ALIGNMENT);
+    const eb_slots old = *slots; // The allocator's hook may look at the records.
     slots->records = records;
     slots->capacity = (uint32_t)capacity;
+    eb_memory_give(memory, old.records, (size_t)old.capacity * old.stride, EB_MAX_ALIGNMENT);
     return true;
 }
 

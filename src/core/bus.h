@@ -36,7 +36,8 @@ struct eb_bus {
     eb_deaths deaths;
     uint64_t serial; // Numbers flights, layers and hooks in the order in which they began.
     size_t channels_until_sweep;
-    size_t pinned; // Deliveries.
+    uint32_t sweeps; // So far. Each may have freed channels.
+    size_t pinned;   // Deliveries.
     eb_trip *spare_trips;
     size_t trips; // All that the bus has.
     eb_slots options;
@@ -44,7 +45,6 @@ struct eb_bus {
     eb_map copies;              // Of descriptors.
     eb_map fibers;              // By id, those that are running or busy, other than fiber 0.
     EB_ARRAY(eb_address) paths; // The ancestors that bubbles have found so far.
-    bool climbing;              // One is finding its path, and holds a channel meanwhile.
     eb_layers layers;
     void (*catch_up)(eb_bus *bus, uint32_t record); // See eb_set_catch_up().
     eb_bus_desc desc;

@@ -278,8 +278,9 @@ EB_COLD static eb_status despawn_without_memory(eb_bus *bus, eb_address entity, 
                   "out of memory to defer a despawn, so it was done without its event");
 }
 
-// A dead entity takes a turn too, and loses what it has left on the bus and in the layers.
-EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool unlinked) {
+// A dead entity takes a turn too, and loses what it has left on the bus and in the layers. One that
+// is `stripped` has taken the short way, and left cleanups.
+EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool stripped) {
     if (bus->deaths.freed.count > bus->deaths.freed_checked * 2 + FIRST_DEATHS) {
         eb_check_freed(bus, false);
     }
@@ -296,7 +297,7 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool unlinked)
     eb_cascade *self = &bus->fiber->cascade;
     const uint32_t number = eb_death_hold(bus, entity);
     eb_death_at(bus, number)->life = EB_ENDING;
-    if (unlinked) {
+    if (stripped) {
         self->current = number;
         self->freeing = false;
     } else {
@@ -310,7 +311,7 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool unlinked)
 EB_DETAIL_INLINE bool goes_unnoticed(eb_bus *bus) {
     eb_lane *lane = NULL;
     const eb_step step = eb_detail_lane(bus, eb_type_of(eb_on_despawn), EB_TO_OPEN, &lane);
-    return ((step == EB_STEP_UNHEARD && !bus->front.watched) ||
+    return (step == EB_STEP_UNHEARD ||
             (step == EB_STEP_GO && !eb_is_observed((eb_channel *)lane))) &&
            !bus->despawns_followed && bus->front.restricted == 0 &&
            bus->deaths.map.index.count == 0 && !bus->fiber->cascade.running;

@@ -11,10 +11,7 @@ static void abandon_since(eb_bus *bus, eb_fiber *fiber, eb_mark mark) {
         fiber->newest->abandon(bus, fiber->newest);
     }
     // `parent_of` cannot suspend, so outside it any path that is left was abandoned.
-    if (mark.hooks == 0 && fiber == bus->fiber) {
-        bus->paths.count = 0;
-        bus->climbing = false;
-    }
+    bus->paths.count = mark.hooks == 0 && fiber == bus->fiber ? 0 : bus->paths.count;
     fiber->hooks = mark.hooks;
     bus->log.writing = false;
     while (bus->front.sealed > mark.sealed) {

@@ -24,21 +24,20 @@ eb_subscription eb_subscription_move(eb_subscription *from) {
     return moved;
 }
 
-static void let_go(eb_bus *bus) {
-    if (bus != NULL) {
-        eb_bus_release(bus);
-    }
-}
-
-// It is emptied first, because the destroy hook may free the memory that it is in.
-void eb_subscription_reset(eb_subscription *subscription) {
-    const eb_subscription old = eb_subscription_move(subscription);
-    eb_unobserve(old.bus, old.observer);
-    let_go(old.bus);
-}
-
 eb_observer eb_subscription_release(eb_subscription *subscription) {
     const eb_subscription old = eb_subscription_move(subscription);
-    let_go(old.bus);
+    if (old.bus != NULL) {
+        eb_bus_release(old.bus);
+    }
     return old.observer;
+}
+
+// The destroy hook comes last, since it may free the subscription's memory, or never return.
+void eb_subscription_reset(eb_subscription *subscription) {
+    eb_bus *bus = subscription != NULL ? subscription->bus : NULL;
+    const bool live = bus != NULL && eb_is_observing(bus, subscription->observer);
+    const eb_observer observer = eb_subscription_release(subscription);
+    if (live) {
+        eb_unobserve(bus, observer);
+    }
 }

@@ -72,17 +72,17 @@ static bool is_waiting(uint32_t word) {
     return (word & (EB_POST_READY | EB_POST_SKIP)) == EB_POST_READY;
 }
 
-// Marks a post as dealt with, and runs its drop hook if it still owns something.
-static void finish(eb_post_header *post, bool owns) {
+// Marks a post as dealt with. `hook` drops what it still owns, and may be NULL.
+static void finish(eb_post_header *post, void (*hook)(void *event)) {
     atomic_store_explicit(&post->word, word_of(post) | EB_POST_SKIP, memory_order_relaxed);
-    if (owns && post->type->drop != NULL) {
-        post->type->drop(eb_post_event(post));
+    if (hook != NULL) {
+        hook(eb_post_event(post));
     }
 }
 
 static void drop(eb_bus *bus, eb_post_header *post) {
     eb_count_dropped(bus, 1);
-    finish(post, true);
+    finish(post, post->type->drop);
 }
 
 // A post points at its sender's descriptor, which may be in a plugin that is about to go.
@@ -311,16 +311,18 @@ EB_APART static bool move_run(eb_bus *bus, eb_inbox *inbox, uint64_t end) {
 static eb_status forward(eb_bus *bus, reader *reading, eb_post_header *post) {
     // It is out of the inbox while hooks run, so that none of them can drop it as well.
     reading->moving = post;
-    finish(post, false);
+    finish(post, NULL);
+    // A hook may forget the type, which takes the hooks out of the bus's descriptor.
+    void (*const hook)(void *event) = post->type->drop;
+    const bool moves = post->type->move != NULL;
     const eb_status status =
         eb_enqueue_as(bus, post->address, post->type, eb_post_event(post), EB_RELOCATE);
     stop_moving(reading);
     if (status == EB_OK) {
-        finish(post, post->type->move != NULL);
-    } else if (status == EB_DEAD) {
-        finish(post, true); // It has been counted.
+        finish(post, moves ? hook : NULL);
     } else if (status != EB_ERR_MEMORY) {
-        drop(bus, post);
+        eb_count_dropped(bus, status != EB_DEAD); // One for a dead entity has been counted.
+        finish(post, hook);
     }
     return status;
 }

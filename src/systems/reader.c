@@ -402,10 +402,10 @@ void eb_reader_destroy(eb_reader *reader) {
         close_reader(reader);
     }
     eb_delete(&bus->memory, eb_reader, reader);
+    eb_bus_release(bus); // An open reader's bus stays, and a drop hook may never return.
     if (open) {
         eb_run_cleanups(bus);
     }
-    eb_bus_release(bus);
 }
 
 // Shows what has been collected, and collects in the memory of what was shown.

@@ -242,10 +242,21 @@ static void the_hierarchy_may_trim_the_bubbling_type_away(eb_bus *unused) {
     eb_observe(host.bus, 1, Hit, hear, .user = "root");
     assert_ok(bubble(host.bus, 3));
     stage.fixture.bus = own;
-    const size_t held = host.bytes;
-    eb_bus_trim(host.bus);
-    assert_true(host.bytes < held);
+    assert_null(eb_find_type(host.bus, "test.Hit"));
     fixture_close(&host);
+}
+
+static eb_address observe_and_climb(void *bus, eb_address entity) {
+    eb_observe(*(eb_bus **)bus, entity, Hit, hear_where, .user = "late");
+    return entity - 1;
+}
+
+static void the_hierarchy_may_add_observers_to_the_entity_that_it_is_asked_about(eb_bus *bus) {
+    bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = observe_and_climb});
+    eb_observe(bus, EB_WORLD, Hit, hear, .user = "world");
+    assert_ok(bubble(bus, 3));
+    assert_journal("late@3/3 late@2/3 late@1/3 world");
+    assert_ok(eb_bus_destroy(bus));
 }
 
 static void unmute_next(Hit *event, eb_context *ctx) {
@@ -267,6 +278,7 @@ static void an_ancestor_unmuted_meanwhile_hears_it(eb_bus *bus) {
 
 static const stage_case tests[] = {
     stage_test(the_hierarchy_may_trim_the_bubbling_type_away),
+    stage_test(the_hierarchy_may_add_observers_to_the_entity_that_it_is_asked_about),
     stage_test(an_ancestor_unmuted_meanwhile_hears_it),
     stage_test(a_type_that_the_hierarchy_forgets_goes_no_further),
     stage_test(it_visits_the_target_each_ancestor_and_the_world),

@@ -307,6 +307,37 @@ static void an_allocator_can_only_post(eb_bus *bus) {
     }
 }
 
+static eb_context *asking;
+
+// It frees first, and fills the memory with what no live record holds.
+static void release_and_ask(void *context, void *memory, size_t size, size_t alignment) {
+    fixture_allocator(context).release(context, memset(memory, 0, size), size, alignment);
+    if (asking != NULL) {
+        sealed.tries++;
+        sealed.accepted += eb_current_observer(asking).id == sealed.observer.id &&
+                           eb_is_observing(asking->bus, sealed.observer);
+    }
+}
+
+static void observe_many(Hit *event, eb_context *ctx) {
+    (void)event;
+    asking = ctx;
+    for (eb_address entity = 1; entity < 100; entity++) {
+        eb_observe(ctx->bus, entity, Ping, hear_ping);
+    }
+    asking = NULL;
+}
+
+static void an_allocator_may_ask_about_observers_as_their_table_moves(eb_bus *bus) {
+    memset(&sealed, 0, sizeof sealed);
+    bus = eb_bus_create(&(eb_bus_desc){.allocator = {allocate, release_and_ask, &sealed.host}});
+    sealed.observer = eb_observe(bus, 1, Hit, observe_many);
+    hit(bus, 1, 0);
+    assert_true(sealed.tries > 0);
+    assert_int_equal(sealed.accepted, sealed.tries);
+    assert_ok(eb_bus_destroy(bus));
+}
+
 static void a_trace_hook_can_only_post(eb_bus *bus) {
     static const eb_layer tracer = {.trace = trace};
     bus = open_sealed();
@@ -372,6 +403,7 @@ static const stage_case tests[] = {
     stage_test(a_hook_that_stores_an_event_cannot_destroy_the_bus),
     stage_test(a_timers_event_outlasts_a_copy_hook_that_delivers_its_last_firing),
     stage_test(an_allocator_can_only_post),
+    stage_test(an_allocator_may_ask_about_observers_as_their_table_moves),
     stage_test(a_trace_hook_can_only_post),
     stage_test(a_copy_of_a_context_works_until_its_observer_returns),
     stage_test(a_nested_observer_can_stop_the_outer_delivery_through_a_copy),

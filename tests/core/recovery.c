@@ -173,7 +173,22 @@ static void watchers_and_timers_are_recovered_too(eb_bus *bus) {
     assert_journal("~watcher next ~timer");
 }
 
+static void jump_from_hook(void *user) {
+    (void)user;
+    longjmp(escape, 1);
+}
+
+// The stage checks that the bus is freed in the end.
+static void a_subscription_lets_go_of_its_bus_before_its_hook_runs(eb_bus *bus) {
+    static eb_subscription held;
+    held = eb_subscription_adopt(bus, eb_observe(bus, 1, Hit, hear, .destroy = jump_from_hook));
+    expect_jump(eb_subscription_reset(&held));
+    eb_bus_recover(stage.fixture.bus);
+    assert_null(held.bus);
+}
+
 static const stage_case tests[] = {
+    stage_test(a_subscription_lets_go_of_its_bus_before_its_hook_runs),
     stage_test(recovery_releases_the_delivery_and_its_lease),
     stage_test(jumps_use_up_neither_depth_nor_memory),
     stage_test(recovery_runs_the_destroy_hooks_that_waited),

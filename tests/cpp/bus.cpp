@@ -1,5 +1,6 @@
 // Handlers, subscriptions and the frame. This file is built without exceptions and RTTI.
 #include <functional>
+#include <utility>
 
 #include "common.hpp"
 
@@ -316,6 +317,25 @@ void a_bus_without_memory_refuses_every_call(void **state) {
     assert_int_equal(bus.update(1), EB_ERR_ARGUMENT);
 }
 
+void an_allocator_cannot_emit_an_event_that_would_be_copied(void **state) {
+    static eb::Bus *meddled;
+    static eb_status status;
+    eb_bus_desc desc{};
+    desc.log = fixture_logger(fixture_of(state));
+    desc.allocator = fixture_allocator(fixture_of(state));
+    desc.allocator.allocate = [](void *host, size_t size, size_t alignment) {
+        const Chat chat{"refused"};
+        status = meddled != nullptr ? std::exchange(meddled, nullptr)->emit(chat) : status;
+        return fixture_allocator(static_cast<fixture *>(host)).allocate(host, size, alignment);
+    };
+    eb::Bus bus(desc);
+    const eb::Subscription sub = bus.on<Chat>([] {});
+    meddled = &bus;
+    assert_int_equal(eb_reserve_type(bus.get(), eb::type_of<Chat>(), 1000), EB_OK);
+    meddled = nullptr;
+    assert_int_equal(status, EB_ERR_BUSY);
+}
+
 } // namespace
 
 int run_bus_tests() {
@@ -339,6 +359,7 @@ int run_bus_tests() {
         fixture_test(a_crowd_and_a_budget),
         cmocka_unit_test(any_allocation_may_fail),
         fixture_test(a_bus_without_memory_refuses_every_call),
+        fixture_test(an_allocator_cannot_emit_an_event_that_would_be_copied),
     };
     return cmocka_run_group_tests_name("bus", tests, nullptr, nullptr);
 }

@@ -312,7 +312,33 @@ static void runs_of_posts_keep_their_order_round_the_ring_and_across_pages(eb_bu
     }
 }
 
+static bool forgetting;
+
+static void forget_and_move(void *to, void *from) {
+    if (forgetting) {
+        forgetting = false;
+        eb_forget_type(stage.fixture.bus, "test.Moved");
+    }
+    copy_parcel(to, from);
+}
+
+static void a_post_is_dropped_though_its_move_hook_forgets_the_type(eb_bus *bus) {
+    static const eb_type moved = {.name = "test.Moved",
+                                  .size = sizeof(Parcel),
+                                  .alignment = _Alignof(Parcel),
+                                  .copy = copy_parcel,
+                                  .move = forget_and_move,
+                                  .drop = drop_parcel};
+    eb_post_raw(make_inbox(bus, 1024), 1, &moved, &(Parcel){"p"});
+    eb_drop_owned(bus, 99); // The post has the bus's copy of the descriptor from here on.
+    forgetting = true;
+    eb_update(bus, 0);
+    assert_false(forgetting);
+    assert_int_equal(stage.parcels, 0);
+}
+
 static const stage_case tests[] = {
+    stage_test(a_post_is_dropped_though_its_move_hook_forgets_the_type),
     stage_test(forgetting_a_type_also_drops_the_timers_that_its_drop_hooks_set),
     stage_test(inboxes_drain_in_the_order_of_their_creation),
     stage_test(runs_of_posts_keep_their_order_round_the_ring_and_across_pages),

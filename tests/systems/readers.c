@@ -327,7 +327,37 @@ static void a_warm_frame_allocates_nothing(eb_bus *bus) {
     }
 }
 
+static jmp_buf escape;
+
+static void drop_and_jump(void *event) {
+    (void)event;
+    longjmp(escape, 1);
+}
+
+static bool copy_nothing(void *to, const void *from) {
+    (void)to, (void)from;
+    return true;
+}
+
+// The stage checks that the bus is freed in the end.
+static void a_reader_lets_go_of_its_bus_before_a_drop_hook_runs(eb_bus *bus) {
+    static const eb_type jumping = {.name = "test.Jump",
+                                    .size = 1,
+                                    .alignment = 1,
+                                    .copy = copy_nothing,
+                                    .drop = drop_and_jump};
+    eb_reader *reader = eb_reader_create_raw(bus, &jumping);
+    assert_ok(eb_emit_raw(bus, 1, &jumping, ""));
+    const eb_mark mark = eb_bus_mark(bus);
+    if (setjmp(escape) == 0) {
+        eb_reader_destroy(reader);
+        fail();
+    }
+    eb_bus_recover_to(stage.fixture.bus, mark);
+}
+
 static const stage_case cases[] = {
+    stage_test(a_reader_lets_go_of_its_bus_before_a_drop_hook_runs),
     stage_test(a_reader_gets_each_event_once_however_it_was_sent),
     stage_test(events_come_in_the_order_in_which_their_deliveries_end),
     stage_test(events_come_as_the_last_observer_left_them),

@@ -51,7 +51,9 @@
 #define EB_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define EB_DETAIL_CONSTANT(value) __builtin_constant_p(value)
 // This one is settled at once, so that no code is kept for the other answer. It evaluates nothing.
-#define EB_DETAIL_IS_ZERO(value) __builtin_choose_expr(__builtin_constant_p(value), (value) == 0, 0)
+// With a plain `== 0`, gcc would warn of some values that it can never be.
+#define EB_DETAIL_IS_ZERO(value)                                                                   \
+    __builtin_choose_expr(__builtin_constant_p(value), ((uint64_t)(value) ^ 1) == 1, 0)
 #define EB_DETAIL_PREFETCH(pointer) __builtin_prefetch(pointer)
 #define EB_DETAIL_LOAD(object) __atomic_load_n(&(object), __ATOMIC_RELAXED)
 #define EB_DETAIL_STORE(object, value) __atomic_store_n(&(object), value, __ATOMIC_RELAXED)

@@ -31,7 +31,7 @@ EB_DETAIL_OUTLINE eb_status send_rest(eb_bus *bus, eb_address address, void *eve
 template <class T>
 EB_DETAIL_INLINE bool is_unheard(eb_bus *bus, eb_address address) {
     eb_lane *lane = nullptr;
-    return bus != nullptr && address != EB_ANY &&
+    return bus != nullptr && address != EB_ANY && eb_detail_front(bus)->sealed == 0 &&
            eb_detail_lane(bus, describe<T>(), EB_TO_DELIVER, &lane) != EB_STEP_LIBRARY &&
            !eb_has_observers_raw(bus, address, describe<T>());
 }

@@ -70,11 +70,12 @@ static bool is_needed(const eb_channel *channel) {
 
 // The next sweep comes after as many new channels as this one leaves, so each pays a constant.
 static void sweep(eb_bus *bus, bool all) {
+    bus->sweeps++;
     bus->channels_until_sweep = FEWEST_BETWEEN_SWEEPS;
     for (eb_channel *next = eb_channel_next(bus, NULL); next != NULL;) {
         eb_channel *channel = next;
         next = eb_channel_next(bus, channel);
-        if (all || (!is_needed(channel) && !bus->climbing)) {
+        if (all || !is_needed(channel)) {
             destroy(bus, channel);
         } else {
             bus->channels_until_sweep++;
