@@ -39,7 +39,7 @@ EB_DETAIL_INLINE bool eb_index_reserve(eb_memory *memory, eb_index *index, eb_ch
 }
 
 // The key's low bits, moved on by a hash of the rest. Neighbouring ids get neighbouring cells and
-// never collide, and any other two keys collide as seldom as random ones.
+// never collide. Other keys whose `used` bits differ collide as seldom as random ones.
 EB_DETAIL_INLINE uint32_t *eb_index_cell(const eb_index *index, uint64_t key) {
     uint64_t high = (key & index->used) >> index->bits;
     if (high != 0) {

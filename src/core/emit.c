@@ -35,13 +35,12 @@ eb_status eb_refuse_dead(eb_bus *bus, eb_address address, const eb_type *type) {
     return EB_DEAD;
 }
 
-// Whether a send has all that its lookups need.
-EB_DETAIL_INLINE bool is_whole(const eb_type *type, const void *event) {
+EB_DETAIL_INLINE bool can_look_up(const eb_type *type, const void *event) {
     return type != NULL && type->cache != NULL && event != NULL;
 }
 
-EB_APART eb_status eb_detail_leave(eb_bus *bus, eb_address address, const void *event,
-                                   const eb_type *type, eb_purpose purpose) {
+EB_APART eb_status eb_detail_hand_over(eb_bus *bus, eb_address address, const void *event,
+                                       const eb_type *type, eb_purpose purpose) {
     const bool copied = purpose == EB_TO_EMIT;
     if (EB_UNLIKELY(bus == NULL)) {
         return eb_check_bus(bus);
@@ -54,7 +53,7 @@ EB_APART eb_status eb_detail_leave(eb_bus *bus, eb_address address, const void *
     }
     // This goes by the key that opens the lane, since a monitor closes it to sends.
     const eb_found found =
-        EB_LIKELY(is_whole(type, event) && !bus->front.traced && bus->front.sealed == 0)
+        EB_LIKELY(can_look_up(type, event) && !bus->front.traced && bus->front.sealed == 0)
             ? eb_find_observers(bus, address, type, EB_TO_OPEN)
             : (eb_found){.step = EB_STEP_LIBRARY};
     if (eb_can_go(found)) {
@@ -72,7 +71,7 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
     const bool copied = purpose == EB_TO_EMIT;
     eb_lane *lane = NULL;
     eb_seat seat = {0};
-    if (EB_LIKELY(bus != NULL && is_whole(type, event) && bus->front.restricted == 0) &&
+    if (EB_LIKELY(bus != NULL && can_look_up(type, event) && bus->front.restricted == 0) &&
         EB_LIKELY(eb_detail_lane(bus, type, purpose, &lane) == EB_STEP_GO) &&
         eb_detail_is_usual(bus, lane, address, address == EB_WORLD, &seat) &&
         EB_LIKELY(!copied ||
@@ -80,7 +79,7 @@ EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *
         return eb_detail_run_usual(bus, lane, address, seat,
                                    eb_sending_raw(bus, event, type->size, copied));
     }
-    return eb_detail_leave(bus, address, event, type, purpose);
+    return eb_detail_hand_over(bus, address, event, type, purpose);
 }
 
 eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {

@@ -75,10 +75,10 @@ eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *typ
         return (eb_observer){0};
     }
     // No sender has tag zero, so none calls such a callback directly.
-    const bool usual = EB_LIKELY(options->invoke == NULL);
+    const bool direct = EB_LIKELY(options->invoke == NULL);
     const eb_callee callee = {.callback = callback,
-                              .tag = usual ? eb_type_tag(type) : 0,
-                              .invoke = usual ? type->invoke : options->invoke};
+                              .tag = direct ? eb_type_tag(type) : 0,
+                              .invoke = direct ? type->invoke : options->invoke};
     return add(bus, channel, address, callee, false, options);
 }
 

@@ -19,9 +19,10 @@ EB_API eb_status eb_detail_finish(eb_trip *trip, void *event);
 // Whether the bus is sealed, or the address is dead. This may call the host.
 EB_API bool eb_detail_refuses(eb_bus *bus, eb_address address);
 
-// Makes any emit or deliver. For an emit, the observers get a copy of the event.
-EB_API eb_status eb_detail_leave(eb_bus *bus, eb_address address, const void *event,
-                                 const eb_type *type, eb_purpose purpose);
+// Has the library make an emit or a deliver, whatever it needs. For an emit, the observers get a
+// copy of the event.
+EB_API eb_status eb_detail_hand_over(eb_bus *bus, eb_address address, const void *event,
+                                     const eb_type *type, eb_purpose purpose);
 
 // This is documented with the queue.
 // NOLINTNEXTLINE(readability-redundant-declaration)
@@ -44,8 +45,8 @@ typedef enum eb_step {
     EB_STEP_LIBRARY,
 } eb_step;
 
-// Finds the type's lane. EB_STEP_UNHEARD means that the bus does not know its name, and for a send,
-// that nothing else would see it.
+// Finds the type's lane. EB_STEP_UNHEARD means that the bus does not know its name. If a tracer or
+// a monitor must see the send all the same, the answer is EB_STEP_LIBRARY instead.
 EB_DETAIL_INLINE eb_step eb_detail_lane(eb_bus *bus, const eb_type *type, eb_purpose purpose,
                                         eb_lane **lane) {
     const uint64_t key = EB_DETAIL_LOAD(type->cache->key);
@@ -131,7 +132,7 @@ EB_DETAIL_INLINE eb_step eb_detail_survey(eb_bus *bus, const eb_lane *lane, eb_s
 // What a sender passes to its observers, and how.
 typedef struct eb_sending {
     void *event;
-    bool borrowed; // The event is no emit's.
+    bool in_place; // The event is no emit's.
     // Callbacks that have the tag in `cache` are called through `invoke`, which the compiler can
     // inline. Without a cache, that is EB_TAG_RAW. Other callbacks take their own invokers, and
     // so do all if `invoke` is NULL.
@@ -144,15 +145,15 @@ EB_DETAIL_INLINE uint32_t eb_detail_tag_of(eb_sending how) {
 }
 
 EB_DETAIL_INLINE eb_trip *eb_detail_begin(eb_bus *bus, eb_lane *lane, eb_address address,
-                                          bool borrowed) {
+                                          bool in_place) {
     eb_trip *trip = eb_detail_front(bus)->next;
     eb_detail_front(bus)->next = trip->deeper;
     *(volatile eb_address *)&trip->ctx.address = address; // Else gcc builds a vector of the two.
     trip->ctx.target = address;
     trip->lane = lane;
     trip->address = address;
-    if (borrowed) {
-        trip->borrowed = true;
+    if (in_place) {
+        trip->in_place = true;
     }
     return trip;
 }
@@ -211,8 +212,8 @@ EB_DETAIL_INLINE eb_status eb_detail_end(eb_bus *bus, eb_trip *trip, bool undist
     if (EB_DETAIL_UNLIKELY(!undisturbed)) {
         return eb_detail_finish(trip, how.event);
     }
-    if (how.borrowed) {
-        trip->borrowed = false;
+    if (how.in_place) {
+        trip->in_place = false;
     }
     eb_detail_front(bus)->next = trip;
     return EB_OK;
@@ -221,7 +222,7 @@ EB_DETAIL_INLINE eb_status eb_detail_end(eb_bus *bus, eb_trip *trip, bool undist
 // Delivers to a seat for which the survey said EB_STEP_GO, and then to EB_ANY.
 EB_DETAIL_INLINE eb_status eb_detail_run(eb_bus *bus, eb_lane *lane, eb_address address,
                                          eb_seat seat, eb_sending how) {
-    eb_trip *trip = eb_detail_begin(bus, lane, address, how.borrowed);
+    eb_trip *trip = eb_detail_begin(bus, lane, address, how.in_place);
     const bool undisturbed =
         eb_detail_call_seat(bus, trip, lane, seat, how) &&
         (trip->lane->any == NULL || eb_detail_call_list(bus, trip, trip->lane->any, how));
@@ -242,7 +243,7 @@ EB_DETAIL_INLINE bool eb_detail_is_usual(eb_bus *bus, const eb_lane *lane, eb_ad
 EB_DETAIL_INLINE eb_status eb_detail_run_usual(eb_bus *bus, eb_lane *lane, eb_address address,
                                                eb_seat seat, eb_sending how) {
     const eb_callee *callee = &lane->callees[seat.callee];
-    eb_trip *trip = eb_detail_begin(bus, lane, address, how.borrowed);
+    eb_trip *trip = eb_detail_begin(bus, lane, address, how.in_place);
     return eb_detail_end(bus, trip, eb_detail_call(bus, trip, callee, seat.user, how), how);
 }
 
@@ -270,7 +271,7 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, bool 
         }
         if (!world && EB_DETAIL_UNLIKELY(!eb_detail_is_own(lane, seat))) {
             if (EB_DETAIL_UNLIKELY(address != EB_WORLD && lane->crowded) || address == EB_ANY) {
-                return eb_detail_leave(bus, address, event, by.type, by.purpose);
+                return eb_detail_hand_over(bus, address, event, by.type, by.purpose);
             }
             seat = EB_DETAIL_UNLIKELY(address == EB_WORLD) ? lane->world : nobody;
         }
@@ -284,7 +285,7 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, bool 
     }
     return step == EB_STEP_UNHEARD && address != EB_ANY
                ? EB_OK
-               : eb_detail_leave(bus, address, event, by.type, by.purpose);
+               : eb_detail_hand_over(bus, address, event, by.type, by.purpose);
 }
 
 // eb_swap_catcher(), for a bus that is known to be there.

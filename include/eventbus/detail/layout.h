@@ -110,7 +110,7 @@ typedef struct eb_trip {
     eb_address address; // This and `bus` are copies, since observers can write to the context.
     // These two are zero between deliveries, so that the usual emit writes neither.
     const eb_member *running; // NULL for a sole observer.
-    bool borrowed;            // The event is no emit's.
+    bool in_place;            // The event is no emit's.
     struct eb_catcher *catcher;
 } eb_trip;
 

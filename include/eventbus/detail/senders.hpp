@@ -58,7 +58,7 @@ EB_DETAIL_INLINE eb_status deliver(eb_bus *bus, eb_address address, Source &sour
         // If this were const, g++ would settle it as false before the address is known.
         bool world = EB_DETAIL_CONSTANT(address) && address == EB_WORLD;
         return eb_detail_is_refused(bus, address, world)
-                   ? eb_detail_leave(bus, address, event, describe<T>(), EB_TO_DELIVER)
+                   ? eb_detail_hand_over(bus, address, event, describe<T>(), EB_TO_DELIVER)
                    : eb_detail_send(
                          bus, address, world, event,
                          eb_sender{describe<T>(), invoke<T>, EB_TO_DELIVER, send_rest<T>});

@@ -61,7 +61,7 @@ eb_observer eb_current_observer(eb_context *ctx) {
     if (self == NULL || eb_is_pinned(self)) {
         return self != NULL ? self->calling : (eb_observer){0};
     }
-    // No observer has come or gone since the delivery began, or it would be pinned.
+    // No observer of its type has come or gone since the delivery began, or it would be pinned.
     const eb_trip *trip = &self->trip;
     const eb_bus *bus = trip->ctx.bus;
     const uint32_t number = trip->running != NULL

@@ -94,7 +94,7 @@ EB_DETAIL_INLINE void reset(eb_bus *bus, eb_delivery *self) {
     }
     free_hops(bus, self->hops, self->hop_room);
     self->trip.running = NULL;
-    self->trip.borrowed = false;
+    self->trip.in_place = false;
     self->ticket = 0;
     self->stop = EB_GOING;
     self->unstoppable = false;
@@ -204,17 +204,17 @@ EB_COLD static bool tidy(eb_bus *bus, const eb_channel *channel, eb_address addr
 }
 
 // What a delivery has found on its route.
-typedef struct survey {
+typedef struct readiness {
     bool ready;
     bool failed;
-} survey;
+} readiness;
 
 EB_DETAIL_INLINE bool is_ready(eb_seat seat) {
     return seat.callee != 0 || seat.user == NULL || ((const eb_list *)seat.user)->ready;
 }
 
-EB_DETAIL_INLINE eb_seat survey_seat(eb_bus *bus, const eb_channel *channel, eb_address address,
-                                     survey *found) {
+EB_DETAIL_INLINE eb_seat ready_seat(eb_bus *bus, const eb_channel *channel, eb_address address,
+                                    readiness *found) {
     eb_seat seat = eb_seat_find(bus, &channel->lane, address);
     if (EB_UNLIKELY(!is_ready(seat))) {
         found->failed |= seat.user != &eb_never_ready && !tidy(bus, channel, address);
@@ -225,12 +225,12 @@ EB_DETAIL_INLINE eb_seat survey_seat(eb_bus *bus, const eb_channel *channel, eb_
 }
 
 // Writes a hop for each address on the path that has observers, and gives their number.
-EB_DETAIL_INLINE size_t survey_path(eb_bus *bus, const eb_route *route, eb_hop *hops,
-                                    survey *found) {
+EB_DETAIL_INLINE size_t find_hops(eb_bus *bus, const eb_route *route, eb_hop *hops,
+                                  readiness *found) {
     size_t count = 0;
     for (size_t i = 0; i < route->length; i++) {
         const eb_address address = route->path[i];
-        const eb_seat seat = survey_seat(bus, route->channel, address, found);
+        const eb_seat seat = ready_seat(bus, route->channel, address, found);
         // A muted observer has no seat, but may be unmuted before its turn.
         if (EB_LIKELY(eb_is_taken(seat)) || eb_head_of(bus, route->channel, address) != 0) {
             hops[count].address = address;
@@ -243,8 +243,8 @@ EB_DETAIL_INLINE size_t survey_path(eb_bus *bus, const eb_route *route, eb_hop *
 EB_DETAIL_INLINE eb_status prepare(eb_bus *bus, const eb_route *route, eb_delivery **delivery) {
     eb_delivery *self = (eb_delivery *)bus->front.next;
     eb_channel *channel = route->channel;
-    survey found = {.ready = !bus->front.traced};
-    self->seat = survey_seat(bus, channel, route->target, &found);
+    readiness found = {.ready = !bus->front.traced};
+    self->seat = ready_seat(bus, channel, route->target, &found);
     if (channel->lane.any != NULL && EB_UNLIKELY(!channel->lane.any->ready)) {
         found.failed |= !tidy(bus, channel, EB_ANY);
         found.ready &= channel->lane.any->ready;
@@ -253,7 +253,7 @@ EB_DETAIL_INLINE eb_status prepare(eb_bus *bus, const eb_route *route, eb_delive
     eb_hop *hops = EB_LIKELY(route->length <= EB_FEW_HOPS)
                        ? self->few_hops
                        : eb_block_take(&bus->memory, route->length * sizeof *hops);
-    const size_t count = hops != NULL ? survey_path(bus, route, hops, &found) : 0;
+    const size_t count = hops != NULL ? find_hops(bus, route, hops, &found) : 0;
     eb_status status = EB_OK;
     if (EB_UNLIKELY(found.failed || hops == NULL)) {
         status = eb_log_no_memory(bus, channel->name, route->target, "a delivery");
@@ -311,8 +311,8 @@ static void pin_at_start(eb_bus *bus, eb_delivery *self, const void *event) {
     }
 }
 
-EB_DETAIL_INLINE eb_status run_now(eb_bus *bus, eb_delivery *self, void *event, bool borrowed) {
-    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, borrowed);
+EB_DETAIL_INLINE eb_status run_now(eb_bus *bus, eb_delivery *self, void *event, bool in_place) {
+    eb_trip *trip = eb_detail_begin(bus, self->trip.lane, self->target, in_place);
     if (EB_UNLIKELY(self->pin_first)) {
         pin_at_start(bus, self, event);
         return eb_detail_finish(trip, event);
@@ -326,8 +326,8 @@ EB_DETAIL_INLINE eb_status run_now(eb_bus *bus, eb_delivery *self, void *event, 
     return EB_OK;
 }
 
-static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool borrowed) {
-    return run_now(bus, self, event, borrowed);
+static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool in_place) {
+    return run_now(bus, self, event, in_place);
 }
 
 eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event) {

@@ -64,7 +64,7 @@ EB_DETAIL_INLINE eb_status eb_deliver_to(eb_bus *bus, eb_found found, eb_address
                                          eb_sending how) {
     return EB_LIKELY(found.step == EB_STEP_GO)
                ? eb_detail_run(bus, found.lane, address, found.seat, how)
-               : eb_run_merged(eb_detail_begin(bus, found.lane, address, how.borrowed),
+               : eb_run_merged(eb_detail_begin(bus, found.lane, address, how.in_place),
                                found.seat.callee, found.seat.user, how.event);
 }
 

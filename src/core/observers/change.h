@@ -58,7 +58,7 @@ EB_DETAIL_INLINE uint64_t eb_observer_add(eb_bus *bus, eb_channel *channel, eb_a
                           .channel = channel->number & (EB_MAX_CHANNELS - 1),
                           .by_name = by_name,
                           .once = options->once};
-    // The usual observer is an entity's first of its type, and finds room everywhere.
+    // Most often it is an entity's first of its type, and finds room everywhere.
     const uint64_t spread = eb_detail_spread(&channel->lane, address);
     if (EB_LIKELY(eb_fits_a_record(options) && eb_is_entity(address) &&
                   eb_seats_have_room(channel, channel->seating.count + 1, shared) &&

@@ -76,7 +76,7 @@ static void pin(eb_bus *bus, eb_delivery *self) {
                      : 0;
     self->frees = bus->deaths.frees;
     channel->deliveries++;
-    channel->leases += !self->trip.borrowed;
+    channel->leases += !self->trip.in_place;
     bus->pinned++;
 }
 
@@ -97,6 +97,6 @@ void eb_unpin(eb_bus *bus, eb_delivery *self) {
     eb_flight_end(bus, &self->flight);
     bus->pinned--;
     eb_channel *channel = eb_channel_of(self);
-    channel->leases -= !self->trip.borrowed;
+    channel->leases -= !self->trip.in_place;
     channel->deliveries--;
 }

@@ -70,8 +70,8 @@ EB_DETAIL_INLINE void eb_pin_deliveries(eb_bus *bus) {
     }
 }
 
-// Every function that changes a channel's seats, lists or callees calls this first, or the last.
-// Deliveries of other types read none of those.
+// Every function that changes a channel's seats, lists or callees must pin first. This does so
+// only if a delivery of that type is running, since the others read none of those.
 EB_DETAIL_INLINE void eb_pin_for(eb_bus *bus, const eb_channel *channel) {
     for (const eb_trip *trip = bus->first; EB_UNLIKELY(trip != bus->front.next);
          trip = trip->deeper) {

@@ -15,7 +15,8 @@ enum { EB_CHANNEL_BITS = 26, EB_MAX_CHANNELS = 1 << EB_CHANNEL_BITS };
 // An observer, or the stand-in for a list of them. Whichever of the two a type has at an address
 // is called the head. The head at EB_ANY is always a list.
 typedef struct eb_record {
-    // The key is the address. In `next`, a list's member has its head, and a seated head its seat.
+    // The key is the address. In `next`, a list's member has its head, a seated head its seat, and
+    // a standing one its chain.
     eb_slot slot;
     void *user;      // Of a list, the list.
     uint32_t callee; // Zero for a list.
