@@ -27,9 +27,11 @@ EB_DETAIL_INLINE eb_status climb(eb_bus *bus, eb_address target, const eb_type *
         for (uint32_t left = passed < EB_MAX_ANCESTORS ? lap : 1; left != 0; left--) {
             const eb_address child = at;
             at = plain || eb_is_mortal(bus, child) ? parent_of(bus->desc.user, child) : EB_WORLD;
-            if (EB_UNLIKELY(sweeps != bus->sweeps) &&
-                (channel = eb_channel_bound(bus, type)) == NULL) {
-                return EB_OK; // The hook has forgotten the type.
+            if (EB_UNLIKELY(sweeps != bus->sweeps)) {
+                channel = eb_channel_bound(bus, type);
+                if (channel == NULL) {
+                    return EB_OK; // The hook has forgotten the type.
+                }
             }
             if (child != target &&
                 (plain ? eb_is_taken(eb_seat_find(bus, &channel->lane, child))

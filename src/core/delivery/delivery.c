@@ -254,12 +254,16 @@ EB_DETAIL_INLINE eb_status prepare(eb_bus *bus, const eb_route *route, eb_delive
                        ? self->few_hops
                        : eb_block_take(&bus->memory, route->length * sizeof *hops);
     const size_t count = hops != NULL ? find_hops(bus, route, hops, &found) : 0;
+    const bool heard = eb_is_taken(self->seat) || channel->lane.any != NULL || count != 0;
     eb_status status = EB_OK;
     if (EB_UNLIKELY(found.failed || hops == NULL)) {
         status = eb_log_no_memory(bus, channel->name, route->target, "a delivery");
-    } else if (!eb_is_taken(self->seat) && channel->lane.any == NULL && count == 0) {
+    } else if (heard) {
+        status = eb_check_depth(bus, channel->type, route->target);
+    } else {
         eb_trace_event(bus, EB_TRACE_UNHEARD, channel->type, route->target, route->ticket);
-    } else if ((status = eb_check_depth(bus, channel->type, route->target)) == EB_OK) {
+    }
+    if (heard && status == EB_OK) {
         self->trip.lane = &channel->lane;
         self->target = route->target;
         self->ticket = route->ticket;
