@@ -18,18 +18,27 @@ EB_DETAIL_INLINE void release(eb_bus *bus, eb_channel *channel, eb_record *recor
     discard(bus, channel, record, number);
 }
 
-bool eb_observer_place(eb_bus *bus, eb_channel *channel, uint32_t number,
-                       const eb_observer_options *options) {
-    const eb_address address = eb_record_at(bus, number)->slot.key;
-    const uint32_t callee = eb_record_at(bus, number)->callee;
+// Makes a record the head at its address, or a member of the list there.
+static bool join(eb_bus *bus, eb_channel *channel, uint32_t number) {
+    const eb_record *record = eb_record_at(bus, number);
+    const eb_address address = record->slot.key;
     const uint32_t head = eb_head_of(bus, channel, address);
     const uint32_t total = channel->seating.count + (head == 0);
-    const bool placed = (eb_fits_a_record(options) ||
-                         eb_options_add(bus, (eb_holder){eb_remove, number}, options)) &&
-                        (!eb_is_entity(address) || eb_seats_have_room(channel, total, callee) ||
-                         eb_seats_grow(bus, channel, total, callee)) &&
-                        (head != 0 || address == EB_ANY ? eb_list_join(bus, head, number)
-                                                        : eb_head_insert(bus, channel, number));
+    return (!eb_is_entity(address) || eb_seats_have_room(channel, total, record->callee) ||
+            eb_seats_grow(bus, channel, total, record->callee)) &&
+           (head != 0 || address == EB_ANY ? eb_list_join(bus, head, number)
+                                           : eb_head_insert(bus, channel, number));
+}
+
+bool eb_observer_place(eb_bus *bus, eb_channel *channel, uint32_t number,
+                       const eb_observer_options *options) {
+    eb_record *record = eb_record_at(bus, number);
+    const bool placed =
+        eb_fits_a_record(options)
+            ? join(bus, channel, number)
+            : eb_options_add(bus, (eb_holder){eb_remove, number}, options) &&
+                  (eb_head_insert_at_once(bus, channel, record, number, eb_seat_of(record)) ||
+                   join(bus, channel, number));
     eb_tenure *tenure = eb_tenure_of(bus, eb_record_at(bus, number));
     if (!placed) {
         discard(bus, channel, eb_record_at(bus, number), number);

@@ -58,16 +58,10 @@ EB_DETAIL_INLINE uint64_t eb_observer_add(eb_bus *bus, eb_channel *channel, eb_a
                           .channel = channel->number & (EB_MAX_CHANNELS - 1),
                           .by_name = by_name,
                           .once = options->once};
-    // Most often it is an entity's first of its type, and finds room everywhere.
-    const uint64_t spread = eb_detail_spread(&channel->lane, address);
-    if (EB_LIKELY(eb_fits_a_record(options) && eb_is_entity(address) &&
-                  eb_seats_have_room(channel, channel->seating.count + 1, shared) &&
-                  !channel->lane.crowded && eb_seat_is_free(channel, spread) &&
-                  eb_index_has_room(&bus->addresses, (size_t)bus->addresses.count + 1))) {
-        eb_seat_fill(channel, record, number, spread,
-                     eb_seat_for(shared, options->user, options->once));
-        eb_ring_join(bus, record, number);
-    } else if (!eb_observer_place(bus, channel, number, options)) {
+    if (!(EB_LIKELY(eb_fits_a_record(options)) &&
+          eb_head_insert_at_once(bus, channel, record, number,
+                                 eb_seat_for(shared, options->user, options->once))) &&
+        !eb_observer_place(bus, channel, number, options)) {
         return 0;
     }
     channel->observers[by_name]++;

@@ -36,6 +36,22 @@ EB_DETAIL_INLINE void eb_ring_join(eb_bus *bus, eb_record *head, uint32_t number
     }
 }
 
+// Most observers are an entity's first of their type, and find room everywhere. This makes such a
+// one the head, with `filled` in its seat. For any other it gives false.
+EB_DETAIL_INLINE bool eb_head_insert_at_once(eb_bus *bus, eb_channel *channel, eb_record *head,
+                                             uint32_t number, eb_seat filled) {
+    const uint64_t spread = eb_detail_spread(&channel->lane, head->slot.key);
+    if (EB_LIKELY(eb_is_entity(head->slot.key) &&
+                  eb_seats_have_room(channel, channel->seating.count + 1, head->callee) &&
+                  !channel->lane.crowded && eb_seat_is_free(channel, spread) &&
+                  eb_index_has_room(&bus->addresses, (size_t)bus->addresses.count + 1))) {
+        eb_seat_fill(channel, head, number, spread, filled);
+        eb_ring_join(bus, head, number);
+        return true;
+    }
+    return false;
+}
+
 // Makes a record the head for its channel and address, which have none. At an entity, there must
 // be room for its seat. False if there is no memory.
 static inline bool eb_head_insert(eb_bus *bus, eb_channel *channel, uint32_t number) {
