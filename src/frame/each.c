@@ -11,7 +11,8 @@ EB_DETAIL_INLINE void prefetch(const eb_channel *channel, const eb_address *next
     if (channel->lane.places == NULL) {
         EB_DETAIL_PREFETCH(&channel->lane.seats[later]);
     } else {
-        EB_DETAIL_PREFETCH(&channel->lane.places[later]);
+        EB_DETAIL_PREFETCH((char *)channel->lane.places +
+                           later * eb_place_size(channel->seating.capacity));
         EB_DETAIL_PREFETCH(&channel->lane.seats[eb_seat_number(channel, next[AHEAD])]);
     }
 }

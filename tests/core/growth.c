@@ -224,7 +224,34 @@ static void reserved_tables_allocate_nothing_for_any_mix_of_id_families(eb_bus *
     }
 }
 
+static void add_own_address(Hit *event, eb_context *ctx) {
+    (void)event;
+    *(uint64_t *)ctx->user += ctx->address;
+}
+
+// A fifth of the ids, in no even pattern. Past 65,536 seats, their numbers need more than 16 bits.
+static void a_sparse_type_finds_each_observer_as_its_seats_outgrow_short_numbers(eb_bus *bus) {
+    const eb_address last = (eb_address)stage_size(400000);
+    uint64_t heard = 0;
+    uint64_t expected = 0;
+    uint64_t seed = 1;
+    for (eb_address entity = 1; entity <= last; entity++) {
+        if (random_below(&seed, 5) == 0) {
+            eb_observe(bus, entity, Hit, add_own_address, .user = &heard);
+            expected += entity % 3 != 0 ? entity : 0;
+        }
+    }
+    for (eb_address entity = 3; entity <= last; entity += 3) {
+        eb_despawn(bus, entity);
+    }
+    for (eb_address entity = 1; entity <= last; entity++) {
+        hit(bus, entity, 0);
+    }
+    assert_int_equal(heard, expected);
+}
+
 static const stage_case tests[] = {
+    stage_test(a_sparse_type_finds_each_observer_as_its_seats_outgrow_short_numbers),
     stage_test(names_that_come_and_go_reach_a_plateau),
     stage_test(a_type_with_one_observer_takes_under_a_kilobyte_and_leaves_its_copy),
     stage_test(a_trim_gives_a_spike_back_and_stale_handles_stay_stale),

@@ -74,13 +74,19 @@ EB_DETAIL_INLINE uint64_t eb_detail_spread(const eb_lane *lane, eb_address addre
     return product >> lane->rotation | product << (-lane->rotation & 63);
 }
 
+// The number of the seat at one of a lane's places.
+EB_DETAIL_INLINE uint64_t eb_detail_place(const eb_lane *lane, uint64_t place) {
+    return EB_DETAIL_UNLIKELY(lane->wide) ? ((const uint32_t *)lane->places)[place]
+                                          : ((const uint16_t *)lane->places)[place];
+}
+
 // What is in an entity's seat. If another entity has it, the callee is past the lane's mask.
 EB_DETAIL_INLINE eb_seat eb_detail_seat(const eb_lane *lane, eb_address address) {
     const uint64_t spread = eb_detail_spread(lane, address);
     uint64_t number = spread & lane->mask;
     eb_seat seat = {0, NULL};
     if (lane->places != NULL) {
-        number = lane->places[number];
+        number = eb_detail_place(lane, number);
         if (EB_DETAIL_UNLIKELY(number == 0)) {
             return seat;
         }

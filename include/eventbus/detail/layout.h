@@ -81,10 +81,11 @@ typedef struct eb_lane {
     eb_seat *seats;
     // If the type has few of the ids in their range, the number of each place's seat, or zero. A
     // table of mostly empty seats would push more out of the cache than this second step costs.
-    const uint32_t *places;
+    void *places;
     uint64_t multiplier;
     uint32_t mask;
     uint8_t rotation;
+    bool wide;    // The places have 32 bits each. While 16 will do, they take half the cache.
     bool crowded; // Some addresses found their seat taken.
 } eb_lane;
 

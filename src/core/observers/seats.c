@@ -141,11 +141,13 @@ static void move_to(eb_bus *bus, eb_channel *channel, eb_seat *seats, size_t cap
     for (size_t seat = 0; seat < capacity; seat++) {
         seats[seat] = (eb_seat){seat + (places != 0), NULL};
     }
-    self->heads = memset(seats + capacity, 0, (capacity + places) * sizeof(uint32_t));
+    self->heads =
+        memset(seats + capacity, 0, eb_seats_size(capacity, places) - capacity * sizeof *seats);
     self->capacity = (uint32_t)capacity;
     self->count = 0;
     self->vacant = 1;
     channel->lane.seats = seats;
+    channel->lane.wide = eb_place_size(capacity) == sizeof(uint32_t);
     channel->lane.places = places != 0 ? self->heads + capacity : NULL;
 }
 

@@ -22,7 +22,7 @@ EB_DETAIL_INLINE size_t eb_place_of(const eb_channel *channel, eb_address addres
 // The number of the seat that an entity has, or would take if the lane has no places.
 EB_DETAIL_INLINE size_t eb_seat_number(const eb_channel *channel, eb_address address) {
     const size_t place = eb_place_of(channel, address);
-    return channel->lane.places != NULL ? channel->lane.places[place] : place;
+    return channel->lane.places != NULL ? (size_t)eb_detail_place(&channel->lane, place) : place;
 }
 
 // The head for an address, or zero.
@@ -67,10 +67,19 @@ EB_DETAIL_INLINE eb_seat eb_seat_find(const eb_bus *bus, const eb_lane *lane, eb
     return EB_UNLIKELY(lane->crowded) ? eb_seat_seek(bus, lane, address) : (eb_seat){0, NULL};
 }
 
+EB_DETAIL_INLINE void eb_place_set(const eb_lane *lane, size_t place, uint32_t seat) {
+    if (lane->wide) {
+        ((uint32_t *)lane->places)[place] = seat;
+    } else {
+        ((uint16_t *)lane->places)[place] = (uint16_t)seat;
+    }
+}
+
 // Whether no entity has the seat that this spread picks.
 EB_DETAIL_INLINE bool eb_seat_is_free(const eb_channel *channel, uint64_t spread) {
-    const uint32_t *places = channel->lane.places;
-    return (places != NULL ? places : channel->seating.heads)[spread & channel->lane.mask] == 0;
+    const uint64_t place = spread & channel->lane.mask;
+    return (channel->lane.places != NULL ? eb_detail_place(&channel->lane, place)
+                                         : channel->seating.heads[place]) == 0;
 }
 
 EB_DETAIL_INLINE void eb_seating_count(eb_seating *self, eb_address address) {
@@ -88,7 +97,8 @@ EB_DETAIL_INLINE void eb_seat_fill(eb_channel *channel, eb_record *head, uint32_
     eb_seat *seats = channel->lane.seats;
     uint32_t seat = (uint32_t)spread & channel->lane.mask;
     if (channel->lane.places != NULL) {
-        seat = ((uint32_t *)channel->lane.places)[seat] = self->vacant;
+        eb_place_set(&channel->lane, seat, self->vacant);
+        seat = self->vacant;
         self->vacant = (uint32_t)seats[seat].callee;
     }
     seats[seat] = (eb_seat){spread ^ filled.callee, filled.user};
@@ -115,7 +125,7 @@ EB_DETAIL_INLINE void eb_seat_leave(const eb_bus *bus, eb_channel *channel, cons
     const uint32_t seat = head->slot.next;
     eb_seat empty = {seat, NULL};
     if (channel->lane.places != NULL) {
-        ((uint32_t *)channel->lane.places)[eb_place_of(channel, head->slot.key)] = 0;
+        eb_place_set(&channel->lane, eb_place_of(channel, head->slot.key), 0);
         empty.callee = self->vacant;
         self->vacant = seat;
     }

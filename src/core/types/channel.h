@@ -86,9 +86,15 @@ void eb_channels_trim(eb_bus *bus);
 // Gives the channel a copy of a descriptor as its type, or none.
 void eb_channel_set_type(eb_bus *bus, eb_channel *channel, const eb_type *copy);
 
+// The bytes of a place, in a table of this many seats.
+static inline size_t eb_place_size(size_t capacity) {
+    return capacity <= (size_t)UINT16_MAX + 1 ? sizeof(uint16_t) : sizeof(uint32_t);
+}
+
 // The bytes of a table of seats, with their heads and their places.
 static inline size_t eb_seats_size(size_t capacity, size_t places) {
-    return capacity * sizeof(eb_seat) + (capacity + places) * sizeof(uint32_t);
+    return capacity * sizeof(eb_seat) + capacity * sizeof(uint32_t) +
+           places * eb_place_size(capacity);
 }
 
 // Frees the table of seats, and leaves one that is empty.
