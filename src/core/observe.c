@@ -3,6 +3,8 @@
 #include "core/observers/change.h"
 #include "core/types/hooks.h"
 
+#include <assert.h>
+
 static const eb_observer_options no_options;
 
 EB_COLD static eb_observer refuse(eb_bus *bus, const char *event, eb_address address,
@@ -74,6 +76,7 @@ eb_observer eb_observe_typed(eb_bus *bus, eb_address address, const eb_type *typ
     if (EB_UNLIKELY(channel == NULL)) {
         return (eb_observer){0};
     }
+    assert(type != NULL);
     // No sender has tag zero, so none calls such a callback directly.
     const bool direct = EB_LIKELY(options->invoke == NULL);
     const eb_callee callee = {.callback = callback,
