@@ -14,24 +14,21 @@ scene populate(size_t entities, const uint64_t *addresses, uint64_t seed) {
     return self;
 }
 
-FLATTEN void emit_at_targets(void *state) {
-    const scene self = *(scene *)state;
-    for (size_t i = 0; i < self.count; i++) {
-        eb_emit(self.bus, self.targets[i], Hit0, .amount = 3, .kind = 1, .source = i);
-    }
-}
-
-bench_result ours_entities(size_t size, uint64_t seed) {
-    scene self = populate(size, NULL, seed);
-    return per_operation(emit_at_targets, &self, self.count);
-}
-
 // As when a file has several emits of the type, which then share a function.
 static void call_emit_at_targets(void *state) {
     const scene self = *(scene *)state;
     for (size_t i = 0; i < self.count; i++) {
         eb_emit(self.bus, self.targets[i], Hit0, .amount = 3, .kind = 1, .source = i);
     }
+}
+
+FLATTEN void emit_at_targets(void *state) {
+    call_emit_at_targets(state);
+}
+
+bench_result ours_entities(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    return per_operation(emit_at_targets, &self, self.count);
 }
 
 bench_result ours_not_inlined(size_t size, uint64_t seed) {
