@@ -263,7 +263,7 @@ static void commit_timer(eb_timers *timers, staged_timer *staged) {
     timer->skipped = state->skipped;
     timer->event = staged->event.small;
     if (timer->tenure != NULL) {
-        timer->tenure->holder = (eb_holder){eb_timer_drop, staged->number};
+        eb_tenure_hand_to(timer->tenure, (eb_holder){eb_timer_drop, staged->number});
         eb_tenure_fill(timer->tenure, NULL, NULL, staged->event.parcel);
         eb_tenure_rebind(timers->bus, timer->tenure, state->owner, timer->address);
     }

@@ -112,7 +112,7 @@ EB_DETAIL_INLINE eb_timer set(eb_bus *bus, double seconds, eb_address address, c
         eb_copy_event(timer->event.bytes, small.bytes, channel->type->size);
     }
     if (tenure != NULL) {
-        tenure->holder = (eb_holder){eb_timer_drop, number};
+        eb_tenure_hand_to(tenure, (eb_holder){eb_timer_drop, number});
         eb_tenure_fill(tenure, given.destroy, given.user, parcel);
     }
     eb_timer_start(self, number);

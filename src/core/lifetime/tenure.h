@@ -32,8 +32,13 @@ typedef struct eb_tenure {
     bool ended;
 } eb_tenure;
 
-// A tenure that is bound and otherwise empty, or NULL. Its holder may be set later.
+// A tenure that is bound and otherwise empty, or NULL.
 eb_tenure *eb_tenure_begin(eb_bus *bus, eb_address owner, eb_address target, eb_holder holder);
+
+// For a holder that is made after its tenure.
+static inline void eb_tenure_hand_to(eb_tenure *tenure, eb_holder holder) {
+    tenure->holder = holder;
+}
 
 // The first makes room to bind this many more addresses. The second, which needs that room, makes
 // a tenure the newest that is bound to these two.
