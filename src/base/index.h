@@ -94,12 +94,18 @@ EB_DETAIL_INLINE void eb_index_insert(eb_index *index, eb_chain chain, uint32_t 
     eb_index_insert_at(index, chain, eb_index_cell(index, eb_chain_key(chain, number)), number);
 }
 
-// Takes out a record that has this key, and gives it, or zero.
-EB_DETAIL_INLINE uint32_t eb_index_take(eb_index *index, eb_chain chain, uint64_t key) {
+// The link that leads to the first record with this key. It holds zero if there is none.
+EB_DETAIL_INLINE uint32_t *eb_index_seek_key(const eb_index *index, eb_chain chain, uint64_t key) {
     uint32_t *link = eb_index_cell(index, key);
     while (*link != 0 && EB_UNLIKELY(eb_chain_key(chain, *link) != key)) {
         link = eb_chain_link(chain, *link);
     }
+    return link;
+}
+
+// Takes out a record that has this key, and gives it, or zero.
+EB_DETAIL_INLINE uint32_t eb_index_take(eb_index *index, eb_chain chain, uint64_t key) {
+    uint32_t *link = eb_index_seek_key(index, chain, key);
     const uint32_t number = *link;
     if (number != 0) {
         *link = *eb_chain_link(chain, number);

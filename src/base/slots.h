@@ -67,8 +67,12 @@ EB_DETAIL_INLINE void eb_slots_give(eb_slots *slots, uint32_t number) {
 }
 
 // A handle is never zero, and goes stale when its record is given back.
+EB_DETAIL_INLINE uint64_t eb_handle_of(uint32_t generation, uint32_t number) {
+    return (uint64_t)generation << 32 | number;
+}
+
 EB_DETAIL_INLINE uint64_t eb_slots_handle(const eb_slots *slots, uint32_t number) {
-    return (uint64_t)((const eb_slot *)eb_slots_at(slots, number))->generation << 32 | number;
+    return eb_handle_of(((const eb_slot *)eb_slots_at(slots, number))->generation, number);
 }
 
 // The number behind a handle, or zero if the handle is stale or was never one.

@@ -109,7 +109,7 @@ EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried, bool care
             at += entry->size;
             bus->queue.head = at;
             eb_detail_run_usual(bus, lane, address, seat,
-                                (eb_sending){eb_entry_payload(entry), true, NULL, NULL});
+                                eb_sending_in_place(eb_entry_payload(entry)));
             continue;
         }
         const eb_found found = eb_find_at(bus, lane, address);
@@ -126,7 +126,7 @@ EB_DETAIL_INLINE bool run_alike(eb_bus *bus, pass *self, bool carried, bool care
             eb_monitor_passes(bus, EB_BY_BUS, address, ((eb_channel *)lane)->type, event);
         }
         if (eb_can_go(found)) {
-            eb_deliver_to(bus, found, address, (eb_sending){event, true, NULL, NULL});
+            eb_deliver_to(bus, found, address, eb_sending_in_place(event));
         }
         if (carried) {
             ((eb_delivery *)bus->front.next)->ticket = 0;

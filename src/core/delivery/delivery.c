@@ -4,7 +4,7 @@
 
 // These give false if the delivery was disturbed. This one calls a seat's observers.
 EB_DETAIL_INLINE bool visit(eb_bus *bus, eb_trip *trip, eb_seat seat, void *event) {
-    return eb_detail_call_seat(bus, trip, trip->lane, seat, (eb_sending){event, true, NULL, NULL});
+    return eb_detail_call_seat(bus, trip, trip->lane, seat, eb_sending_in_place(event));
 }
 
 // Calls the members from `*any` to `end` whose priority is above `floor`.
@@ -13,7 +13,7 @@ EB_DETAIL_INLINE bool call_above(eb_trip *trip, const eb_member **any, const eb_
     for (; *any != end && eb_rank_of(*any) > floor; ++*any) {
         trip->running = *any;
         if (!eb_detail_call(trip->bus, trip, &trip->lane->callees[(*any)->callee], (*any)->user,
-                            (eb_sending){event, true, NULL, NULL})) {
+                            eb_sending_in_place(event))) {
             return false;
         }
     }
@@ -45,7 +45,7 @@ eb_status eb_run_merged(eb_trip *trip, uint64_t callee, void *user, void *event)
     const eb_member *end = any + trip->lane->any->count;
     const bool undisturbed =
         merge(trip, seat, &any, end, event) && call_above(trip, &any, end, INT64_MIN, event);
-    return eb_detail_end(trip->bus, trip, undisturbed, (eb_sending){event, true, NULL, NULL});
+    return eb_detail_end(trip->bus, trip, undisturbed, eb_sending_in_place(event));
 }
 
 EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind kind,

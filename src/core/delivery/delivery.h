@@ -39,6 +39,11 @@ EB_DETAIL_INLINE eb_sending eb_sending_raw(eb_bus *bus, const void *event, size_
                         eb_invoke_raw};
 }
 
+// How the library passes an event that stays where it is: through each observer's own invoker.
+EB_DETAIL_INLINE eb_sending eb_sending_in_place(void *event) {
+    return (eb_sending){event, true, NULL, NULL};
+}
+
 // A send's observers, and what the survey said of them.
 typedef struct eb_found {
     eb_step step;

@@ -9,7 +9,7 @@ typedef struct eb_attachment {
     const eb_layer *layer;
     void *state;
     uint64_t serial;
-    bool own; // It is one of the library's: see eb_layer_state().
+    bool own; // It is one of the library's: see eb_attach_own().
 } eb_attachment;
 
 typedef EB_ARRAY(eb_attachment) eb_layers;

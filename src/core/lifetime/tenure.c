@@ -54,10 +54,7 @@ EB_DETAIL_INLINE void leave_ring(eb_bus *bus, eb_tenure *tenure, eb_role role) {
         return;
     }
     eb_map *rings = &bus->rings[role];
-    uint32_t *link = eb_index_cell(&rings->index, address);
-    while (eb_chain_key(chain_of(rings), *link) != address) {
-        link = eb_chain_link(chain_of(rings), *link);
-    }
+    uint32_t *link = eb_index_seek_key(&rings->index, chain_of(rings), address);
     const uint32_t number = *link;
     ring *bound = eb_slots_at(&rings->slots, number);
     eb_tenure *before = tenure->rings[role].before;

@@ -65,7 +65,7 @@ EB_DETAIL_INLINE uint64_t eb_observer_add(eb_bus *bus, eb_channel *channel, eb_a
         return 0;
     }
     channel->observers[by_name]++;
-    return (uint64_t)generation << 32 | number;
+    return eb_handle_of(generation, number);
 }
 
 #endif
