@@ -24,6 +24,10 @@ EB_API bool eb_detail_refuses(eb_bus *bus, eb_address address);
 EB_API eb_status eb_detail_hand_over(eb_bus *bus, eb_address address, const void *event,
                                      const eb_type *type, eb_purpose purpose);
 
+// Makes a send for which the survey said EB_STEP_MERGE.
+EB_API eb_status eb_detail_merge(eb_bus *bus, eb_address address, void *event, eb_lane *lane,
+                                 bool in_place);
+
 // This is documented with the queue.
 // NOLINTNEXTLINE(readability-redundant-declaration)
 EB_API eb_status eb_enqueue_raw(eb_bus *bus, eb_address address, const eb_type *type,
@@ -113,26 +117,27 @@ EB_DETAIL_INLINE bool eb_detail_is_refused(eb_bus *bus, eb_address address, bool
                        eb_detail_refuses(bus, address);
 }
 
+EB_DETAIL_INLINE bool eb_detail_has_trip(eb_bus *bus) {
+    return EB_DETAIL_LIKELY(eb_detail_front(bus)->next->deeper != NULL);
+}
+
 // What a send to a seat needs. The library must tidy a list that is not ready, and add a trip if
-// none is free. A caller that cannot merge passes EB_STEP_LIBRARY as the step for that.
-EB_DETAIL_INLINE eb_step eb_detail_survey(eb_bus *bus, const eb_lane *lane, eb_seat seat,
-                                          eb_step merge) {
-    const eb_list *list = seat.callee == 0 ? (const eb_list *)seat.user : NULL;
+// none is free.
+EB_DETAIL_INLINE eb_step eb_detail_survey(eb_bus *bus, const eb_lane *lane, eb_seat seat) {
+    const eb_list *list = (const eb_list *)seat.user;
     const eb_list *any = lane->any;
-    if (seat.callee == 0 && list == NULL && any == NULL) {
-        return EB_STEP_UNHEARD;
+    if (seat.callee == 0 && (list != NULL ? EB_DETAIL_UNLIKELY(!list->ready) : any == NULL)) {
+        return list != NULL ? EB_STEP_LIBRARY : EB_STEP_UNHEARD;
     }
-    if ((list != NULL && EB_DETAIL_UNLIKELY(!list->ready)) ||
-        (any != NULL && EB_DETAIL_UNLIKELY(!any->ready)) ||
-        EB_DETAIL_UNLIKELY(eb_detail_front(bus)->next->deeper == NULL)) {
+    if (!eb_detail_has_trip(bus) || (any != NULL && EB_DETAIL_UNLIKELY(!any->ready))) {
         return EB_STEP_LIBRARY;
     }
     if (any == NULL || (seat.callee == 0 && list == NULL)) {
         return EB_STEP_GO;
     }
-    const int64_t last = list == NULL ? lane->callees[seat.callee].priority
-                                      : eb_detail_members(list)[list->count - 1].priority;
-    return EB_DETAIL_LIKELY(eb_detail_members(any)->priority <= last) ? EB_STEP_GO : merge;
+    const int64_t last = seat.callee != 0 ? lane->callees[seat.callee].priority
+                                          : eb_detail_members(list)[list->count - 1].priority;
+    return EB_DETAIL_LIKELY(eb_detail_members(any)->priority <= last) ? EB_STEP_GO : EB_STEP_MERGE;
 }
 
 // What a sender passes to its observers, and how.
@@ -242,8 +247,7 @@ EB_DETAIL_INLINE bool eb_detail_is_usual(eb_bus *bus, const eb_lane *lane, eb_ad
     *seat = world ? lane->world : eb_detail_seat(lane, address);
     return (world ? EB_DETAIL_LIKELY(seat->callee != 0)
                   : EB_DETAIL_LIKELY(seat->callee - 1 < lane->mask)) &&
-           EB_DETAIL_LIKELY(lane->any == NULL) &&
-           EB_DETAIL_LIKELY(eb_detail_front(bus)->next->deeper != NULL);
+           EB_DETAIL_LIKELY(lane->any == NULL) && eb_detail_has_trip(bus);
 }
 
 EB_DETAIL_INLINE eb_status eb_detail_run_usual(eb_bus *bus, eb_lane *lane, eb_address address,
@@ -284,7 +288,10 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, bool 
         if (by.rest != NULL && (seat.callee != 0 || seat.user != NULL || lane->any != NULL)) {
             return by.rest(bus, address, event);
         }
-        step = eb_detail_survey(bus, lane, seat, EB_STEP_LIBRARY);
+        step = eb_detail_survey(bus, lane, seat);
+        if (EB_DETAIL_UNLIKELY(step == EB_STEP_MERGE)) {
+            return eb_detail_merge(bus, address, event, lane, how.in_place);
+        }
         if (EB_DETAIL_LIKELY(step == EB_STEP_GO)) {
             return eb_detail_run(bus, lane, address, seat, how);
         }

@@ -295,7 +295,7 @@
         .name = EB_DETAIL_FIRST(__VA_ARGS__, ~), .size = sizeof(T), .alignment = _Alignof(T),      \
         .fields = eb_fields_##T, .field_count = EB_DETAIL_COUNT(__VA_ARGS__),                      \
         .defaults = &eb_defaults_##T.eb_value, .copy = copy_hook, .drop = drop_hook,               \
-        .spelling = #T, .invoke = eb_invoke_##T, .cache = &eb_cache_##T,                    \
+        .spelling = #T, .invoke = eb_invoke_##T, .cache = &eb_cache_##T,                           \
         .module = &eb_detail_module,                                                               \
         .pointer_field = EB_DETAIL_EACH(EB_DETAIL_IF_POINTER, T, __VA_ARGS__) NULL};               \
     EB_DETAIL_END_IF_USED
@@ -328,7 +328,7 @@
     }                                                                                              \
     EB_DETAIL_SHARED eb_status eb_deliver_##T(eb_bus *eb_on, eb_address eb_at, T *eb_event) {      \
         return eb_event == NULL || eb_detail_is_refused(eb_on, eb_at, false)                       \
-                   ? eb_detail_hand_over(eb_on, eb_at, eb_event, &eb_type_##T, EB_TO_DELIVER)          \
+                   ? eb_detail_hand_over(eb_on, eb_at, eb_event, &eb_type_##T, EB_TO_DELIVER)      \
                    : eb_detail_send(eb_on, eb_at, false, eb_event,                                 \
                                     EB_DETAIL_SENDER(T, EB_TO_DELIVER, NULL));                     \
     }                                                                                              \
@@ -345,7 +345,7 @@
         T eb_event;                                                                                \
         eb_pack_##T(&eb_event, eb_args);                                                           \
         if (eb_detail_is_refused(eb_on, eb_at, eb_world)) {                                        \
-            return eb_detail_hand_over(eb_on, eb_at, &eb_event, &eb_type_##T, EB_TO_EMIT);             \
+            return eb_detail_hand_over(eb_on, eb_at, &eb_event, &eb_type_##T, EB_TO_EMIT);         \
         }                                                                                          \
         return eb_world ? eb_detail_send(eb_on, EB_WORLD, true, &eb_event,                         \
                                          EB_DETAIL_SENDER(T, EB_TO_EMIT, eb_emit_rest_##T))        \

@@ -39,8 +39,10 @@ EB_DETAIL_INLINE bool merge(eb_trip *trip, eb_seat seat, const eb_member **any,
     return true;
 }
 
-eb_status eb_run_merged(eb_trip *trip, uint64_t callee, void *user, void *event) {
-    const eb_seat seat = {callee, user};
+eb_status eb_detail_merge(eb_bus *bus, eb_address address, void *event, eb_lane *lane,
+                          bool in_place) {
+    const eb_seat seat = eb_seat_find(bus, lane, address);
+    eb_trip *trip = eb_detail_begin(bus, lane, address, in_place);
     const eb_member *any = eb_detail_members(trip->lane->any);
     const eb_member *end = any + trip->lane->any->count;
     const bool undisturbed =

@@ -53,24 +53,19 @@ typedef struct eb_found {
 
 EB_DETAIL_INLINE eb_found eb_find_at(eb_bus *bus, eb_lane *lane, eb_address address) {
     const eb_seat seat = eb_seat_find(bus, lane, address);
-    return (eb_found){eb_detail_survey(bus, lane, seat, EB_STEP_MERGE), lane, seat};
+    return (eb_found){eb_detail_survey(bus, lane, seat), lane, seat};
 }
 
 EB_DETAIL_INLINE bool eb_can_go(eb_found found) {
     return EB_LIKELY(found.step <= EB_STEP_MERGE);
 }
 
-// Runs a delivery that has begun, and for which the survey said EB_STEP_MERGE. The seat comes in
-// parts, or gcc would keep it in memory on every path.
-eb_status eb_run_merged(eb_trip *trip, uint64_t callee, void *user, void *event);
-
 // Delivers to observers that can go.
 EB_DETAIL_INLINE eb_status eb_deliver_to(eb_bus *bus, eb_found found, eb_address address,
                                          eb_sending how) {
     return EB_LIKELY(found.step == EB_STEP_GO)
                ? eb_detail_run(bus, found.lane, address, found.seat, how)
-               : eb_run_merged(eb_detail_begin(bus, found.lane, address, how.in_place),
-                               found.seat.callee, found.seat.user, how.event);
+               : eb_detail_merge(bus, address, how.event, found.lane, how.in_place);
 }
 
 // How many of the fiber's pinned deliveries are calling the observer.

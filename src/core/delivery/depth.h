@@ -29,7 +29,7 @@ eb_status eb_trips_extend(eb_bus *bus, const eb_type *type, eb_address address);
 
 // Checks that one more delivery may begin. A refusal is logged. `type` may be NULL.
 EB_DETAIL_INLINE eb_status eb_check_depth(eb_bus *bus, const eb_type *type, eb_address address) {
-    return EB_LIKELY(bus->front.next->deeper != NULL) ? EB_OK : eb_trips_extend(bus, type, address);
+    return eb_detail_has_trip(bus) ? EB_OK : eb_trips_extend(bus, type, address);
 }
 
 // Puts the trip of a pinned delivery back in the chain if the caps allow, so that the next send
