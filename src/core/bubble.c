@@ -3,6 +3,8 @@
 
 #include <eventbus/emit.h>
 
+enum { FIRST_LAP = 64 };
+
 EB_COLD static eb_status refuse_path(eb_bus *bus, const eb_type *type, eb_address target,
                                      eb_address parent, eb_address landmark) {
     if (parent == landmark) {
@@ -13,34 +15,28 @@ EB_COLD static eb_status refuse_path(eb_bus *bus, const eb_type *type, eb_addres
                : eb_log(bus, EB_ERR_LIMIT, type->name, target, "it has more than 2^20 ancestors");
 }
 
-// Pushes the ancestors that have observers on the bus's stack of paths. The host's hook may bubble
-// too, above this path. A cycle comes back to a landmark that moves after each lap, and the laps
-// double, which is Brent's method. In a `plain` climb there is a channel, none of its observers is
-// muted, and no address is permanent.
-EB_DETAIL_INLINE eb_status climb(eb_bus *bus, eb_address target, const eb_type *type,
-                                 const eb_channel *channel, bool plain) {
-    const uint32_t sweeps = bus->sweeps;
+// Pushes the ancestors on the bus's stack of paths, if it is to `keep` them. The host's hook may
+// bubble too, above the room that this lap has taken. A cycle comes back to a landmark that moves
+// after each lap, and the laps double, which is Brent's method.
+EB_DETAIL_INLINE eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool keep) {
     eb_address (*parent_of)(void *user, eb_address entity) = bus->desc.parent_of;
+    const size_t start = bus->paths.count;
     eb_address at = target;
-    for (uint32_t passed = 0, lap = 64;; passed += lap, lap = passed) {
+    for (size_t passed = 0, lap = FIRST_LAP;; passed += lap, lap = passed) {
         const eb_address landmark = at;
-        for (uint32_t left = passed < EB_MAX_ANCESTORS ? lap : 1; left != 0; left--) {
-            const eb_address child = at;
-            at = plain || eb_is_mortal(bus, child) ? parent_of(bus->desc.user, child) : EB_WORLD;
-            if (EB_UNLIKELY(sweeps != bus->sweeps)) {
-                channel = eb_channel_bound(bus, type);
-                if (channel == NULL) {
-                    return EB_OK; // The hook has forgotten the type.
-                }
-            }
-            if (child != target &&
-                (plain ? eb_is_taken(eb_seat_find(bus, &channel->lane, child))
-                       : channel != NULL && eb_head_of(bus, channel, child) != 0) &&
-                !eb_array_push(&bus->memory, &bus->paths, child)) {
-                return eb_log_no_memory(bus, type->name, target, "a bubble's path");
-            }
+        size_t next = start + passed;
+        const size_t end = next + (passed < EB_MAX_ANCESTORS ? lap : 1);
+        if (keep && !eb_array_reserve(&bus->memory, &bus->paths, end)) {
+            return eb_log_no_memory(bus, type->name, target, "a bubble's path");
+        }
+        for (bus->paths.count = keep ? end : start; next != end; next++) {
+            at = eb_is_listed_permanent(bus, at) ? EB_WORLD : parent_of(bus->desc.user, at);
             if (EB_UNLIKELY(!eb_is_entity(at) || at == landmark)) {
+                bus->paths.count = next;
                 return at == EB_WORLD ? EB_OK : refuse_path(bus, type, target, at, landmark);
+            }
+            if (keep) {
+                bus->paths.items[next] = at;
             }
         }
         if (passed == EB_MAX_ANCESTORS) {
@@ -49,21 +45,55 @@ EB_DETAIL_INLINE eb_status climb(eb_bus *bus, eb_address target, const eb_type *
     }
 }
 
-EB_DETAIL_INLINE eb_status push_ancestors(eb_bus *bus, eb_address target, const eb_type *type,
-                                          const eb_channel *channel) {
+// Drops the addresses that have no observers, and gives the number left. That is quicker than
+// preparing a hop for each. Unless a head stands or is muted, the seats tell.
+EB_APART static size_t keep_observed(const eb_bus *bus, const eb_channel *channel, eb_address *path,
+                                     size_t length) {
+    const eb_lane *lane = &channel->lane;
+    size_t kept = 0;
+    if (EB_UNLIKELY(lane->crowded || channel->ever_muted)) {
+        for (size_t i = 0; i < length; i++) {
+            path[kept] = path[i];
+            kept += eb_head_of(bus, channel, path[i]) != 0;
+        }
+        return kept;
+    }
+    for (size_t i = 0; i < length; i++) {
+        const eb_seat seat = eb_detail_seat(lane, path[i]);
+        path[kept] = path[i];
+        kept += seat.callee <= lane->mask && eb_is_taken(seat);
+    }
+    return kept;
+}
+
+// Gives the route its path. A type that nobody observes needs none, and so needs no memory.
+EB_DETAIL_INLINE eb_status find_path(eb_bus *bus, eb_route *route, const eb_type *type) {
+    const size_t start = bus->paths.count;
     const uint32_t frees = bus->deaths.frees;
+    const bool observed = route->channel != NULL && eb_is_observed(route->channel);
     eb_hook_begin(bus);
-    const eb_status status =
-        EB_LIKELY(channel != NULL && !channel->ever_muted && bus->deaths.permanent.index.count == 0)
-            ? climb(bus, target, type, channel, true)
-            : climb(bus, target, type, channel, false);
+    eb_status status =
+        observed ? climb(bus, route->target, type, true) : climb(bus, route->target, type, false);
     eb_hook_end(bus);
-    // The hook may have had the target freed.
-    return status == EB_OK && frees != bus->deaths.frees && eb_is_dead(bus, target) ? EB_DEAD
-                                                                                    : status;
+    if (status == EB_OK && EB_UNLIKELY(frees != bus->deaths.frees) &&
+        eb_is_dead(bus, route->target)) {
+        status = EB_DEAD; // The hook has had it freed.
+    }
+    size_t length = bus->paths.count - start;
+    bus->paths.count = start; // The delivery has copied the path before any user code runs.
+    eb_channel *channel = route->channel = eb_channel_bound(bus, type);
+    if (status == EB_OK && observed && channel != NULL) {
+        eb_address *path = bus->paths.items + start;
+        length = keep_observed(bus, channel, path, length);
+        path[length] = EB_WORLD; // The climb ended inside its room.
+        route->path = path;
+        route->length = length + (channel->world != 0);
+    }
+    return status;
 }
 
 eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, void *event) {
+    static const eb_address world = EB_WORLD;
     if (EB_UNLIKELY(bus == NULL)) {
         return eb_check_bus(bus);
     }
@@ -73,28 +103,16 @@ eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, voi
     if (!eb_monitor_passes(bus, EB_BY_BUBBLE, target, type, event)) {
         return EB_OK;
     }
-    eb_channel *channel = NULL;
-    eb_status status = eb_channel_send(bus, target, type, event, EB_IF_OBSERVED, &channel);
-    if (status != EB_OK) {
+    eb_route route = {.target = target, .path = &world, .length = target != EB_WORLD};
+    eb_status status = eb_channel_send(bus, target, type, event, EB_IF_OBSERVED, &route.channel);
+    if (status == EB_OK && target != EB_WORLD && bus->desc.parent_of != NULL) {
+        status = find_path(bus, &route, type);
+    }
+    if (EB_UNLIKELY(status != EB_OK)) {
         return status;
-    }
-    const size_t start = bus->paths.count;
-    if (target != EB_WORLD && bus->desc.parent_of != NULL) {
-        status = push_ancestors(bus, target, type, channel);
-        channel = eb_channel_bound(bus, type);
-    }
-    if (status == EB_OK && target != EB_WORLD && channel != NULL && channel->world != 0 &&
-        !eb_array_push(&bus->memory, &bus->paths, EB_WORLD)) {
-        status = eb_log_no_memory(bus, type->name, target, "a bubble's path");
     }
     // If the hook forgot the type, the event goes no further than its target.
-    eb_route route = {.channel = channel, .target = target};
-    route.length = channel != NULL ? bus->paths.count - start : 0;
-    route.path = route.length != 0 ? bus->paths.items + start : NULL;
-    bus->paths.count = start; // The delivery has copied the path before any user code runs.
-    if (status != EB_OK) {
-        return status;
-    }
-    return channel != NULL ? eb_deliver_along(bus, &route, event)
-                           : eb_send_along(bus, &route, type, event, false);
+    return EB_LIKELY(route.channel != NULL)
+               ? eb_deliver_along(bus, &route, event)
+               : eb_send_along(bus, &(eb_route){.target = target}, type, event, false);
 }

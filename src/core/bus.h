@@ -36,15 +36,14 @@ struct eb_bus {
     eb_deaths deaths;
     uint64_t serial; // Numbers flights, layers and hooks in the order in which they began.
     size_t channels_until_sweep;
-    uint32_t sweeps; // So far. Each may have freed channels.
-    size_t pinned;   // Deliveries.
+    size_t pinned; // Deliveries.
     eb_trip *spare_trips;
     size_t trips; // All that the bus has.
     eb_slots options;
     eb_index ids;               // The options that have an id.
     eb_map copies;              // Of descriptors.
     eb_map fibers;              // By id, those that are running or busy, other than fiber 0.
-    EB_ARRAY(eb_address) paths; // The ancestors that bubbles have found so far.
+    EB_ARRAY(eb_address) paths; // The ancestors of the bubbles that are climbing.
     eb_layers layers;
     void (*catch_up)(eb_bus *bus, uint32_t record); // See eb_set_catch_up().
     eb_bus_desc desc;
@@ -88,6 +87,11 @@ EB_DETAIL_INLINE eb_status eb_check_bus(eb_bus *bus) {
 EB_DETAIL_INLINE bool eb_monitor_passes(eb_bus *bus, eb_way way, eb_address address,
                                         const eb_type *type, const void *event) {
     return EB_LIKELY(bus->monitor == NULL) || bus->monitor->send(bus, way, address, type, event);
+}
+
+// Whether eb_set_permanent() has named the address. Most buses have none, and pay for no lookup.
+EB_DETAIL_INLINE bool eb_is_listed_permanent(const eb_bus *bus, eb_address address) {
+    return EB_UNLIKELY(bus->deaths.permanent.index.count != 0) && eb_is_permanent(bus, address);
 }
 
 EB_DETAIL_INLINE eb_channel *eb_channel_at(const eb_bus *bus, uint32_t number) {

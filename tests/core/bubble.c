@@ -259,6 +259,40 @@ static void the_hierarchy_may_add_observers_to_the_entity_that_it_is_asked_about
     assert_ok(eb_bus_destroy(bus));
 }
 
+static eb_address observe_below_and_climb(void *bus, eb_address entity) {
+    if (entity == 1) {
+        eb_observe(*(eb_bus **)bus, 2, Hit, hear_where, .user = "late");
+    }
+    return entity - 1;
+}
+
+static void the_hierarchy_may_add_observers_to_an_ancestor_that_it_has_passed(eb_bus *bus) {
+    bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = observe_below_and_climb});
+    eb_observe(bus, EB_WORLD, Hit, hear, .user = "world");
+    assert_ok(bubble(bus, 4));
+    assert_journal("late@2/4 world");
+    assert_ok(eb_bus_destroy(bus));
+}
+
+// Entities above 1,000 are another hierarchy, whose long path makes the stack of paths grow.
+static eb_address bubble_and_climb(void *bus, eb_address entity) {
+    if (entity == 2) {
+        assert_ok(bubble(*(eb_bus **)bus, 1500));
+    }
+    return entity != 1001 ? entity - 1 : EB_WORLD;
+}
+
+static void the_hierarchy_may_bubble_while_it_is_climbed(eb_bus *bus) {
+    bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = bubble_and_climb});
+    static const eb_address observed[] = {1, 2, 3, 1001, 1499};
+    for (size_t i = 0; i < sizeof observed / sizeof *observed; i++) {
+        eb_observe(bus, observed[i], Hit, hear_where, .user = "at");
+    }
+    assert_ok(bubble(bus, 4));
+    assert_journal("at@1499/1500 at@1001/1500 at@3/4 at@2/4 at@1/4");
+    assert_ok(eb_bus_destroy(bus));
+}
+
 static void unmute_next(Hit *event, eb_context *ctx) {
     (void)event;
     eb_mute(ctx->bus, *(eb_observer *)ctx->user, false);
@@ -279,6 +313,8 @@ static void an_ancestor_unmuted_meanwhile_hears_it(eb_bus *bus) {
 static const stage_case tests[] = {
     stage_test(the_hierarchy_may_trim_the_bubbling_type_away),
     stage_test(the_hierarchy_may_add_observers_to_the_entity_that_it_is_asked_about),
+    stage_test(the_hierarchy_may_add_observers_to_an_ancestor_that_it_has_passed),
+    stage_test(the_hierarchy_may_bubble_while_it_is_climbed),
     stage_test(an_ancestor_unmuted_meanwhile_hears_it),
     stage_test(a_type_that_the_hierarchy_forgets_goes_no_further),
     stage_test(it_visits_the_target_each_ancestor_and_the_world),

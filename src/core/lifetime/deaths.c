@@ -128,7 +128,7 @@ EB_APART static bool has_died(eb_bus *bus, eb_address address, bool alive) {
 // Each send to an entity asks this, so it looks at no map that is empty.
 EB_DETAIL_INLINE bool is_dead(eb_bus *bus, eb_address address) {
     if (!bus->front.knows_deaths || !eb_is_entity(address) ||
-        (EB_UNLIKELY(bus->deaths.permanent.index.count != 0) && !eb_is_mortal(bus, address))) {
+        eb_is_listed_permanent(bus, address)) {
         return false;
     }
     const bool alive = bus->desc.is_alive == NULL || ask_host(bus, address);

@@ -70,7 +70,6 @@ static bool is_needed(const eb_channel *channel) {
 
 // The next sweep comes after as many new channels as this one leaves, so each pays a constant.
 static void sweep(eb_bus *bus, bool all) {
-    bus->sweeps++;
     bus->channels_until_sweep = FEWEST_BETWEEN_SWEEPS;
     for (eb_channel *next = eb_channel_next(bus, NULL); next != NULL;) {
         eb_channel *channel = next;
