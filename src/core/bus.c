@@ -180,6 +180,9 @@ eb_status eb_bus_destroy_later(eb_bus *bus) {
     if (bus == NULL || !is_busy(bus)) {
         return eb_bus_destroy(bus);
     }
+    if (eb_check_bus(bus) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
     begin_closing(bus);
     forget_host(bus);
     return EB_DEFERRED;

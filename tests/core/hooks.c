@@ -237,6 +237,7 @@ static void try_every_change(void) {
         eb_set_fiber(bus, 1),
         eb_attach(bus, &(eb_layer){0}, NULL),
         eb_bus_destroy(bus),
+        eb_bus_destroy_later(bus),
     };
     for (size_t i = 0; i < sizeof statuses / sizeof statuses[0]; i++) {
         if (statuses[i] != EB_ERR_BUSY) {
