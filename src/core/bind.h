@@ -12,24 +12,41 @@ typedef enum eb_need {
 EB_COLD eb_status eb_channel_bind(eb_bus *bus, eb_address address, const eb_type *type,
                                   eb_need need, eb_channel **channel);
 
+// Looks a descriptor up by its cached key. EB_STEP_LIBRARY means that only its name can tell.
+EB_DETAIL_INLINE eb_step eb_channel_cached(eb_bus *bus, const eb_type *type, eb_channel **channel) {
+    eb_lane *lane = NULL;
+    const eb_step step = EB_LIKELY(type->cache != NULL)
+                             ? eb_detail_lane(bus, type, EB_TO_OPEN, &lane)
+                             : EB_STEP_LIBRARY;
+    *channel = (eb_channel *)lane;
+    return step;
+}
+
+// The channel of a descriptor's name, whatever layout it has, or NULL.
+EB_DETAIL_INLINE eb_channel *eb_channel_for(eb_bus *bus, const eb_type *type) {
+    eb_channel *channel = NULL;
+    return EB_LIKELY(eb_channel_cached(bus, type, &channel) != EB_STEP_LIBRARY)
+               ? channel
+               : eb_channel_named(bus, type->name);
+}
+
 // The channel of a sound descriptor's name, if that has this layout now, or else NULL.
 EB_DETAIL_INLINE eb_channel *eb_channel_bound(eb_bus *bus, const eb_type *type) {
-    eb_lane *lane = NULL;
-    if (EB_LIKELY(type->cache != NULL &&
-                  eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO)) {
-        return (eb_channel *)lane;
+    eb_channel *channel = NULL;
+    if (EB_LIKELY(eb_channel_cached(bus, type, &channel) != EB_STEP_LIBRARY)) {
+        return channel;
     }
-    eb_channel *named = eb_channel_named(bus, type->name);
-    return named != NULL && named->lane.keys[EB_TO_OPEN] == eb_type_key(type) ? named : NULL;
+    channel = eb_channel_named(bus, type->name);
+    return channel != NULL && channel->lane.keys[EB_TO_OPEN] == eb_type_key(type) ? channel : NULL;
 }
 
 // Checks the bus and the descriptor, and gives the channel, which then has this layout.
 EB_DETAIL_INLINE eb_status eb_channel_open(eb_bus *bus, eb_address address, const eb_type *type,
                                            eb_need need, eb_channel **channel) {
-    eb_lane *lane = NULL;
-    if (EB_LIKELY(bus != NULL && type != NULL && type->cache != NULL &&
-                  eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO)) {
-        *channel = (eb_channel *)lane;
+    const eb_step step = EB_LIKELY(bus != NULL && type != NULL)
+                             ? eb_channel_cached(bus, type, channel)
+                             : EB_STEP_LIBRARY;
+    if (EB_LIKELY(step == EB_STEP_GO) || (step == EB_STEP_UNHEARD && need == EB_IF_OBSERVED)) {
         return EB_OK;
     }
     eb_channel *bound = NULL;

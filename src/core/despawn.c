@@ -309,10 +309,9 @@ EB_APART static eb_status despawn(eb_bus *bus, eb_address entity, bool stripped)
 
 // Whether nothing would be told of a despawn, and no other is under way.
 EB_DETAIL_INLINE bool goes_unnoticed(eb_bus *bus) {
-    eb_lane *lane = NULL;
-    const eb_step step = eb_detail_lane(bus, eb_type_of(eb_on_despawn), EB_TO_OPEN, &lane);
-    return (step == EB_STEP_UNHEARD ||
-            (step == EB_STEP_GO && !eb_is_observed((eb_channel *)lane))) &&
+    eb_channel *channel = NULL;
+    const eb_step step = eb_channel_cached(bus, eb_type_of(eb_on_despawn), &channel);
+    return (step == EB_STEP_UNHEARD || (step == EB_STEP_GO && !eb_is_observed(channel))) &&
            !bus->despawns_followed && bus->front.restricted == 0 &&
            bus->deaths.map.index.count == 0 && !bus->fiber->cascade.running;
 }

@@ -24,8 +24,8 @@ eb_status eb_send_along(eb_bus *bus, eb_route *route, const eb_type *type, const
 // does not know looks the same, so the first that would have been heard gets a hint.
 eb_status eb_refuse_dead(eb_bus *bus, eb_address address, const eb_type *type) {
     const eb_channel *channel =
-        eb_type_name(type) != NULL ? eb_channel_named(bus, type->name) : NULL;
-    if (!bus->deaths.hinted && channel != NULL && eb_death_of(bus, address) == 0 &&
+        !bus->deaths.hinted && eb_type_name(type) != NULL ? eb_channel_for(bus, type) : NULL;
+    if (channel != NULL && eb_death_of(bus, address) == 0 &&
         (channel->any != 0 || eb_head_of(bus, channel, address) != 0)) {
         bus->deaths.hinted = true;
         eb_log(bus, EB_OK, type->name, address,

@@ -179,10 +179,7 @@ static eb_channel *channel_of(eb_bus *bus, eb_address address, const eb_type *ty
                "removal needs a bus, a type, and a callback or an id");
         return NULL;
     }
-    eb_lane *lane = NULL;
-    return type->cache != NULL && eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO
-               ? (eb_channel *)lane
-               : eb_channel_named(bus, type->name);
+    return eb_channel_for(bus, type);
 }
 
 size_t eb_stop_observing_raw(eb_bus *bus, eb_address address, const eb_type *type,

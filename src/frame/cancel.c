@@ -2,6 +2,7 @@
 // timers keep no such order, and most buses never ask for one. So they are searched, and once that
 // has happened a few times, sorted into piles by type and address as far as they reach.
 #include "core/attach.h"
+#include "core/bind.h"
 #include "frame/cursor.h"
 #include "frame/timers.h"
 
@@ -247,10 +248,7 @@ size_t eb_cancel_at_raw(eb_bus *bus, eb_address address, const eb_type *type) {
         eb_log(bus, EB_ERR_ARGUMENT, NULL, address, "cancelling needs a type");
         return 0;
     }
-    eb_lane *lane = NULL;
-    const bool known =
-        type->cache != NULL && eb_detail_lane(bus, type, EB_TO_OPEN, &lane) == EB_STEP_GO;
-    order self = {bus, known ? (eb_channel *)lane : eb_channel_named(bus, type->name), address, 0};
+    order self = {bus, eb_channel_for(bus, type), address, 0};
     eb_timers *timers = eb_timers_of(bus);
     if (self.channel != NULL && self.channel->parcels != 0 && timers != NULL) {
         cancel_timers(&self, timers);
