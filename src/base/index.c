@@ -7,7 +7,7 @@ enum { LONGEST_REVIEW = 8 };
 static const uint32_t no_cells[1];
 
 void eb_index_init(eb_index *index) {
-    *index = (eb_index){.cells = (uint32_t *)no_cells, .used = UINT32_MAX};
+    *index = (eb_index){.cells = (uint32_t *)no_cells, .slack = 1, .used = UINT32_MAX};
 }
 
 void eb_index_free(eb_memory *memory, eb_index *index) {
@@ -61,11 +61,12 @@ void eb_index_review(eb_index *index, eb_chain chain, uint32_t number) {
 }
 
 bool eb_index_resize(eb_memory *memory, eb_index *index, eb_chain chain, size_t total) {
-    if (total > EB_MAX_SLOTS || total > SIZE_MAX / 4 / sizeof(uint32_t)) {
+    if (total > (EB_MAX_SLOTS * 2) >> index->slack ||
+        total > (SIZE_MAX / 2 / sizeof(uint32_t)) >> index->slack) {
         return false;
     }
-    eb_index sized = {.bits = 2, .used = index->used};
-    while (((size_t)1 << sized.bits) < total * 2) {
+    eb_index sized = {.bits = 2 * index->slack, .slack = index->slack, .used = index->used};
+    while (((size_t)1 << sized.bits) < total << index->slack) {
         sized.bits++;
     }
     if (sized.bits == index->bits) {

@@ -9,6 +9,7 @@ typedef struct eb_index {
     uint32_t mask; // One less than the number of cells, or zero while it has none of its own.
     uint32_t bits;
     uint32_t count;
+    uint32_t slack; // It has at least 2^slack cells for each record.
     // The bits of a key that pick its cell. The high half is left out until keys need it: many
     // hosts keep a generation there, and a new entity then gets the cell that the last one left.
     uint64_t used;
@@ -28,7 +29,7 @@ void eb_index_free(eb_memory *memory, eb_index *index);
 bool eb_index_resize(eb_memory *memory, eb_index *index, eb_chain chain, size_t total);
 
 EB_DETAIL_INLINE bool eb_index_has_room(const eb_index *index, size_t total) {
-    return total <= ((size_t)index->mask + 1) / 2;
+    return total <= ((size_t)index->mask + 1) >> index->slack;
 }
 
 // Makes room for `total` records. Once it has any room, more still fit, in longer chains.

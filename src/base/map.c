@@ -7,6 +7,11 @@ void eb_map_init(eb_map *map, size_t record_size) {
     map->slots = (eb_slots){.stride = (uint32_t)record_size, .end = 1};
 }
 
+void eb_map_init_sparse(eb_map *map, size_t record_size) {
+    eb_map_init(map, record_size);
+    map->index.slack = 3;
+}
+
 void eb_map_free(eb_memory *memory, eb_map *map) {
     eb_index_free(memory, &map->index);
     eb_slots_free(memory, &map->slots);

@@ -14,6 +14,11 @@ typedef struct eb_map {
 
 // Records of `record_size` bytes must start with an eb_slot.
 void eb_map_init(eb_map *map, size_t record_size);
+
+// The same, for a map that is mostly asked for keys that it lacks. Nearly all its cells stay empty,
+// so that the processor can predict the answer.
+void eb_map_init_sparse(eb_map *map, size_t record_size);
+
 void eb_map_free(eb_memory *memory, eb_map *map);
 bool eb_map_reserve(eb_memory *memory, eb_map *map, size_t total);
 
@@ -30,6 +35,11 @@ void eb_map_trim(eb_memory *memory, eb_map *map);
 // Hashes that are the same on every platform. `seed` may be an earlier hash.
 uint64_t eb_hash_text(uint64_t seed, const char *text);
 uint64_t eb_hash_number(uint64_t seed, uint64_t number);
+
+// Whether one more record needs no memory.
+EB_DETAIL_INLINE bool eb_map_has_room(const eb_map *map) {
+    return map->slots.free != 0 && eb_index_has_room(&map->index, (size_t)map->index.count + 1);
+}
 
 EB_DETAIL_INLINE eb_chain eb_map_chain(const eb_map *map) {
     return (eb_chain){map->slots.records, map->slots.stride, offsetof(eb_slot, next)};

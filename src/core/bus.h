@@ -98,6 +98,10 @@ EB_DETAIL_INLINE eb_channel *eb_channel_at(const eb_bus *bus, uint32_t number) {
     return ((const eb_channel_slot *)bus->channels.records)[number].channel;
 }
 
+EB_DETAIL_INLINE eb_death *eb_death_at(const eb_bus *bus, uint32_t number) {
+    return (eb_death *)bus->deaths.map.slots.records + number;
+}
+
 EB_DETAIL_INLINE eb_record *eb_record_at(const eb_bus *bus, uint32_t number) {
     return (eb_record *)bus->records.records + number;
 }

@@ -208,8 +208,8 @@ static void free_unheld(eb_bus *bus, eb_cleanup *cleanup) {
 }
 
 bool eb_despawns_init(eb_bus *bus) {
-    eb_map_init(&bus->deaths.map, sizeof(eb_death));
-    eb_map_init(&bus->deaths.permanent, sizeof(eb_slot));
+    eb_map_init_sparse(&bus->deaths.map, sizeof(eb_death));
+    eb_map_init_sparse(&bus->deaths.permanent, sizeof(eb_slot));
     bus->deaths.freeing.run = free_unheld;
     return eb_deaths_reserve(bus, FIRST_DEATHS);
 }

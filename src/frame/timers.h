@@ -193,8 +193,7 @@ bool eb_timers_reserve(eb_timers *self, unsigned clock, size_t more);
 static inline bool eb_timers_have_room(const eb_timers *self, unsigned clock) {
     const eb_schedule *schedule = self->clocks[clock].schedule;
     return schedule != NULL && schedule->members < schedule->heap.capacity &&
-           self->records.slots.free != 0 &&
-           self->records.index.count < self->records.index.mask / 2;
+           eb_map_has_room(&self->records);
 }
 
 static inline void eb_timer_link(eb_timers *self, uint32_t number) {

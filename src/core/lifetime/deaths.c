@@ -4,10 +4,6 @@
 
 #include <assert.h>
 
-eb_death *eb_death_at(const eb_bus *bus, uint32_t number) {
-    return (eb_death *)bus->deaths.map.slots.records + number;
-}
-
 uint32_t eb_death_of(const eb_bus *bus, eb_address entity) {
     const eb_map *map = &bus->deaths.map;
     return map->index.count != 0 ? eb_index_find(&map->index, eb_map_chain(map), entity) : 0;
@@ -16,14 +12,14 @@ uint32_t eb_death_of(const eb_bus *bus, eb_address entity) {
 bool eb_deaths_reserve(eb_bus *bus, size_t more) {
     eb_map *map = &bus->deaths.map;
     const size_t total = map->index.count + more + (bus->desc.free_entity != NULL ? bus->trips : 0);
-    return (total < map->slots.capacity && total <= map->index.mask / 2) ||
+    return (total < map->slots.capacity && eb_index_has_room(&map->index, total)) ||
            eb_map_reserve(&bus->memory, map, total);
 }
 
 // The smaller map is made first, since the room for the trips must never be missing.
 void eb_deaths_trim(eb_bus *bus) {
     eb_map fresh;
-    eb_map_init(&fresh, sizeof(eb_death));
+    eb_map_init_sparse(&fresh, sizeof(eb_death));
     if (bus->deaths.map.index.count == 0 && eb_map_reserve(&bus->memory, &fresh, bus->trips * 2)) {
         const eb_map old = bus->deaths.map;
         bus->deaths.map = fresh;

@@ -51,8 +51,6 @@ typedef struct eb_deaths {
     bool hinted;  // The log has told of eb_set_permanent().
 } eb_deaths;
 
-eb_death *eb_death_at(const eb_bus *bus, uint32_t number);
-
 // The number of an entity's record, or zero.
 uint32_t eb_death_of(const eb_bus *bus, eb_address entity);
 

@@ -24,7 +24,7 @@ EB_DETAIL_INLINE bool join_ring(eb_bus *bus, eb_tenure *tenure, eb_role role, eb
     eb_map *rings = &bus->rings[role];
     uint32_t *cell = eb_index_cell(&rings->index, address);
     ring *bound = eb_map_at(rings, eb_chain_find(chain_of(rings), *cell, address));
-    if (bound == NULL && rings->slots.free != 0 && rings->index.count < rings->index.mask / 2) {
+    if (bound == NULL && eb_map_has_room(rings)) {
         const uint32_t number = eb_slots_take(&bus->memory, &rings->slots);
         bound = eb_slots_at(&rings->slots, number);
         bound->slot.key = address;

@@ -16,7 +16,7 @@ typedef struct eb_cutoff {
 } eb_cutoff;
 
 static inline void eb_cutoffs_init(eb_cutoffs *cutoffs) {
-    eb_map_init(&cutoffs->map, sizeof(eb_cutoff));
+    eb_map_init_sparse(&cutoffs->map, sizeof(eb_cutoff));
 }
 
 // False if there is no memory.
