@@ -35,27 +35,12 @@ eb_status eb_refuse_dead(eb_bus *bus, eb_address address, const eb_type *type) {
     return EB_DEAD;
 }
 
-EB_DETAIL_INLINE bool can_look_up(const eb_type *type, const void *event) {
-    return type != NULL && type->cache != NULL && event != NULL;
-}
-
-EB_APART eb_status eb_detail_hand_over(eb_bus *bus, eb_address address, const void *event,
-                                       const eb_type *type, eb_purpose purpose) {
+eb_status eb_send_on(eb_bus *bus, eb_address address, const void *event, const eb_type *type,
+                     eb_purpose purpose, eb_lane *lane) {
     const bool copied = purpose == EB_TO_EMIT;
-    if (EB_UNLIKELY(bus == NULL)) {
-        return eb_check_bus(bus);
-    }
-    if (!eb_monitor_passes(bus, copied ? EB_BY_EMIT : EB_BY_DELIVER, address, type, event)) {
-        return EB_OK;
-    }
-    if (bus->front.knows_deaths && eb_is_dead(bus, address)) {
-        return eb_refuse_dead(bus, address, type);
-    }
-    // This goes by the key that opens the lane, since a monitor closes it to sends.
-    const eb_found found =
-        EB_LIKELY(can_look_up(type, event) && !bus->front.traced && bus->front.sealed == 0)
-            ? eb_find_observers(bus, address, type, EB_TO_OPEN)
-            : (eb_found){.step = EB_STEP_LIBRARY};
+    const eb_found found = EB_LIKELY(lane != NULL && address != EB_ANY)
+                               ? eb_find_at(bus, lane, address)
+                               : (eb_found){.step = EB_STEP_LIBRARY};
     if (eb_can_go(found)) {
         return copied ? eb_emit_to(bus, found, address, event, type->size)
                       : eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, 0, false));
@@ -65,29 +50,33 @@ EB_APART eb_status eb_detail_hand_over(eb_bus *bus, eb_address address, const vo
                : eb_send_along(bus, &(eb_route){.target = address}, type, event, copied);
 }
 
-// The usual send is tried first, since alone it needs few registers.
-EB_DETAIL_INLINE eb_status send(eb_bus *bus, eb_address address, const eb_type *type,
-                                const void *event, eb_purpose purpose) {
-    const bool copied = purpose == EB_TO_EMIT;
-    eb_lane *lane = NULL;
-    eb_seat seat = {0};
-    if (EB_LIKELY(bus != NULL && can_look_up(type, event) && bus->front.restricted == 0) &&
-        EB_LIKELY(eb_detail_lane(bus, type, purpose, &lane) == EB_STEP_GO) &&
-        eb_detail_is_usual(bus, lane, address, address == EB_WORLD, &seat) &&
-        EB_LIKELY(!copied ||
-                  (type->size <= EB_TINY_EVENT && type->alignment <= EB_SMALL_ALIGNMENT))) {
-        return eb_detail_run_usual(bus, lane, address, seat,
-                                   eb_sending_raw(bus, event, type->size, copied));
+EB_APART eb_status eb_detail_hand_over(eb_bus *bus, eb_address address, const void *event,
+                                       const eb_type *type, eb_purpose purpose) {
+    if (EB_UNLIKELY(bus == NULL)) {
+        return eb_check_bus(bus);
     }
-    return eb_detail_hand_over(bus, address, event, type, purpose);
+    if (!eb_monitor_passes(bus, purpose == EB_TO_EMIT ? EB_BY_EMIT : EB_BY_DELIVER, address, type,
+                           event)) {
+        return EB_OK;
+    }
+    if (bus->front.knows_deaths && eb_is_dead(bus, address)) {
+        return eb_refuse_dead(bus, address, type);
+    }
+    // This goes by the key that opens the lane, since a monitor closes it to sends.
+    eb_channel *channel = NULL;
+    if (EB_LIKELY(type != NULL && event != NULL && !bus->front.traced && bus->front.sealed == 0) &&
+        eb_channel_cached(bus, type, &channel) == EB_STEP_UNHEARD && address != EB_ANY) {
+        return EB_OK;
+    }
+    return eb_send_on(bus, address, event, type, purpose, (eb_lane *)channel);
 }
 
 eb_status eb_emit_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
-    return send(bus, address, type, event, EB_TO_EMIT);
+    return eb_send(bus, address, type, event, EB_TO_EMIT);
 }
 
 eb_status eb_deliver_raw(eb_bus *bus, eb_address address, const eb_type *type, void *event) {
-    return send(bus, address, type, event, EB_TO_DELIVER);
+    return eb_send(bus, address, type, event, EB_TO_DELIVER);
 }
 
 eb_status eb_announce(eb_bus *bus, eb_address entity, const eb_type *type, const void *event) {

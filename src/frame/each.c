@@ -3,7 +3,8 @@
 #include <eventbus/batch.h>
 #include <eventbus/emit.h>
 
-enum { AHEAD = 32 };
+// A table of fewer than LARGE places stays in the cache, and is not worth fetching ahead.
+enum { AHEAD = 32, LARGE = 1 << 15 };
 
 // Where a lane has places, they lead to the seats, and so are fetched earlier.
 EB_DETAIL_INLINE void prefetch(const eb_channel *channel, const eb_address *next) {
@@ -27,21 +28,13 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
     if (result != EB_OK) {
         return result;
     }
+    const bool large = channel != NULL && channel->lane.mask >= LARGE;
     for (size_t i = 0; i < count; i++) {
-        // An observer may have forgotten the type, so each emit finds it again.
-        const eb_found found =
-            type->cache != NULL && !eb_detail_is_refused(bus, addresses[i], false)
-                ? eb_find_observers(bus, addresses[i], type, EB_TO_EMIT)
-                : (eb_found){.step = EB_STEP_LIBRARY};
-        if (found.lane != NULL && count - i > AHEAD + AHEAD) {
-            prefetch((const eb_channel *)found.lane, &addresses[i]);
+        // An observer may have had the channel freed, so this finds it again.
+        if (large && count - i > AHEAD + AHEAD && (channel = eb_channel_bound(bus, type)) != NULL) {
+            prefetch(channel, &addresses[i]);
         }
-        if (found.step == EB_STEP_UNHEARD) {
-            continue;
-        }
-        const eb_status status = eb_can_go(found)
-                                     ? eb_emit_to(bus, found, addresses[i], event, type->size)
-                                     : eb_emit_raw(bus, addresses[i], type, event);
+        const eb_status status = eb_send(bus, addresses[i], type, event, EB_TO_EMIT);
         result = EB_LIKELY(status == EB_OK || status == EB_DEAD) || result < 0 ? result : status;
     }
     return result;

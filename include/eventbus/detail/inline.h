@@ -100,10 +100,11 @@ EB_DETAIL_INLINE eb_seat eb_detail_seat(const eb_lane *lane, eb_address address)
     return seat;
 }
 
-// Whether that is the entity's own sole observer or list.
+// Whether that is the entity's own sole observer or list. It is as good as random whether a seat is
+// empty or another's, so no branch tells those apart.
 EB_DETAIL_INLINE bool eb_detail_is_own(const eb_lane *lane, eb_seat seat) {
     return EB_DETAIL_LIKELY(seat.callee - 1 < lane->mask) ||
-           (seat.callee == 0 && seat.user != NULL);
+           (seat.callee | (uint64_t)(seat.user == NULL)) == 0;
 }
 
 // Whether a send must go to the library to be refused. This may call the host, so it comes before
