@@ -25,14 +25,10 @@ bool eb_map_reserve(eb_memory *memory, eb_map *map, size_t total) {
 void *eb_map_add(eb_memory *memory, eb_map *map, uint64_t key) {
     const bool room =
         eb_index_reserve(memory, &map->index, eb_map_chain(map), (size_t)map->index.count + 1);
-    const uint32_t number = room ? eb_slots_take(memory, &map->slots) : 0;
-    if (number == 0) {
-        return NULL;
+    eb_slot *slot = room ? eb_map_at(map, eb_map_insert(memory, map, key)) : NULL;
+    if (slot != NULL) {
+        memset(slot + 1, 0, map->slots.stride - sizeof *slot);
     }
-    eb_slot *slot = eb_slots_at(&map->slots, number);
-    slot->key = key;
-    eb_index_insert(&map->index, eb_map_chain(map), number);
-    memset(slot + 1, 0, map->slots.stride - sizeof *slot);
     return slot;
 }
 

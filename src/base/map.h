@@ -49,6 +49,16 @@ EB_DETAIL_INLINE void *eb_map_at(const eb_map *map, uint32_t number) {
     return number != 0 ? eb_slots_at(&map->slots, number) : NULL;
 }
 
+// Adds a record that has only its key set, and gives its number, or zero. The index must have room.
+EB_DETAIL_INLINE uint32_t eb_map_insert(eb_memory *memory, eb_map *map, uint64_t key) {
+    const uint32_t number = eb_slots_take(memory, &map->slots);
+    if (number != 0) {
+        ((eb_slot *)eb_slots_at(&map->slots, number))->key = key;
+        eb_index_insert(&map->index, eb_map_chain(map), number);
+    }
+    return number;
+}
+
 // A record's number stays the same while the record is in the map.
 EB_DETAIL_INLINE uint32_t eb_map_number(const eb_map *map, const void *record) {
     return (uint32_t)((size_t)((const char *)record - (char *)map->slots.records) /

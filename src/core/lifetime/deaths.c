@@ -2,8 +2,6 @@
 
 #include <eventbus/entity.h>
 
-#include <assert.h>
-
 uint32_t eb_death_of(const eb_bus *bus, eb_address entity) {
     const eb_map *map = &bus->deaths.map;
     return map->index.count != 0 ? eb_index_find(&map->index, eb_map_chain(map), entity) : 0;
@@ -31,9 +29,9 @@ void eb_deaths_trim(eb_bus *bus) {
 uint32_t eb_death_hold(eb_bus *bus, eb_address entity) {
     uint32_t number = eb_death_of(bus, entity);
     if (number == 0) {
-        const eb_death *added = eb_map_add(&bus->memory, &bus->deaths.map, entity);
-        assert(added != NULL);
-        number = (uint32_t)(added - eb_death_at(bus, 0));
+        number = eb_map_insert(&bus->memory, &bus->deaths.map, entity);
+        memset((char *)eb_death_at(bus, number) + sizeof(eb_slot), 0,
+               sizeof(eb_death) - sizeof(eb_slot));
     }
     eb_death_at(bus, number)->holds++;
     return number;

@@ -17,11 +17,11 @@ typedef enum eb_life {
 typedef struct eb_death {
     eb_slot slot; // The key is the entity.
     eb_life life;
+    uint32_t updates; // Since it was freed. Here it keeps gcc from reading both neighbours as one.
     // What keeps it from being freed: its cascade, each pinned delivery that targets it, and each
     // child that is still to be freed, since the host may delete children with their parent.
     uint32_t holds;
-    uint32_t parent;  // The record that this one holds.
-    uint32_t updates; // Since it was freed.
+    uint32_t parent; // The record that this one holds.
     uint32_t next[2];
     const struct eb_death_list *listed; // The list that remembers it after its end.
 } eb_death;
