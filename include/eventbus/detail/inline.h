@@ -24,9 +24,9 @@ EB_API bool eb_detail_refuses(eb_bus *bus, eb_address address);
 EB_API eb_status eb_detail_hand_over(eb_bus *bus, eb_address address, const void *event,
                                      const eb_type *type, eb_purpose purpose);
 
-// Makes a send for which the survey said EB_STEP_MERGE.
-EB_API eb_status eb_detail_merge(eb_bus *bus, eb_address address, void *event, eb_lane *lane,
-                                 bool in_place);
+// The same, once the lane is found and the address is not EB_ANY. The event stays where it is.
+EB_API eb_status eb_detail_deliver(eb_bus *bus, eb_address address, void *event, eb_lane *lane,
+                                   bool in_place);
 
 // This is documented with the queue.
 // NOLINTNEXTLINE(readability-redundant-declaration)
@@ -281,8 +281,11 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, bool 
             return eb_detail_run_usual(bus, lane, address, seat, how);
         }
         if (!world && EB_DETAIL_UNLIKELY(!eb_detail_is_own(lane, seat))) {
-            if (EB_DETAIL_UNLIKELY(address != EB_WORLD && lane->crowded) || address == EB_ANY) {
+            if (EB_DETAIL_UNLIKELY(address == EB_ANY)) {
                 return eb_detail_hand_over(bus, address, event, by.type, by.purpose);
+            }
+            if (EB_DETAIL_UNLIKELY(address != EB_WORLD && lane->crowded)) {
+                return eb_detail_deliver(bus, address, event, lane, how.in_place);
             }
             seat = EB_DETAIL_UNLIKELY(address == EB_WORLD) ? lane->world : nobody;
         }
@@ -290,12 +293,11 @@ EB_DETAIL_INLINE eb_status eb_detail_send(eb_bus *bus, eb_address address, bool 
             return by.rest(bus, address, event);
         }
         step = eb_detail_survey(bus, lane, seat);
-        if (EB_DETAIL_UNLIKELY(step == EB_STEP_MERGE)) {
-            return eb_detail_merge(bus, address, event, lane, how.in_place);
-        }
         if (EB_DETAIL_LIKELY(step == EB_STEP_GO)) {
             return eb_detail_run(bus, lane, address, seat, how);
         }
+        return step == EB_STEP_UNHEARD ? EB_OK
+                                       : eb_detail_deliver(bus, address, event, lane, how.in_place);
     }
     return step == EB_STEP_UNHEARD && address != EB_ANY
                ? EB_OK

@@ -39,17 +39,6 @@ EB_DETAIL_INLINE bool merge(eb_trip *trip, eb_seat seat, const eb_member **any,
     return true;
 }
 
-eb_status eb_detail_merge(eb_bus *bus, eb_address address, void *event, eb_lane *lane,
-                          bool in_place) {
-    const eb_seat seat = eb_seat_find(bus, lane, address);
-    eb_trip *trip = eb_detail_begin(bus, lane, address, in_place);
-    const eb_member *any = eb_detail_members(trip->lane->any);
-    const eb_member *end = any + trip->lane->any->count;
-    const bool undisturbed =
-        merge(trip, seat, &any, end, event) && call_above(trip, &any, end, INT64_MIN, event);
-    return eb_detail_end(trip->bus, trip, undisturbed, eb_sending_in_place(event));
-}
-
 EB_COLD static void trace(eb_bus *bus, const eb_delivery *self, eb_trace_kind kind,
                           const void *event, const char *id) {
     const eb_trace record = {
@@ -340,6 +329,33 @@ eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event) {
     eb_delivery *self = NULL;
     const eb_status status = prepare(bus, route, &self);
     return self != NULL ? run_now(bus, self, event, true) : status;
+}
+
+EB_APART static eb_status prepare_and_run(eb_bus *bus, eb_address address, void *event,
+                                          eb_lane *lane, bool in_place) {
+    eb_delivery *self = NULL;
+    const eb_status status =
+        prepare(bus, &(eb_route){.channel = (eb_channel *)lane, .target = address}, &self);
+    return self != NULL ? run(bus, self, event, in_place) : status;
+}
+
+eb_status eb_detail_deliver(eb_bus *bus, eb_address address, void *event, eb_lane *lane,
+                            bool in_place) {
+    const eb_found found = eb_find_at(bus, lane, address);
+    if (!eb_can_go(found)) {
+        return found.step == EB_STEP_UNHEARD ? EB_OK
+                                             : prepare_and_run(bus, address, event, lane, in_place);
+    }
+    eb_trip *trip = eb_detail_begin(bus, lane, address, in_place);
+    if (lane->any == NULL) {
+        return eb_detail_end(bus, trip, visit(bus, trip, found.seat, event),
+                             eb_sending_in_place(event));
+    }
+    const eb_member *any = eb_detail_members(lane->any);
+    const eb_member *end = any + lane->any->count;
+    const bool undisturbed =
+        merge(trip, found.seat, &any, end, event) && call_above(trip, &any, end, INT64_MIN, event);
+    return eb_detail_end(bus, trip, undisturbed, eb_sending_in_place(event));
 }
 
 eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event) {

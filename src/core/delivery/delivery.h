@@ -65,7 +65,7 @@ EB_DETAIL_INLINE eb_status eb_deliver_to(eb_bus *bus, eb_found found, eb_address
                                          eb_sending how) {
     return EB_LIKELY(found.step == EB_STEP_GO)
                ? eb_detail_run(bus, found.lane, address, found.seat, how)
-               : eb_detail_merge(bus, address, how.event, found.lane, how.in_place);
+               : eb_detail_deliver(bus, address, how.event, found.lane, how.in_place);
 }
 
 // How many of the fiber's pinned deliveries are calling the observer.
