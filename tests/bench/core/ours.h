@@ -34,6 +34,11 @@ scene populate(size_t entities, const uint64_t *addresses, uint64_t seed);
 // Emits a Hit0 at each of a scene's targets.
 void emit_at_targets(void *state);
 
+// per_operation(), at top level or from inside one of the bus's observers.
+typedef enum place { AT_TOP_LEVEL, IN_AN_OBSERVER } place;
+bench_result per_operation_at(place where, eb_bus *bus, void (*round)(void *state), void *state,
+                              size_t operations);
+
 // Leaves a fiber suspended inside an observer, for good, as a cutscene that waits would be.
 void park_a_fiber(eb_bus *bus);
 

@@ -36,6 +36,16 @@ bench_result ours_not_inlined(size_t size, uint64_t seed) {
     return per_operation(call_emit_at_targets, &self, self.count);
 }
 
+// The targets are the next as many ids, which nobody observes. Some find their seat empty, and the
+// others find it taken.
+bench_result ours_unheard(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    for (size_t i = 0; i < self.count; i++) {
+        self.targets[i] += size;
+    }
+    return per_operation(emit_at_targets, &self, self.count);
+}
+
 static void emit_each(void *state) {
     const scene *self = state;
     eb_emit_each(self->bus, self->targets, self->count, Hit0, .amount = 3, .kind = 1);
@@ -81,14 +91,56 @@ static void enqueue_and_dispatch(void *bus) {
     }
 }
 
-bench_result ours_queue(size_t size, uint64_t seed) {
-    (void)size, (void)seed;
+static bench_result queue_at(place where) {
     eb_bus *bus = eb_bus_create(NULL);
     eb_observe(bus, EB_WORLD, Hit0, on_hit0);
     eb_observe(bus, EB_WORLD, Hit1, on_hit1);
     eb_observe(bus, EB_WORLD, Hit2, on_hit2);
     eb_observe(bus, EB_WORLD, Hit3, on_hit3);
-    return per_operation(enqueue_and_dispatch, bus, (size_t)(CALLS / QUEUED) * QUEUED);
+    return per_operation_at(where, bus, enqueue_and_dispatch, bus,
+                            (size_t)(CALLS / QUEUED) * QUEUED);
+}
+
+bench_result ours_queue(size_t size, uint64_t seed) {
+    (void)size, (void)seed;
+    return queue_at(AT_TOP_LEVEL);
+}
+
+bench_result ours_queue_in_observer(size_t size, uint64_t seed) {
+    (void)size, (void)seed;
+    return queue_at(IN_AN_OBSERVER);
+}
+
+// Before each dispatch, entities despawn that have nothing queued.
+static void enqueue_at_targets(const scene *self, size_t despawns) {
+    for (size_t i = 0; i < self->count; i++) {
+        eb_enqueue(self->bus, self->targets[i], Hit0, .amount = 3, .kind = 1, .source = i);
+        if (i % QUEUED == QUEUED - 1) {
+            for (size_t dead = 0; dead < despawns; dead++) {
+                eb_despawn(self->bus, CALLS + self->order[i - dead]);
+            }
+            eb_dispatch_queued(self->bus);
+        }
+    }
+    eb_dispatch_queued(self->bus);
+}
+
+static void enqueue_in_peace(void *state) {
+    enqueue_at_targets(state, 0);
+}
+
+static void enqueue_beside_despawns(void *state) {
+    enqueue_at_targets(state, 3);
+}
+
+bench_result ours_queue_at_entities(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    return per_operation(enqueue_in_peace, &self, self.count);
+}
+
+bench_result ours_queue_beside_despawns(size_t size, uint64_t seed) {
+    scene self = populate(size, NULL, seed);
+    return per_operation(enqueue_beside_despawns, &self, self.count);
 }
 
 static void subscribe_and_leave(void *state) {
@@ -126,17 +178,21 @@ static void spawn_and_despawn(void *state) {
     }
 }
 
-static bench_result spawn_on(eb_bus *bus, size_t size, uint64_t seed) {
+static bench_result spawn_on(place where, eb_bus *bus, size_t size, uint64_t seed) {
     scene self = {.bus = bus,
                   .count = size,
                   .targets = bench_array(size, sizeof(eb_address)),
                   .order = shuffled(size, seed),
                   .entities = roster_for(size)};
-    return per_operation(spawn_and_despawn, &self, size);
+    return per_operation_at(where, bus, spawn_and_despawn, &self, size);
 }
 
 bench_result ours_spawn(size_t size, uint64_t seed) {
-    return spawn_on(eb_bus_create(NULL), size, seed);
+    return spawn_on(AT_TOP_LEVEL, eb_bus_create(NULL), size, seed);
+}
+
+bench_result ours_spawn_in_observer(size_t size, uint64_t seed) {
+    return spawn_on(IN_AN_OBSERVER, eb_bus_create(NULL), size, seed);
 }
 
 static void on_despawn(eb_on_despawn *event, eb_context *ctx) {
@@ -147,7 +203,7 @@ static void on_despawn(eb_on_despawn *event, eb_context *ctx) {
 bench_result ours_announced(size_t size, uint64_t seed) {
     eb_bus *bus = eb_bus_create(NULL);
     eb_observe(bus, EB_WORLD, eb_on_despawn, on_despawn);
-    return spawn_on(bus, size, seed);
+    return spawn_on(AT_TOP_LEVEL, bus, size, seed);
 }
 
 bench_result ours_bytes(size_t size, uint64_t seed) {

@@ -1,4 +1,4 @@
-// The same emits from each place where a game makes them.
+// The same calls from each place where a game makes them.
 #include "ours.h"
 
 #include <stdlib.h>
@@ -77,6 +77,30 @@ bench_result ours_deep(size_t size, uint64_t seed) {
     trial self = {.nestings = DEPTH - 1};
     eb_bus *bus = prepare(&self, size, seed);
     eb_emit(bus, 1, Start);
+    return self.result;
+}
+
+typedef struct job {
+    void (*round)(void *state);
+    void *state;
+    size_t operations;
+    bench_result result;
+} job;
+
+static void do_job(Start *start, eb_context *ctx) {
+    (void)start;
+    job *self = ctx->user;
+    self->result = per_operation(self->round, self->state, self->operations);
+}
+
+bench_result per_operation_at(place where, eb_bus *bus, void (*round)(void *state), void *state,
+                              size_t operations) {
+    if (where == AT_TOP_LEVEL) {
+        return per_operation(round, state, operations);
+    }
+    job self = {round, state, operations, {0, 0}};
+    eb_observe(bus, EB_WORLD, Start, do_job, .user = &self);
+    eb_emit(bus, EB_WORLD, Start);
     return self.result;
 }
 

@@ -139,7 +139,7 @@ static void free_entity(void *entities, eb_address entity) {
     roster_destroy(entities, entity);
 }
 
-bench_result ours_hooked(size_t size, uint64_t seed) {
+static bench_result emit_with_hooks(size_t size, uint64_t seed, bool permanent) {
     scene self = populate(size, NULL, seed);
     self.entities = roster_for(size);
     self.bus = eb_bus_create(
@@ -147,7 +147,16 @@ bench_result ours_hooked(size_t size, uint64_t seed) {
     for (size_t i = 0; i < size; i++) {
         eb_observe(self.bus, roster_create(&self.entities), Hit0, on_hit0);
     }
+    eb_set_permanent(self.bus, size + 1, permanent);
     return per_operation(emit_at_targets, &self, self.count);
+}
+
+bench_result ours_hooked(size_t size, uint64_t seed) {
+    return emit_with_hooks(size, seed, false);
+}
+
+bench_result ours_permanent(size_t size, uint64_t seed) {
+    return emit_with_hooks(size, seed, true);
 }
 
 typedef struct named_type {
@@ -276,15 +285,24 @@ static void bubble(void *state) {
     }
 }
 
-bench_result ours_bubble(size_t size, uint64_t seed) {
-    (void)seed;
+static bench_result bubble_at(place where, size_t size) {
     scene self = {
         .bus = eb_bus_create(&(eb_bus_desc){.user = chain_parents(size), .parent_of = parent_of}),
         .count = size};
     for (eb_address entity = BUBBLE_GAP; entity <= CHAINS * size; entity += BUBBLE_GAP) {
         eb_observe(self.bus, entity, Hit0, on_hit0);
     }
-    return per_operation(bubble, &self, CALLS / size);
+    return per_operation_at(where, self.bus, bubble, &self, CALLS / size);
+}
+
+bench_result ours_bubble(size_t size, uint64_t seed) {
+    (void)seed;
+    return bubble_at(AT_TOP_LEVEL, size);
+}
+
+bench_result ours_bubble_in_observer(size_t size, uint64_t seed) {
+    (void)seed;
+    return bubble_at(IN_AN_OBSERVER, size);
 }
 
 static void pass_on(Hit0 *hit, eb_context *ctx) {

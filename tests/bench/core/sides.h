@@ -20,13 +20,13 @@ workload ours_overheard, ours_outranked, hand_overheard, entt_overheard, floor_o
 workload ours_shared, hand_shared, entt_shared;
 workload ours_nested, hand_nested, entt_nested, floor_nested;
 workload ours_each, hand_each, entt_each, floor_each;
-workload ours_world, hand_world, entt_world, ours_unobserved;
-workload ours_queue, hand_queue, entt_queue;
+workload ours_world, hand_world, entt_world, ours_unobserved, ours_unheard;
+workload ours_queue, hand_queue, entt_queue, ours_queue_in_observer;
 workload ours_subscribe, hand_subscribe, entt_subscribe, ours_ranked;
-workload ours_spawn, hand_spawn, entt_spawn, floor_spawn, delegate_spawn;
+workload ours_spawn, hand_spawn, entt_spawn, floor_spawn, delegate_spawn, ours_spawn_in_observer;
 workload ours_announced, hand_announced, entt_announced;
 workload ours_bytes, hand_bytes, entt_bytes;
-workload ours_bubble, hand_bubble, entt_bubble, floor_bubble;
+workload ours_bubble, hand_bubble, entt_bubble, floor_bubble, ours_bubble_in_observer;
 workload ours_pointers, hand_pointers, entt_pointers;
 workload ours_types, hand_types, entt_types;
 workload ours_large, hand_large, entt_large;
@@ -35,11 +35,12 @@ workload ours_strings, hand_strings, entt_strings;
 
 // These do the work of ours_entities in other ways.
 workload ours_generations, ours_strided, ours_raw, ours_options, ours_hooked, ours_after_tracing;
-workload ours_not_inlined, ours_own_memory, ours_stopped, ours_once;
+workload ours_not_inlined, ours_own_memory, ours_stopped, ours_once, ours_permanent;
 workload ours_in_observer, ours_in_timer, ours_in_bubble;
 workload ours_after_despawn, ours_beside_fiber, ours_deep;
 
 // Each is held against the one beside it.
+workload ours_queue_beside_despawns, ours_queue_at_entities;
 workload ours_two_families, ours_one_family;
 workload ours_after_spike, ours_without_spike;
 workload ours_worst_pointer, ours_worst_dense;
