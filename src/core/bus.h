@@ -91,7 +91,8 @@ EB_DETAIL_INLINE bool eb_monitor_passes(eb_bus *bus, eb_way way, eb_address addr
 
 // Whether eb_set_permanent() has named the address. Most buses have none, and pay for no lookup.
 EB_DETAIL_INLINE bool eb_is_listed_permanent(const eb_bus *bus, eb_address address) {
-    return EB_UNLIKELY(bus->deaths.permanent.index.count != 0) && eb_is_permanent(bus, address);
+    return EB_UNLIKELY(bus->deaths.permanent.index.count != 0) &&
+           eb_map_find(&bus->deaths.permanent, address) != NULL;
 }
 
 EB_DETAIL_INLINE eb_channel *eb_channel_at(const eb_bus *bus, uint32_t number) {

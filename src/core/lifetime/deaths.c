@@ -83,9 +83,7 @@ uint32_t eb_death_pop(eb_bus *bus, eb_death_list *list, eb_death_link link) {
 }
 
 bool eb_is_mortal(const eb_bus *bus, eb_address address) {
-    const eb_map *permanent = &bus->deaths.permanent;
-    return eb_is_entity(address) &&
-           (permanent->index.count == 0 || eb_map_find(permanent, address) == NULL);
+    return eb_is_entity(address) && !eb_is_listed_permanent(bus, address);
 }
 
 bool eb_is_permanent(const eb_bus *bus, eb_address address) {
