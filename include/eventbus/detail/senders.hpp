@@ -116,7 +116,8 @@ EB_DETAIL_INLINE auto store(eb_bus *bus, eb_address address, const T &event, Cal
 
 template <class T>
 EB_DETAIL_INLINE eb_status enqueue_bytes(eb_bus *bus, eb_address address, const T &source) {
-    void *payload = eb_detail_claim(bus, address, false, describe<T>());
+    void *payload = eb_detail_claim(
+        bus, address, EB_DETAIL_CONSTANT(address) && address == EB_WORLD, describe<T>());
     if (EB_DETAIL_LIKELY(payload != nullptr)) {
         memcpy(payload, std::addressof(source), sizeof(T));
         return EB_OK;
