@@ -113,6 +113,6 @@ eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, voi
     }
     // If the hook forgot the type, the event goes no further than its target.
     return EB_LIKELY(route.channel != NULL)
-               ? eb_deliver_along(bus, &route, event)
+               ? eb_deliver_along(bus, &route, event, true)
                : eb_send_along(bus, &(eb_route){.target = target}, type, event, false);
 }

@@ -276,14 +276,14 @@ eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **
 
 // Visits the target and each hop. The observers of EB_ANY have their turn with the target's, but
 // for those that come last of all.
-EB_DETAIL_INLINE bool visit_route(eb_bus *bus, eb_delivery *self, void *event) {
+EB_DETAIL_INLINE bool visit_route(eb_bus *bus, eb_delivery *self, eb_seat seat, void *event) {
     eb_trip *trip = &self->trip;
     const eb_list *list = trip->lane->any;
     const eb_member *any = list != NULL ? eb_detail_members(list) : NULL;
     const eb_member *end = list != NULL ? any + list->count : NULL;
-    if (list != NULL ? !merge(trip, self->seat, &any, end, event) ||
+    if (list != NULL ? !merge(trip, seat, &any, end, event) ||
                            !call_above(trip, &any, end, EB_PRIORITY_LAST, event)
-                     : !visit(bus, trip, self->seat, event)) {
+                     : !visit(bus, trip, seat, event)) {
         return false;
     }
     while (self->next_hop != self->hop_count) {
@@ -292,8 +292,8 @@ EB_DETAIL_INLINE bool visit_route(eb_bus *bus, eb_delivery *self, void *event) {
         if (!visit(bus, trip, hop->seat, event)) {
             return false;
         }
+        trip->ctx.address = self->target;
     }
-    trip->ctx.address = self->target;
     return any == end || call_above(trip, &any, end, INT64_MIN, event);
 }
 
@@ -312,7 +312,7 @@ EB_DETAIL_INLINE eb_status run_now(eb_bus *bus, eb_delivery *self, void *event, 
         pin_at_start(bus, self, event);
         return eb_detail_finish(trip, event);
     }
-    if (!visit_route(bus, self, event)) {
+    if (!visit_route(bus, self, self->seat, event)) {
         return eb_detail_finish(trip, event);
     }
     bus->front.next = trip;
@@ -325,37 +325,23 @@ static eb_status run(eb_bus *bus, eb_delivery *self, void *event, bool in_place)
     return run_now(bus, self, event, in_place);
 }
 
-eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event) {
+eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event, bool in_place) {
     eb_delivery *self = NULL;
     const eb_status status = prepare(bus, route, &self);
-    return self != NULL ? run_now(bus, self, event, true) : status;
-}
-
-EB_APART static eb_status prepare_and_run(eb_bus *bus, eb_address address, void *event,
-                                          eb_lane *lane, bool in_place) {
-    eb_delivery *self = NULL;
-    const eb_status status =
-        prepare(bus, &(eb_route){.channel = (eb_channel *)lane, .target = address}, &self);
-    return self != NULL ? run(bus, self, event, in_place) : status;
+    return self != NULL ? run_now(bus, self, event, in_place) : status;
 }
 
 eb_status eb_detail_deliver(eb_bus *bus, eb_address address, void *event, eb_lane *lane,
                             bool in_place) {
     const eb_found found = eb_find_at(bus, lane, address);
     if (!eb_can_go(found)) {
+        const eb_route route = {.channel = (eb_channel *)lane, .target = address};
         return found.step == EB_STEP_UNHEARD ? EB_OK
-                                             : prepare_and_run(bus, address, event, lane, in_place);
+                                             : eb_deliver_along(bus, &route, event, in_place);
     }
     eb_trip *trip = eb_detail_begin(bus, lane, address, in_place);
-    if (lane->any == NULL) {
-        return eb_detail_end(bus, trip, visit(bus, trip, found.seat, event),
-                             eb_sending_in_place(event));
-    }
-    const eb_member *any = eb_detail_members(lane->any);
-    const eb_member *end = any + lane->any->count;
-    const bool undisturbed =
-        merge(trip, found.seat, &any, end, event) && call_above(trip, &any, end, INT64_MIN, event);
-    return eb_detail_end(bus, trip, undisturbed, eb_sending_in_place(event));
+    return eb_detail_end(bus, trip, visit_route(bus, (eb_delivery *)trip, found.seat, event),
+                         eb_sending_in_place(event));
 }
 
 eb_status eb_delivery_run(eb_bus *bus, eb_delivery *self, void *event) {

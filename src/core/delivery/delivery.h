@@ -47,7 +47,7 @@ EB_DETAIL_INLINE eb_sending eb_sending_in_place(void *event) {
 // A send's observers, and what the survey said of them.
 typedef struct eb_found {
     eb_step step;
-    eb_lane *lane; // NULL if the bus has none for the type.
+    eb_lane *lane;
     eb_seat seat;
 } eb_found;
 
@@ -89,7 +89,7 @@ typedef struct eb_route {
 eb_status eb_delivery_prepare(eb_bus *bus, const eb_route *route, eb_delivery **delivery);
 
 // Both steps, with the caller's event.
-eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event);
+eb_status eb_deliver_along(eb_bus *bus, const eb_route *route, void *event, bool in_place);
 
 // These call the observers: with the caller's event, with a copy that is built in the type's
 // storage, or with a parcel's, which is then released.
