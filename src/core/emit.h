@@ -5,15 +5,6 @@
 #include "core/bind.h"
 #include "core/delivery/delivery.h"
 
-// Both lookups of a send that is not refused, and whose descriptor has a cache.
-EB_DETAIL_INLINE eb_found eb_find_observers(eb_bus *bus, eb_address address, const eb_type *type,
-                                            eb_purpose purpose) {
-    eb_lane *lane = NULL;
-    const eb_step step =
-        EB_LIKELY(address != EB_ANY) ? eb_detail_lane(bus, type, purpose, &lane) : EB_STEP_LIBRARY;
-    return EB_LIKELY(lane != NULL) ? eb_find_at(bus, lane, address) : (eb_found){.step = step};
-}
-
 // The rest of eb_detail_hand_over(), once the send is known not to be refused. `lane` is the
 // type's, or NULL if the send must be prepared.
 EB_APART eb_status eb_send_on(eb_bus *bus, eb_address address, const void *event,

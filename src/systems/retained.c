@@ -310,14 +310,15 @@ EB_APART static eb_status retain_anew(eb_bus *bus, eb_address address, const eb_
 // A plain event is written over its like, if nothing stands in the way of its delivery.
 eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, const void *event) {
     retainer *self = retainer_of(bus);
-    const eb_found found = self != NULL && type != NULL && type->cache != NULL && event != NULL &&
-                                   !eb_detail_is_refused(bus, address, false)
-                               ? eb_find_observers(bus, address, type, EB_TO_EMIT)
-                               : (eb_found){.step = EB_STEP_LIBRARY};
-    const uint32_t number = found.step != EB_STEP_LIBRARY && found.lane != NULL &&
-                                    eb_is_only_bytes(found.lane->keys[EB_TO_OPEN])
-                                ? find_kept(&self->kept, (eb_channel *)found.lane, address)
-                                : 0;
+    eb_lane *lane = NULL;
+    const bool plain = self != NULL && type != NULL && type->cache != NULL && event != NULL &&
+                       !eb_detail_is_refused(bus, address, false) &&
+                       eb_detail_lane(bus, type, EB_TO_EMIT, &lane) == EB_STEP_GO &&
+                       eb_is_only_bytes(lane->keys[EB_TO_OPEN]);
+    const eb_found found =
+        plain ? eb_find_at(bus, lane, address) : (eb_found){.step = EB_STEP_LIBRARY};
+    const uint32_t number =
+        found.step != EB_STEP_LIBRARY ? find_kept(&self->kept, (eb_channel *)lane, address) : 0;
     if (number == 0) {
         return retain_anew(bus, address, type, event);
     }
