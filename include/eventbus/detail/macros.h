@@ -122,54 +122,24 @@
 #include <eventbus/detail/macros.hpp>
 #else
 
-#define EB_DETAIL_PAD_0                                                                            \
-    char eb_0;                                                                                     \
-    EB_DETAIL_PAD_1
-#define EB_DETAIL_PAD_1                                                                            \
-    char eb_1;                                                                                     \
-    EB_DETAIL_PAD_2
-#define EB_DETAIL_PAD_2                                                                            \
-    char eb_2;                                                                                     \
-    EB_DETAIL_PAD_3
-#define EB_DETAIL_PAD_3                                                                            \
-    char eb_3;                                                                                     \
-    EB_DETAIL_PAD_4
-#define EB_DETAIL_PAD_4                                                                            \
-    char eb_4;                                                                                     \
-    EB_DETAIL_PAD_5
-#define EB_DETAIL_PAD_5                                                                            \
-    char eb_5;                                                                                     \
-    EB_DETAIL_PAD_6
-#define EB_DETAIL_PAD_6                                                                            \
-    char eb_6;                                                                                     \
-    EB_DETAIL_PAD_7
-#define EB_DETAIL_PAD_7                                                                            \
-    char eb_7;                                                                                     \
-    EB_DETAIL_PAD_8
-#define EB_DETAIL_PAD_8                                                                            \
-    char eb_8;                                                                                     \
-    EB_DETAIL_PAD_9
-#define EB_DETAIL_PAD_9                                                                            \
-    char eb_9;                                                                                     \
-    EB_DETAIL_PAD_10
-#define EB_DETAIL_PAD_10                                                                           \
-    char eb_10;                                                                                    \
-    EB_DETAIL_PAD_11
-#define EB_DETAIL_PAD_11                                                                           \
-    char eb_11;                                                                                    \
-    EB_DETAIL_PAD_12
-#define EB_DETAIL_PAD_12                                                                           \
-    char eb_12;                                                                                    \
-    EB_DETAIL_PAD_13
-#define EB_DETAIL_PAD_13                                                                           \
-    char eb_13;                                                                                    \
-    EB_DETAIL_PAD_14
-#define EB_DETAIL_PAD_14                                                                           \
-    char eb_14;                                                                                    \
-    EB_DETAIL_PAD_15
-#define EB_DETAIL_PAD_15                                                                           \
-    char eb_15;                                                                                    \
-    EB_DETAIL_PAD_16
+// clang-format off
+#define EB_DETAIL_PAD_0 char eb_0; EB_DETAIL_PAD_1
+#define EB_DETAIL_PAD_1 char eb_1; EB_DETAIL_PAD_2
+#define EB_DETAIL_PAD_2 char eb_2; EB_DETAIL_PAD_3
+#define EB_DETAIL_PAD_3 char eb_3; EB_DETAIL_PAD_4
+#define EB_DETAIL_PAD_4 char eb_4; EB_DETAIL_PAD_5
+#define EB_DETAIL_PAD_5 char eb_5; EB_DETAIL_PAD_6
+#define EB_DETAIL_PAD_6 char eb_6; EB_DETAIL_PAD_7
+#define EB_DETAIL_PAD_7 char eb_7; EB_DETAIL_PAD_8
+#define EB_DETAIL_PAD_8 char eb_8; EB_DETAIL_PAD_9
+#define EB_DETAIL_PAD_9 char eb_9; EB_DETAIL_PAD_10
+#define EB_DETAIL_PAD_10 char eb_10; EB_DETAIL_PAD_11
+#define EB_DETAIL_PAD_11 char eb_11; EB_DETAIL_PAD_12
+#define EB_DETAIL_PAD_12 char eb_12; EB_DETAIL_PAD_13
+#define EB_DETAIL_PAD_13 char eb_13; EB_DETAIL_PAD_14
+#define EB_DETAIL_PAD_14 char eb_14; EB_DETAIL_PAD_15
+#define EB_DETAIL_PAD_15 char eb_15; EB_DETAIL_PAD_16
+// clang-format on
 #define EB_DETAIL_PAD_16
 #define EB_DETAIL_PAD_17 EB_DETAIL_PAD_0
 
