@@ -314,7 +314,8 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     const bool plain = self != NULL && type != NULL && type->cache != NULL && event != NULL &&
                        !eb_detail_is_refused(bus, address, false) &&
                        eb_detail_lane(bus, type, EB_TO_EMIT, &lane) == EB_STEP_GO &&
-                       eb_is_only_bytes(lane->keys[EB_TO_OPEN]);
+                       eb_is_only_bytes(lane->keys[EB_TO_OPEN]) &&
+                       eb_fits_a_trip((eb_channel *)lane);
     const eb_found found =
         plain ? eb_find_at(bus, lane, address) : (eb_found){.step = EB_STEP_LIBRARY};
     const uint32_t number =

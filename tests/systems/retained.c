@@ -170,7 +170,30 @@ static void a_retain_that_cannot_be_emitted_changes_nothing(eb_bus *bus) {
     fixture_close(&host);
 }
 
+typedef struct pixels {
+    char bytes[5000];
+} pixels;
+
+EB_EVENT(Picture, "test.Picture", (int, number), (pixels, image));
+
+static void hear_picture(Picture *picture, eb_context *ctx) {
+    (void)ctx;
+    note("%d", picture->number);
+}
+
+static void a_large_retain_that_finds_no_memory_keeps_the_old_copy(eb_bus *bus) {
+    eb_observe(bus, 1, Picture, hear_picture);
+    assert_ok(eb_retain(bus, 1, Picture, 1));
+    eb_bus_trim(bus);
+    stage.fixture.starved = true;
+    assert_refused(eb_retain(bus, 1, Picture, 2), EB_ERR_MEMORY, "test.Picture");
+    stage.fixture.starved = false;
+    assert_int_equal(eb_retained(bus, 1, Picture)->number, 1);
+    assert_journal("1");
+}
+
 static const stage_case cases[] = {
+    stage_test(a_large_retain_that_finds_no_memory_keeps_the_old_copy),
     stage_test(the_copy_is_kept_as_it_was_sent_and_before_the_emit),
     stage_test(there_is_one_copy_for_each_type_and_address),
     stage_test(the_new_event_may_point_into_the_old_copy),
