@@ -11,7 +11,9 @@ static void abandon_since(eb_bus *bus, eb_fiber *fiber, eb_mark mark) {
         fiber->newest->abandon(bus, fiber->newest);
     }
     // `parent_of` cannot suspend, so outside it any path that is left was abandoned.
-    bus->paths.count = mark.hooks == 0 && fiber == bus->fiber ? 0 : bus->paths.count;
+    if (mark.hooks == 0 && fiber == bus->fiber) {
+        bus->paths.count = 0;
+    }
     fiber->hooks = mark.hooks;
     bus->log.writing = false;
     while (bus->front.sealed > mark.sealed) {
