@@ -2,6 +2,8 @@
 
 #include <eventbus/entity.h>
 
+#include <assert.h>
+
 uint32_t eb_death_of(const eb_bus *bus, eb_address entity) {
     const eb_map *map = &bus->deaths.map;
     return map->index.count != 0 ? eb_index_find(&map->index, eb_map_chain(map), entity) : 0;
@@ -30,6 +32,7 @@ uint32_t eb_death_hold(eb_bus *bus, eb_address entity) {
     uint32_t number = eb_death_of(bus, entity);
     if (number == 0) {
         number = eb_map_insert(&bus->memory, &bus->deaths.map, entity);
+        assert(number != 0);
         memset((char *)eb_death_at(bus, number) + sizeof(eb_slot), 0,
                sizeof(eb_death) - sizeof(eb_slot));
     }
