@@ -3,7 +3,7 @@
 
 #include <eventbus/emit.h>
 
-enum { FIRST_LAP = 64 };
+enum { LAP = 64 };
 
 EB_COLD static eb_status refuse_path(eb_bus *bus, const eb_type *type, eb_address target,
                                      eb_address parent, eb_address landmark) {
@@ -15,36 +15,6 @@ EB_COLD static eb_status refuse_path(eb_bus *bus, const eb_type *type, eb_addres
                : eb_log(bus, EB_ERR_LIMIT, type->name, target, "it has more than 2^20 ancestors");
 }
 
-// Pushes the ancestors on the bus's stack of paths, if it is to `keep` them. The host's hook may
-// bubble too, above the room that this lap has taken. A cycle comes back to a landmark that moves
-// after each lap, and the laps double, which is Brent's method.
-EB_DETAIL_INLINE eb_status climb(eb_bus *bus, eb_address target, const eb_type *type, bool keep) {
-    eb_address (*parent_of)(void *user, eb_address entity) = bus->desc.parent_of;
-    const size_t start = bus->paths.count;
-    eb_address at = target;
-    for (size_t passed = 0, lap = FIRST_LAP;; passed += lap, lap = passed) {
-        const eb_address landmark = at;
-        size_t next = start + passed;
-        const size_t end = next + (passed < EB_MAX_ANCESTORS ? lap : 1);
-        if (keep && !eb_array_reserve(&bus->memory, &bus->paths, end)) {
-            return eb_log_no_memory(bus, type->name, target, "a bubble's path");
-        }
-        for (bus->paths.count = keep ? end : start; next != end; next++) {
-            at = eb_is_listed_permanent(bus, at) ? EB_WORLD : parent_of(bus->desc.user, at);
-            if (EB_UNLIKELY(!eb_is_entity(at) || at == landmark)) {
-                bus->paths.count = next;
-                return at == EB_WORLD ? EB_OK : refuse_path(bus, type, target, at, landmark);
-            }
-            if (keep) {
-                bus->paths.items[next] = at;
-            }
-        }
-        if (passed == EB_MAX_ANCESTORS) {
-            return refuse_path(bus, type, target, at, landmark);
-        }
-    }
-}
-
 // Drops the addresses that have no observers, and gives the number left. That is quicker than
 // preparing a hop for each. Unless a head stands or is muted, the seats tell.
 EB_APART static size_t keep_observed(const eb_bus *bus, const eb_channel *channel, eb_address *path,
@@ -53,42 +23,72 @@ EB_APART static size_t keep_observed(const eb_bus *bus, const eb_channel *channe
     size_t kept = 0;
     if (EB_UNLIKELY(lane->crowded || channel->ever_muted)) {
         for (size_t i = 0; i < length; i++) {
-            path[kept] = path[i];
-            kept += eb_head_of(bus, channel, path[i]) != 0;
+            if (eb_head_of(bus, channel, path[i]) != 0) {
+                path[kept++] = path[i];
+            }
         }
         return kept;
     }
     for (size_t i = 0; i < length; i++) {
         const eb_seat seat = eb_detail_seat(lane, path[i]);
-        path[kept] = path[i];
-        kept += seat.callee <= lane->mask && eb_is_taken(seat);
+        if (seat.callee <= lane->mask && eb_is_taken(seat)) {
+            path[kept++] = path[i];
+        }
     }
     return kept;
 }
 
-// Gives the route its path. A type that nobody observes needs none, and so needs no memory.
+// Pushes the ancestors that have observers on the bus's stack of paths, a lap of them at a time,
+// and finds the route's channel again. The host's hook may bubble too, above this path. A cycle
+// comes back to a landmark that moves at each power of two, which is Brent's method.
+EB_APART static eb_status climb(eb_bus *bus, eb_route *route, const eb_type *type) {
+    eb_address lap[LAP];
+    eb_address at = route->target;
+    eb_address landmark = at;
+    for (size_t passed = 0, count = LAP; count == LAP; passed += LAP) {
+        landmark = (passed & (passed - 1)) == 0 ? at : landmark;
+        for (count = 0; count != LAP; lap[count++] = at) {
+            at = eb_is_listed_permanent(bus, at) ? EB_WORLD
+                                                 : bus->desc.parent_of(bus->desc.user, at);
+            if (EB_UNLIKELY(!eb_is_entity(at) || at == landmark)) {
+                break;
+            }
+        }
+        if (EB_UNLIKELY((count != LAP && at != EB_WORLD) || passed + count > EB_MAX_ANCESTORS)) {
+            return refuse_path(bus, type, route->target, at, landmark);
+        }
+        route->channel = eb_channel_bound(bus, type);
+        const size_t kept =
+            route->channel != NULL ? keep_observed(bus, route->channel, lap, count) : 0;
+        for (size_t i = 0; i < kept; i++) {
+            if (!eb_array_push(&bus->memory, &bus->paths, lap[i])) {
+                return eb_log_no_memory(bus, type->name, route->target, "a bubble's path");
+            }
+        }
+    }
+    return EB_OK;
+}
+
+// Gives a route that goes straight to EB_WORLD the ancestors on its way.
 EB_DETAIL_INLINE eb_status find_path(eb_bus *bus, eb_route *route, const eb_type *type) {
     const size_t start = bus->paths.count;
     const uint32_t frees = bus->deaths.frees;
-    const bool observed = route->channel != NULL && eb_is_observed(route->channel);
     eb_hook_begin(bus);
-    eb_status status =
-        observed ? climb(bus, route->target, type, true) : climb(bus, route->target, type, false);
+    eb_status status = climb(bus, route, type);
     eb_hook_end(bus);
-    if (status == EB_OK && EB_UNLIKELY(frees != bus->deaths.frees) &&
-        eb_is_dead(bus, route->target)) {
-        status = EB_DEAD; // The hook has had it freed.
+    if (status == EB_OK && EB_UNLIKELY(frees != bus->deaths.frees)) {
+        status =
+            eb_is_dead(bus, route->target) ? EB_DEAD : EB_OK; // The hook may have had it freed.
+        route->channel = eb_channel_bound(bus, type);
     }
-    size_t length = bus->paths.count - start;
+    if (status == EB_OK && route->channel != NULL && bus->paths.count != start) {
+        if (route->channel->world != 0 && !eb_array_push(&bus->memory, &bus->paths, EB_WORLD)) {
+            status = eb_log_no_memory(bus, type->name, route->target, "a bubble's path");
+        }
+        route->path = bus->paths.items + start;
+        route->length = bus->paths.count - start;
+    }
     bus->paths.count = start; // The delivery has copied the path before any user code runs.
-    eb_channel *channel = route->channel = eb_channel_bound(bus, type);
-    if (status == EB_OK && observed && channel != NULL) {
-        eb_address *path = bus->paths.items + start;
-        length = keep_observed(bus, channel, path, length);
-        path[length] = EB_WORLD; // The climb ended inside its room.
-        route->path = path;
-        route->length = length + (channel->world != 0);
-    }
     return status;
 }
 

@@ -166,10 +166,15 @@ static void free_nothing(void *user, eb_address entity) {
     (void)user, (void)entity;
 }
 
+static eb_address no_parent(void *user, eb_address entity) {
+    (void)user, (void)entity;
+    return EB_WORLD;
+}
+
 // The host may be gone before the calls in flight are. A despawn among them counts on having a
-// `free_entity` to the end.
+// `free_entity` to the end, and a bubble on having a `parent_of`.
 static void forget_host(eb_bus *bus) {
-    bus->desc.parent_of = NULL;
+    bus->desc.parent_of = no_parent;
     bus->desc.is_alive = NULL;
     bus->desc.get_component = NULL;
     bus->desc.free_entity = bus->desc.free_entity != NULL ? free_nothing : NULL;

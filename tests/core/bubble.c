@@ -268,13 +268,12 @@ static eb_address observe_below_and_climb(void *bus, eb_address entity) {
 
 static void the_hierarchy_may_add_observers_to_an_ancestor_that_it_has_passed(eb_bus *bus) {
     bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = observe_below_and_climb});
-    eb_observe(bus, EB_WORLD, Hit, hear, .user = "world");
     assert_ok(bubble(bus, 4));
-    assert_journal("late@2/4 world");
+    assert_journal("late@2/4");
     assert_ok(eb_bus_destroy(bus));
 }
 
-// Entities above 1,000 are another hierarchy, whose long path makes the stack of paths grow.
+// Entities above 1,000 are another hierarchy.
 static eb_address bubble_and_climb(void *bus, eb_address entity) {
     if (entity == 2) {
         assert_ok(bubble(*(eb_bus **)bus, 1500));
@@ -284,13 +283,38 @@ static eb_address bubble_and_climb(void *bus, eb_address entity) {
 
 static void the_hierarchy_may_bubble_while_it_is_climbed(eb_bus *bus) {
     bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = bubble_and_climb});
-    static const eb_address observed[] = {1, 2, 3, 1001, 1499};
+    static const eb_address observed[] = {1, 2, 3, 99, 1001, 1499};
     for (size_t i = 0; i < sizeof observed / sizeof *observed; i++) {
         eb_observe(bus, observed[i], Hit, hear_where, .user = "at");
     }
-    assert_ok(bubble(bus, 4));
-    assert_journal("at@1499/1500 at@1001/1500 at@3/4 at@2/4 at@1/4");
+    assert_ok(bubble(bus, 100));
+    assert_journal("at@1499/1500 at@1001/1500 at@99/100 at@3/100 at@2/100 at@1/100");
     assert_ok(eb_bus_destroy(bus));
+}
+
+static void ancestors_without_observers_take_no_memory(eb_bus *unused) {
+    (void)unused;
+    fixture deep;
+    fixture_open(&deep, &(eb_bus_desc){.user = &stage, .parent_of = one_less});
+    eb_observe(deep.bus, 1000, Hit, hear, .user = "leaf");
+    eb_observe(deep.bus, EB_WORLD, Hit, hear, .user = "world");
+    deep.starved = true;
+    assert_ok(bubble(deep.bus, 1000));
+    assert_journal("leaf world");
+    fixture_close(&deep);
+}
+
+static eb_address end_the_bus_and_climb(void *bus, eb_address entity) {
+    note("%s", eb_status_name(eb_bus_destroy_later(*(eb_bus **)bus)));
+    return entity - 1;
+}
+
+static void a_hierarchy_that_ends_the_bus_is_asked_no_more(eb_bus *bus) {
+    bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = end_the_bus_and_climb});
+    eb_observe(bus, 1, Hit, hear, .user = "root");
+    assert_ok(bubble(bus, 3));
+    assert_journal("EB_DEFERRED");
+    assert_true(eb_bus_collect(bus));
 }
 
 static void unmute_next(Hit *event, eb_context *ctx) {
@@ -315,6 +339,8 @@ static const stage_case tests[] = {
     stage_test(the_hierarchy_may_add_observers_to_the_entity_that_it_is_asked_about),
     stage_test(the_hierarchy_may_add_observers_to_an_ancestor_that_it_has_passed),
     stage_test(the_hierarchy_may_bubble_while_it_is_climbed),
+    stage_test(ancestors_without_observers_take_no_memory),
+    stage_test(a_hierarchy_that_ends_the_bus_is_asked_no_more),
     stage_test(an_ancestor_unmuted_meanwhile_hears_it),
     stage_test(a_type_that_the_hierarchy_forgets_goes_no_further),
     stage_test(it_visits_the_target_each_ancestor_and_the_world),
