@@ -31,7 +31,8 @@ eb_status eb_emit_each_raw(eb_bus *bus, const eb_address *addresses, size_t coun
     const bool large = channel != NULL && channel->lane.mask >= LARGE;
     for (size_t i = 0; i < count; i++) {
         // An observer may have had the channel freed, so this finds it again.
-        if (large && count - i > AHEAD + AHEAD && (channel = eb_channel_bound(bus, type)) != NULL) {
+        channel = large && count - i > AHEAD + AHEAD ? eb_channel_bound(bus, type) : NULL;
+        if (channel != NULL) {
             prefetch(channel, &addresses[i]);
         }
         const eb_status status = eb_send(bus, addresses[i], type, event, EB_TO_EMIT);
