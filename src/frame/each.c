@@ -3,7 +3,7 @@
 #include <eventbus/batch.h>
 #include <eventbus/emit.h>
 
-// A table of fewer than LARGE places stays in the cache, and is not worth fetching ahead.
+// A table of up to LARGE places stays in the cache, and is not worth fetching ahead.
 enum { AHEAD = 32, LARGE = 1 << 15 };
 
 // Where a lane has places, they lead to the seats, and so are fetched earlier.

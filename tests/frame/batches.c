@@ -118,7 +118,31 @@ static void each_emit_sees_what_the_earlier_ones_changed(eb_bus *bus) {
     assert_int_equal(reached, 500);
 }
 
+static void count_and_give_up(Hit *event, eb_context *ctx) {
+    if (++*(int *)ctx->user == event->amount) {
+        eb_forget_type(ctx->bus, "test.Hit");
+        eb_bus_trim(ctx->bus);
+    }
+}
+
+// So many observers have their seats fetched ahead, from a table that the trim frees.
+static void a_large_batch_may_lose_its_type_on_the_way(eb_bus *bus) {
+    static eb_address crowd[40000];
+    const int count = stage_size(40000);
+    int heard = 0;
+    for (int i = 0; i < count; i++) {
+        crowd[i] = (eb_address)i + 1;
+        eb_observe(bus, crowd[i], Hit, count_and_give_up, .user = &heard);
+    }
+    assert_ok(eb_emit_each(bus, crowd, (size_t)count, Hit));
+    assert_int_equal(heard, count);
+    heard = 0;
+    assert_ok(eb_emit_each(bus, crowd, (size_t)count, Hit, 100));
+    assert_int_equal(heard, 100);
+}
+
 static const stage_case tests[] = {
+    stage_test(a_large_batch_may_lose_its_type_on_the_way),
     stage_test(the_latest_payload_takes_the_first_ones_place),
     stage_test(a_replaced_payload_is_released_and_the_new_one_copied),
     stage_test(an_event_that_is_being_delivered_is_not_replaced),
