@@ -76,9 +76,9 @@ EB_DETAIL_INLINE eb_status find_path(eb_bus *bus, eb_route *route, const eb_type
     eb_hook_begin(bus);
     eb_status status = climb(bus, route, type);
     eb_hook_end(bus);
+    // The hook may have had the target freed.
     if (status == EB_OK && EB_UNLIKELY(frees != bus->deaths.frees)) {
-        status =
-            eb_is_dead(bus, route->target) ? EB_DEAD : EB_OK; // The hook may have had it freed.
+        status = eb_is_dead(bus, route->target) ? EB_DEAD : EB_OK;
         route->channel = eb_channel_bound(bus, type);
     }
     if (status == EB_OK && route->channel != NULL && bus->paths.count != start) {
