@@ -77,7 +77,7 @@ static size_t dispatch_run(eb_bus *bus, eb_queued *run, size_t budget) {
     const eb_channel *channel = (eb_channel *)run->lane;
     const eb_bulk bulk = {NULL, targets_of_run(run), events_of_run(run), (size_t)run->address};
     if (bulk.count <= budget && loses_none(bus, run) && only_readers_hear(channel) &&
-        !bus->front.watched && bus->front.next->deeper != NULL &&
+        !bus->front.watched && eb_detail_has_trip(bus) &&
         eb_readers_take(bus, channel, bulk.targets, bulk.events, bulk.count)) {
         return bulk.count;
     }
