@@ -35,6 +35,20 @@ eb_status eb_refuse_dead(eb_bus *bus, eb_address address, const eb_type *type) {
     return EB_DEAD;
 }
 
+// Delivers a copy of an event to observers that can go.
+EB_DETAIL_INLINE eb_status emit_to(eb_bus *bus, eb_found found, eb_address address,
+                                   const void *event, size_t size) {
+    if (EB_LIKELY(eb_fits_a_trip((eb_channel *)found.lane))) {
+        return eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, size, true));
+    }
+    eb_delivery *self = (eb_delivery *)bus->front.next; // The survey leaves little to prepare.
+    self->trip.lane = found.lane;
+    self->target = address;
+    self->seat.callee = found.seat.callee;
+    self->seat.user = found.seat.user;
+    return eb_delivery_run_copy(bus, self, event);
+}
+
 eb_status eb_send_on(eb_bus *bus, eb_address address, const void *event, const eb_type *type,
                      eb_purpose purpose, eb_lane *lane) {
     const bool copied = purpose == EB_TO_EMIT;
@@ -42,7 +56,7 @@ eb_status eb_send_on(eb_bus *bus, eb_address address, const void *event, const e
                                ? eb_find_at(bus, lane, address)
                                : (eb_found){.step = EB_STEP_LIBRARY};
     if (eb_can_go(found)) {
-        return copied ? eb_emit_to(bus, found, address, event, type->size)
+        return copied ? emit_to(bus, found, address, event, type->size)
                       : eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, 0, false));
     }
     return found.step == EB_STEP_UNHEARD

@@ -328,7 +328,9 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     unlink_kept(&self->kept, number);
     link_kept(&self->kept, number);
     memmove(eb_parcel_event(kept->tenure->parcel), event, type->size);
-    return eb_can_go(found) ? eb_emit_to(bus, found, address, event, type->size) : EB_OK;
+    return eb_can_go(found)
+               ? eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, type->size, true))
+               : EB_OK;
 }
 
 // The number of what is kept of a type at an address, or zero.

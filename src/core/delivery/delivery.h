@@ -103,18 +103,4 @@ void eb_delivery_run_for(eb_bus *bus, eb_delivery *self, eb_parcel *parcel, uint
 // Ends the loans of a delivery. With an `event`, their fields get their old values back.
 void eb_loans_end(eb_bus *bus, eb_delivery *delivery, void *event);
 
-// Delivers a copy of an event to observers that can go.
-EB_DETAIL_INLINE eb_status eb_emit_to(eb_bus *bus, eb_found found, eb_address address,
-                                      const void *event, size_t size) {
-    if (EB_LIKELY(eb_fits_a_trip((eb_channel *)found.lane))) {
-        return eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, size, true));
-    }
-    eb_delivery *self = (eb_delivery *)bus->front.next; // The survey leaves little to prepare.
-    self->trip.lane = found.lane;
-    self->target = address;
-    self->seat.callee = found.seat.callee;
-    self->seat.user = found.seat.user;
-    return eb_delivery_run_copy(bus, self, event);
-}
-
 #endif
