@@ -31,6 +31,7 @@ EB_APART static size_t keep_observed(const eb_bus *bus, const eb_channel *channe
     }
     for (size_t i = 0; i < length; i++) {
         const eb_seat seat = eb_detail_seat(lane, path[i]);
+        // This is eb_detail_is_own(), whose form without a branch costs a bubble 10% here.
         if (seat.callee <= lane->mask && eb_is_taken(seat)) {
             path[kept++] = path[i];
         }
@@ -48,8 +49,7 @@ EB_APART static eb_status climb(eb_bus *bus, eb_route *route, const eb_type *typ
     for (size_t passed = 0, count = LAP; count == LAP; passed += LAP) {
         landmark = (passed & (passed - 1)) == 0 ? at : landmark;
         for (count = 0; count != LAP; lap[count++] = at) {
-            at = eb_is_listed_permanent(bus, at) ? EB_WORLD
-                                                 : bus->desc.parent_of(bus->desc.user, at);
+            at = eb_is_mortal(bus, at) ? bus->desc.parent_of(bus->desc.user, at) : EB_WORLD;
             if (EB_UNLIKELY(!eb_is_entity(at) || at == landmark)) {
                 break;
             }

@@ -90,10 +90,11 @@ EB_DETAIL_INLINE bool eb_monitor_passes(eb_bus *bus, eb_way way, eb_address addr
     return EB_LIKELY(bus->monitor == NULL) || bus->monitor->send(bus, way, address, type, event);
 }
 
-// Whether eb_set_permanent() has named the address. Most buses have none, and pay for no lookup.
-EB_DETAIL_INLINE bool eb_is_listed_permanent(const eb_bus *bus, eb_address address) {
-    return EB_UNLIKELY(bus->deaths.permanent.index.count != 0) &&
-           eb_map_find(&bus->deaths.permanent, address) != NULL;
+// Whether the address can end: it is not EB_WORLD, EB_ANY or permanent.
+EB_DETAIL_INLINE bool eb_is_mortal(const eb_bus *bus, eb_address address) {
+    const eb_map *permanent = &bus->deaths.permanent;
+    return eb_is_entity(address) &&
+           (EB_LIKELY(permanent->index.count == 0) || eb_map_find(permanent, address) == NULL);
 }
 
 EB_DETAIL_INLINE eb_channel *eb_channel_at(const eb_bus *bus, uint32_t number) {

@@ -318,7 +318,7 @@ EB_DETAIL_INLINE bool goes_unnoticed(eb_bus *bus) {
 
 // Checks the arguments of a call about an entity.
 EB_DETAIL_INLINE eb_status check(eb_bus *bus, const eb_type *type, eb_address entity) {
-    if (EB_LIKELY(bus != NULL && eb_is_entity(entity) && !eb_is_listed_permanent(bus, entity))) {
+    if (EB_LIKELY(bus != NULL && eb_is_mortal(bus, entity))) {
         return eb_check_bus(bus);
     }
     eb_log(bus, EB_ERR_ARGUMENT, type->name, entity, "%s",

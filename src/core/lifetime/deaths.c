@@ -85,10 +85,6 @@ uint32_t eb_death_pop(eb_bus *bus, eb_death_list *list, eb_death_link link) {
     return number;
 }
 
-bool eb_is_mortal(const eb_bus *bus, eb_address address) {
-    return eb_is_entity(address) && !eb_is_listed_permanent(bus, address);
-}
-
 bool eb_is_permanent(const eb_bus *bus, eb_address address) {
     return bus != NULL && !eb_is_mortal(bus, address);
 }
@@ -122,8 +118,7 @@ EB_APART static bool has_died(eb_bus *bus, eb_address address, bool alive) {
 
 // Each send to an entity asks this, so it looks at no map that is empty.
 EB_DETAIL_INLINE bool is_dead(eb_bus *bus, eb_address address) {
-    if (!bus->front.knows_deaths || !eb_is_entity(address) ||
-        eb_is_listed_permanent(bus, address)) {
+    if (!bus->front.knows_deaths || !eb_is_mortal(bus, address)) {
         return false;
     }
     const bool alive = bus->desc.is_alive == NULL || ask_host(bus, address);

@@ -73,9 +73,6 @@ void eb_death_collect(eb_bus *bus, uint32_t number);
 void eb_death_push(eb_bus *bus, eb_death_list *list, eb_death_link link, uint32_t number);
 uint32_t eb_death_pop(eb_bus *bus, eb_death_list *list, eb_death_link link);
 
-// Whether the address can end: it is not EB_WORLD, EB_ANY or permanent.
-bool eb_is_mortal(const eb_bus *bus, eb_address address);
-
 // Whether the host, if it has a say, holds an entity to be alive. This calls user code.
 bool eb_host_says_alive(eb_bus *bus, eb_address entity);
 
