@@ -11,6 +11,9 @@ enum { STACK_BYTES = 1 << 18, DEPTH = 8 };
 
 typedef struct trial {
     scene scene;
+    void (*round)(void *state); // These three are for per_operation().
+    void *state;
+    size_t operations;
     eb_address victim; // The observer of Start despawns it first, unless it is 0.
     int nestings;      // How often that observer emits Start again before it measures.
     bench_result result;
@@ -26,7 +29,7 @@ static void on_start(Start *start, eb_context *ctx) {
     if (self->victim != 0) {
         eb_despawn(ctx->bus, self->victim);
     }
-    self->result = per_operation(emit_at_targets, &self->scene, self->scene.count);
+    self->result = per_operation(self->round, self->state, self->operations);
 }
 
 static void on_first_start(Start *start, eb_context *ctx) {
@@ -35,6 +38,9 @@ static void on_first_start(Start *start, eb_context *ctx) {
 
 static eb_bus *prepare(trial *self, size_t size, uint64_t seed) {
     self->scene = populate(size, NULL, seed);
+    self->round = emit_at_targets;
+    self->state = &self->scene;
+    self->operations = self->scene.count;
     eb_observe(self->scene.bus, 1, Start, on_start, .user = self);
     // A type's first emit is a case of its own, which a game soon leaves behind.
     eb_observe(self->scene.bus, 2, Start, on_first_start);
@@ -80,26 +86,13 @@ bench_result ours_deep(size_t size, uint64_t seed) {
     return self.result;
 }
 
-typedef struct job {
-    void (*round)(void *state);
-    void *state;
-    size_t operations;
-    bench_result result;
-} job;
-
-static void do_job(Start *start, eb_context *ctx) {
-    (void)start;
-    job *self = ctx->user;
-    self->result = per_operation(self->round, self->state, self->operations);
-}
-
 bench_result per_operation_at(place where, eb_bus *bus, void (*round)(void *state), void *state,
                               size_t operations) {
     if (where == AT_TOP_LEVEL) {
         return per_operation(round, state, operations);
     }
-    job self = {round, state, operations, {0, 0}};
-    eb_observe(bus, EB_WORLD, Start, do_job, .user = &self);
+    trial self = {.round = round, .state = state, .operations = operations};
+    eb_observe(bus, EB_WORLD, Start, on_start, .user = &self);
     eb_emit(bus, EB_WORLD, Start);
     return self.result;
 }
