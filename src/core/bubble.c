@@ -39,54 +39,78 @@ EB_APART static size_t keep_observed(const eb_bus *bus, const eb_channel *channe
     return kept;
 }
 
-// Pushes the ancestors that have observers on the bus's stack of paths, a lap of them at a time,
-// and finds the route's channel again. The host's hook may bubble too, above this path. A cycle
-// comes back to a landmark that moves at each power of two, which is Brent's method.
-EB_APART static eb_status climb(eb_bus *bus, eb_route *route, const eb_type *type) {
-    eb_address lap[LAP];
+// The next address on a path. An ancestor that the host has deleted ends it.
+EB_DETAIL_INLINE eb_address step_up(eb_bus *bus, eb_address at) {
+    at = eb_is_mortal(bus, at) ? bus->desc.parent_of(bus->desc.user, at) : EB_WORLD;
+    return EB_LIKELY(bus->desc.is_alive == NULL) || !eb_is_mortal(bus, at) ||
+                   eb_host_says_alive(bus, at)
+               ? at
+               : EB_WORLD;
+}
+
+// Copies a lap to `place` in the bus's stack of paths. A hook that bubbles works above it.
+EB_COLD static bool spill(eb_bus *bus, const eb_address *lap, size_t place) {
+    bus->paths.count = place;
+    if (!eb_array_reserve(&bus->memory, &bus->paths, place + LAP)) {
+        return false;
+    }
+    memcpy(bus->paths.items + place, lap, LAP * sizeof *lap);
+    bus->paths.count += LAP;
+    return true;
+}
+
+// Lists the target's ancestors, and makes their number the route's length. They lie in `lap` if
+// they leave room there, and else on the stack of paths. A cycle comes back to a landmark that
+// moves at each power of two, which is Brent's method.
+EB_APART static eb_status climb(eb_bus *bus, eb_route *route, const eb_type *type,
+                                eb_address *lap) {
+    const size_t start = bus->paths.count;
     eb_address at = route->target;
     eb_address landmark = at;
     for (size_t passed = 0, count = LAP; count == LAP; passed += LAP) {
         landmark = (passed & (passed - 1)) == 0 ? at : landmark;
         for (count = 0; count != LAP; lap[count++] = at) {
-            at = eb_is_mortal(bus, at) ? bus->desc.parent_of(bus->desc.user, at) : EB_WORLD;
+            at = step_up(bus, at);
             if (EB_UNLIKELY(!eb_is_entity(at) || at == landmark)) {
                 break;
             }
         }
-        if (EB_UNLIKELY((count != LAP && at != EB_WORLD) || passed + count > EB_MAX_ANCESTORS)) {
+        route->length = passed + count;
+        if (EB_UNLIKELY((count != LAP && at != EB_WORLD) || route->length > EB_MAX_ANCESTORS)) {
             return refuse_path(bus, type, route->target, at, landmark);
         }
-        route->channel = eb_channel_bound(bus, type);
-        const size_t kept =
-            route->channel != NULL ? keep_observed(bus, route->channel, lap, count) : 0;
-        for (size_t i = 0; i < kept; i++) {
-            if (!eb_array_push(&bus->memory, &bus->paths, lap[i])) {
-                return eb_log_no_memory(bus, type->name, route->target, "a bubble's path");
-            }
+        if (EB_UNLIKELY(route->length >= LAP) && !spill(bus, lap, start + passed)) {
+            return eb_log_no_memory(bus, type->name, route->target, "a bubble's path");
         }
     }
     return EB_OK;
 }
 
-// Gives a route that goes straight to EB_WORLD the ancestors on its way.
-EB_DETAIL_INLINE eb_status find_path(eb_bus *bus, eb_route *route, const eb_type *type) {
+// Gives a route the ancestors that have observers, and EB_WORLD. It looks for observers only when
+// the host's hooks have all run, and finds the route's channel again.
+EB_DETAIL_INLINE eb_status find_path(eb_bus *bus, eb_route *route, const eb_type *type,
+                                     eb_address *lap) {
     const size_t start = bus->paths.count;
     const uint32_t frees = bus->deaths.frees;
     eb_hook_begin(bus);
-    eb_status status = climb(bus, route, type);
+    eb_status status = climb(bus, route, type, lap);
     eb_hook_end(bus);
     // The hook may have had the target freed.
-    if (status == EB_OK && EB_UNLIKELY(frees != bus->deaths.frees)) {
-        status = eb_is_dead(bus, route->target) ? EB_DEAD : EB_OK;
-        route->channel = eb_channel_bound(bus, type);
+    if (status == EB_OK && EB_UNLIKELY(frees != bus->deaths.frees) &&
+        eb_is_dead(bus, route->target)) {
+        status = EB_DEAD;
     }
-    if (status == EB_OK && route->channel != NULL && bus->paths.count != start) {
-        if (route->channel->world != 0 && !eb_array_push(&bus->memory, &bus->paths, EB_WORLD)) {
-            status = eb_log_no_memory(bus, type->name, route->target, "a bubble's path");
-        }
-        route->path = bus->paths.items + start;
-        route->length = bus->paths.count - start;
+    if (EB_LIKELY(route->channel != NULL)) {
+        route->channel = eb_channel_bound(bus, type);
+    } else if (status == EB_OK) {
+        status = eb_channel_open(bus, route->target, type, EB_IF_OBSERVED, &route->channel);
+    }
+    if (status == EB_OK && route->channel != NULL) {
+        eb_address *path = EB_LIKELY(route->length < LAP) ? lap : bus->paths.items + start;
+        const size_t kept = keep_observed(bus, route->channel, path, route->length);
+        path[kept] = EB_WORLD;
+        route->path = path;
+        route->length = kept + (route->channel->world != 0);
     }
     bus->paths.count = start; // The delivery has copied the path before any user code runs.
     return status;
@@ -103,10 +127,11 @@ eb_status eb_bubble_raw(eb_bus *bus, eb_address target, const eb_type *type, voi
     if (!eb_monitor_passes(bus, EB_BY_BUBBLE, target, type, event)) {
         return EB_OK;
     }
+    eb_address lap[LAP];
     eb_route route = {.target = target, .path = &world, .length = target != EB_WORLD};
     eb_status status = eb_channel_send(bus, target, type, event, EB_IF_OBSERVED, &route.channel);
     if (status == EB_OK && target != EB_WORLD && bus->desc.parent_of != NULL) {
-        status = find_path(bus, &route, type);
+        status = find_path(bus, &route, type, lap);
     }
     if (EB_UNLIKELY(status != EB_OK)) {
         return status;

@@ -1,6 +1,8 @@
 // Events that climb the host's hierarchy.
 #include "support/stage.h"
 
+#include <setjmp.h>
+
 // Makes 3 a child of 2 and 2 a child of 1, and observes them all and the world.
 static void build_chain(eb_bus *bus) {
     static char *const labels[] = {"world", "root", "middle", "leaf"};
@@ -259,17 +261,38 @@ static void the_hierarchy_may_add_observers_to_the_entity_that_it_is_asked_about
     assert_ok(eb_bus_destroy(bus));
 }
 
+static eb_address chosen;
+
+// At the root, it observes the chosen entity.
 static eb_address observe_below_and_climb(void *bus, eb_address entity) {
     if (entity == 1) {
-        eb_observe(*(eb_bus **)bus, 2, Hit, hear_where, .user = "late");
+        eb_observe(*(eb_bus **)bus, chosen, Hit, hear, .user = "late");
     }
     return entity - 1;
 }
 
 static void the_hierarchy_may_add_observers_to_an_ancestor_that_it_has_passed(eb_bus *bus) {
-    bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = observe_below_and_climb});
-    assert_ok(bubble(bus, 4));
-    assert_journal("late@2/4");
+    for (eb_address target = 3; target < 200; target++) {
+        bus = eb_bus_create(
+            &(eb_bus_desc){.user = (void *)&bus, .parent_of = observe_below_and_climb});
+        chosen = target - 1;
+        assert_ok(bubble(bus, target));
+        assert_journal("late");
+        assert_ok(eb_bus_destroy(bus));
+    }
+}
+
+static eb_address observe_the_name_and_climb(void *bus, eb_address entity) {
+    eb_observe_name(*(eb_bus **)bus, entity - 1, "test.Hit", hear_raw,
+                    &(eb_observer_options){.user = entity == 1 ? "world" : "root"});
+    return entity - 1;
+}
+
+static void the_hierarchy_may_add_the_first_observers_by_name(eb_bus *bus) {
+    bus = eb_bus_create(
+        &(eb_bus_desc){.user = (void *)&bus, .parent_of = observe_the_name_and_climb});
+    assert_ok(bubble(bus, 2));
+    assert_journal("root:test.Hit world:test.Hit");
     assert_ok(eb_bus_destroy(bus));
 }
 
@@ -292,16 +315,69 @@ static void the_hierarchy_may_bubble_while_it_is_climbed(eb_bus *bus) {
     assert_ok(eb_bus_destroy(bus));
 }
 
-static void ancestors_without_observers_take_no_memory(eb_bus *unused) {
+static jmp_buf escape;
+
+// At entity 2 it bubbles in another hierarchy, and jumps out of that climb far up.
+static eb_address jump_and_climb(void *user, eb_address entity) {
+    if (entity == 1001) {
+        longjmp(escape, 1);
+    }
+    if (entity == 2) {
+        const eb_mark mark = eb_bus_mark(*(eb_bus **)user);
+        if (setjmp(escape) == 0) {
+            bubble(*(eb_bus **)user, 1500);
+        }
+        eb_bus_recover_to(*(eb_bus **)user, mark);
+        return 1;
+    }
+    return entity - 1;
+}
+
+static void a_climb_that_was_recovered_adds_nothing_to_another(eb_bus *bus) {
+    bus = eb_bus_create(&(eb_bus_desc){.user = (void *)&bus, .parent_of = jump_and_climb});
+    eb_observe(bus, 1, Hit, hear_where, .user = "root");
+    eb_observe(bus, 1499, Hit, hear_where, .user = "stranger");
+    assert_ok(bubble(bus, 3));
+    assert_ok(bubble(bus, 200));
+    assert_journal("root@1/3 root@1/200");
+    assert_ok(eb_bus_destroy(bus));
+}
+
+static void only_a_long_path_needs_memory(eb_bus *unused) {
     (void)unused;
     fixture deep;
     fixture_open(&deep, &(eb_bus_desc){.user = &stage, .parent_of = one_less});
-    eb_observe(deep.bus, 1000, Hit, hear, .user = "leaf");
-    eb_observe(deep.bus, EB_WORLD, Hit, hear, .user = "world");
+    eb_observe(deep.bus, 1, Hit, hear, .user = "root");
     deep.starved = true;
-    assert_ok(bubble(deep.bus, 1000));
-    assert_journal("leaf world");
+    assert_ok(bubble(deep.bus, 64));
+    assert_journal("root");
+    assert_status(bubble(deep.bus, 1000), EB_ERR_MEMORY);
+    assert_logged(&deep, "a bubble's path");
     fixture_close(&deep);
+}
+
+static bool is_not_chosen(void *user, eb_address entity) {
+    (void)user;
+    return entity != chosen;
+}
+
+static eb_address note_and_climb(void *user, eb_address entity) {
+    (void)user;
+    note("parent_of(%d)", (int)entity);
+    return entity - 1;
+}
+
+static void an_ancestor_that_the_host_has_deleted_ends_the_path(eb_bus *bus) {
+    bus = eb_bus_create(&(eb_bus_desc){.parent_of = note_and_climb, .is_alive = is_not_chosen});
+    chosen = 0;
+    build_chain(bus);
+    chosen = 2; // The host deletes it, and does not despawn it.
+    assert_ok(bubble(bus, 4));
+    assert_journal("parent_of(4) parent_of(3) leaf world");
+    eb_set_permanent(bus, 2, true);
+    assert_ok(bubble(bus, 3));
+    assert_journal("parent_of(3) leaf middle world");
+    assert_ok(eb_bus_destroy(bus));
 }
 
 static eb_address end_the_bus_and_climb(void *bus, eb_address entity) {
@@ -339,7 +415,10 @@ static const stage_case tests[] = {
     stage_test(the_hierarchy_may_add_observers_to_the_entity_that_it_is_asked_about),
     stage_test(the_hierarchy_may_add_observers_to_an_ancestor_that_it_has_passed),
     stage_test(the_hierarchy_may_bubble_while_it_is_climbed),
-    stage_test(ancestors_without_observers_take_no_memory),
+    stage_test(the_hierarchy_may_add_the_first_observers_by_name),
+    stage_test(a_climb_that_was_recovered_adds_nothing_to_another),
+    stage_test(only_a_long_path_needs_memory),
+    stage_test(an_ancestor_that_the_host_has_deleted_ends_the_path),
     stage_test(a_hierarchy_that_ends_the_bus_is_asked_no_more),
     stage_test(an_ancestor_unmuted_meanwhile_hears_it),
     stage_test(a_type_that_the_hierarchy_forgets_goes_no_further),
