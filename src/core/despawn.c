@@ -92,6 +92,17 @@ static eb_status announce_next(eb_bus *bus, eb_cascade *self, bool asked_host) {
                : EB_OK;
 }
 
+// The last record in a chain of parents. Each search halves the way for the next.
+static uint32_t top_of(const eb_bus *bus, uint32_t number) {
+    while (number != 0 && eb_death_at(bus, number)->above != 0) {
+        eb_death *death = eb_death_at(bus, number);
+        const uint32_t higher = eb_death_at(bus, death->above)->above;
+        death->above = higher != 0 ? higher : death->above;
+        number = death->above;
+    }
+    return number;
+}
+
 // Has a removed entity hold its parent, unless it is about to be freed alone.
 static void link_next(eb_bus *bus, eb_cascade *self) {
     const uint32_t number = self->unlinked;
@@ -103,13 +114,12 @@ static void link_next(eb_bus *bus, eb_cascade *self) {
         return;
     }
     const eb_address parent = bus->desc.parent_of(bus->desc.user, entity_of(bus, number));
-    uint32_t above = eb_death_of(bus, parent);
-    while (above != 0 && above != number && eb_death_at(bus, number)->holds > 1) {
-        above = eb_death_at(bus, above)->parent; // Parents that form a cycle would wait for ever.
-    }
-    if (above != number && eb_is_mortal(bus, parent) && eb_deaths_reserve(bus, 1)) {
+    // Parents that form a cycle would wait for ever.
+    if (top_of(bus, eb_death_of(bus, parent)) != number && eb_is_mortal(bus, parent) &&
+        eb_deaths_reserve(bus, 1)) {
         const uint32_t held = eb_death_hold(bus, parent);
         eb_death_at(bus, number)->parent = held;
+        eb_death_at(bus, number)->above = held;
     }
 }
 
@@ -121,6 +131,7 @@ static void free_next(eb_bus *bus, eb_cascade *self) {
     self->freeing = true;
     eb_death_release(bus, death->parent); // That only queues it.
     death->parent = 0;
+    death->above = 0;
     death->holds++;
     const bool alive = eb_host_says_alive(bus, entity); // The host may have deleted it meanwhile.
     if (bus->desc.is_alive != NULL) {

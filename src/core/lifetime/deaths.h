@@ -22,6 +22,7 @@ typedef struct eb_death {
     // child that is still to be freed, since the host may delete children with their parent.
     uint32_t holds;
     uint32_t parent; // The record that this one holds.
+    uint32_t above;  // That one, or one that it holds in turn: a shortcut towards the top.
     uint32_t next[2];
     const struct eb_death_list *listed; // The list that remembers it after its end.
 } eb_death;
