@@ -8,19 +8,27 @@
 #include "core/observers/seats.h"
 #include "systems/scratch.h"
 
+// Events are listed in the order in which they were sent. Saves follow the list of all, and an
+// observer that catches up follows its type's.
+typedef enum kept_among { AMONG_ALL, AMONG_ITS_TYPE, KEPT_LISTS } kept_among;
+
 typedef struct kept_event {
     eb_slot slot; // The key hashes the channel and the address.
     eb_address address;
     eb_tenure *tenure;
-    uint32_t older;
-    uint32_t newer;
+    uint32_t older[KEPT_LISTS];
+    uint32_t newer[KEPT_LISTS];
 } kept_event;
 
-// The events in the order in which they were sent, which catching up and saves follow.
-typedef struct kept_events {
-    eb_map map;
+typedef struct kept_list {
     uint32_t oldest;
     uint32_t newest;
+} kept_list;
+
+typedef struct kept_events {
+    eb_map map;
+    kept_list all;
+    EB_ARRAY(kept_list) types;                    // By the channel's number.
     void (*remove)(eb_bus *bus, uint32_t number); // For its tenures.
 } kept_events;
 
@@ -52,23 +60,40 @@ static uint32_t find_kept(const kept_events *kept, const eb_channel *channel, eb
     return number;
 }
 
+static kept_list *list_of(kept_events *kept, const kept_event *event, kept_among among) {
+    return among == AMONG_ALL ? &kept->all : &kept->types.items[channel_of_kept(event)->number];
+}
+
+static uint32_t oldest_of_type(const kept_events *kept, const eb_channel *channel) {
+    return channel->number < kept->types.count ? kept->types.items[channel->number].oldest : 0;
+}
+
 static void link_kept(kept_events *kept, uint32_t number) {
-    kept_at(kept, number)->older = kept->newest;
-    kept_at(kept, number)->newer = 0;
-    *(kept->newest != 0 ? &kept_at(kept, kept->newest)->newer : &kept->oldest) = number;
-    kept->newest = number;
+    kept_event *event = kept_at(kept, number);
+    for (kept_among among = AMONG_ALL; among < KEPT_LISTS; among++) {
+        kept_list *list = list_of(kept, event, among);
+        event->older[among] = list->newest;
+        event->newer[among] = 0;
+        *(list->newest != 0 ? &kept_at(kept, list->newest)->newer[among] : &list->oldest) = number;
+        list->newest = number;
+    }
 }
 
 static void unlink_kept(kept_events *kept, uint32_t number) {
     const kept_event *event = kept_at(kept, number);
-    *(event->older != 0 ? &kept_at(kept, event->older)->newer : &kept->oldest) = event->newer;
-    *(event->newer != 0 ? &kept_at(kept, event->newer)->older : &kept->newest) = event->older;
+    for (kept_among among = AMONG_ALL; among < KEPT_LISTS; among++) {
+        kept_list *list = list_of(kept, event, among);
+        const uint32_t older = event->older[among];
+        const uint32_t newer = event->newer[among];
+        *(older != 0 ? &kept_at(kept, older)->newer[among] : &list->oldest) = newer;
+        *(newer != 0 ? &kept_at(kept, newer)->older[among] : &list->newest) = older;
+    }
 }
 
 // This may leave a cleanup.
 static void remove_kept(eb_bus *bus, kept_events *kept, uint32_t number) {
-    eb_tenure_end(bus, kept_at(kept, number)->tenure);
     unlink_kept(kept, number);
+    eb_tenure_end(bus, kept_at(kept, number)->tenure);
     eb_map_remove(&kept->map, kept_at(kept, number));
 }
 
@@ -82,6 +107,11 @@ static void remove_staged(eb_bus *bus, uint32_t number) {
 
 // Takes the parcel over, in place of its like. False if there is no memory.
 static bool keep(eb_bus *bus, kept_events *kept, eb_address address, eb_parcel *parcel) {
+    while (kept->types.count <= parcel->channel->number) {
+        if (!eb_array_push(&bus->memory, &kept->types, (kept_list){0})) {
+            return false;
+        }
+    }
     const uint32_t old = find_kept(kept, parcel->channel, address);
     kept_event *event =
         eb_map_add(&bus->memory, &kept->map, eb_hash_number(parcel->channel->number, address));
@@ -106,11 +136,9 @@ static bool keep(eb_bus *bus, kept_events *kept, eb_address address, eb_parcel *
 
 // Removes the events of a channel, or all for NULL.
 static void remove_all_kept(eb_bus *bus, kept_events *kept, const eb_channel *channel) {
-    for (uint32_t number = kept->oldest, next = 0; number != 0; number = next) {
-        next = kept_at(kept, number)->newer;
-        if (channel == NULL || channel_of_kept(kept_at(kept, number)) == channel) {
-            remove_kept(bus, kept, number);
-        }
+    uint32_t number = 0;
+    while ((number = channel != NULL ? oldest_of_type(kept, channel) : kept->all.oldest) != 0) {
+        remove_kept(bus, kept, number);
     }
 }
 
@@ -124,16 +152,23 @@ static void clear_retained(void *state, bool entities_only) {
 static void forget_retained(void *state, const char *name) {
     retainer *self = state;
     const eb_channel *channel = eb_channel_named(self->bus, name);
-    if (channel != NULL && channel->parcels != 0) {
+    if (channel != NULL) {
         remove_all_kept(self->bus, &self->kept, channel);
         remove_all_kept(self->bus, &self->staged, channel);
     }
 }
 
+static void trim_kept(eb_memory *memory, kept_events *kept) {
+    eb_map_trim(memory, &kept->map);
+    if (kept->all.oldest == 0) {
+        eb_array_free(memory, &kept->types);
+    }
+}
+
 static void trim_retained(void *state) {
     retainer *self = state;
-    eb_map_trim(&self->bus->memory, &self->kept.map);
-    eb_map_trim(&self->bus->memory, &self->staged.map);
+    trim_kept(&self->bus->memory, &self->kept);
+    trim_kept(&self->bus->memory, &self->staged);
 }
 
 static void close_retained(void *state) {
@@ -141,13 +176,15 @@ static void close_retained(void *state) {
     eb_set_catch_up(self->bus, NULL);
     eb_map_free(&self->bus->memory, &self->kept.map);
     eb_map_free(&self->bus->memory, &self->staged.map);
+    eb_array_free(&self->bus->memory, &self->kept.types);
+    eb_array_free(&self->bus->memory, &self->staged.types);
     eb_block_give(&self->bus->memory, self, sizeof *self);
 }
 
 uint32_t eb_retained_next(const void *state, uint32_t after, eb_address *address,
                           eb_parcel **parcel) {
     const kept_events *kept = &((const retainer *)state)->kept;
-    const uint32_t number = after != 0 ? kept_at(kept, after)->newer : kept->oldest;
+    const uint32_t number = after != 0 ? kept_at(kept, after)->newer[AMONG_ALL] : kept->all.oldest;
     if (number != 0) {
         *address = kept_at(kept, number)->address;
         *parcel = kept_at(kept, number)->tenure->parcel;
@@ -163,11 +200,13 @@ bool eb_retained_stage(void *state, eb_address address, eb_parcel *parcel) {
 void eb_retained_commit(void *state) {
     retainer *self = state;
     remove_all_kept(self->bus, &self->kept, NULL);
-    const eb_map emptied = self->kept.map;
+    const kept_events emptied = self->kept;
     self->kept = self->staged;
     self->kept.remove = remove_with_entity;
-    self->staged = (kept_events){.map = emptied, .remove = remove_staged};
-    for (uint32_t at = self->kept.oldest; at != 0; at = kept_at(&self->kept, at)->newer) {
+    self->staged = emptied;
+    self->staged.remove = remove_staged;
+    for (uint32_t at = self->kept.all.oldest; at != 0;
+         at = kept_at(&self->kept, at)->newer[AMONG_ALL]) {
         kept_at(&self->kept, at)->tenure->holder.remove = remove_with_entity;
     }
 }
@@ -222,10 +261,9 @@ static void tell_all(eb_bus *bus, const kept_events *kept, uint64_t observer,
         return;
     }
     size_t count = 0;
-    for (uint32_t number = kept->oldest; number != 0; number = kept_at(kept, number)->newer) {
-        if (channel_of_kept(kept_at(kept, number)) == channel) {
-            handles->items[count++].number = eb_slots_handle(&kept->map.slots, number);
-        }
+    for (uint32_t number = oldest_of_type(kept, channel); number != 0;
+         number = kept_at(kept, number)->newer[AMONG_ITS_TYPE]) {
+        handles->items[count++].number = eb_slots_handle(&kept->map.slots, number);
     }
     for (size_t i = 0; i < count && eb_slots_resolve(&bus->records, observer) != 0; i++) {
         tell(bus, kept, observer, handles->items[i].number);
@@ -241,7 +279,7 @@ static void catch_up_observer(eb_bus *bus, uint32_t record) {
     const uint32_t number = find_kept(kept, channel, address);
     if (number != 0) {
         tell(bus, kept, observer, eb_slots_handle(&kept->map.slots, number));
-    } else if (address == EB_ANY && channel->parcels != 0) {
+    } else if (address == EB_ANY && oldest_of_type(kept, channel) != 0) {
         tell_all(bus, kept, observer, channel);
     }
     eb_run_cleanups(bus);
