@@ -1,6 +1,6 @@
-// eb_cancel_at(). An entity's timers are found through its tenures. The queue and the world's
-// timers keep no such order, and most buses never ask for one. So they are searched, and once that
-// has happened a few times, sorted into piles by type and address as far as they reach.
+// eb_cancel_at(). An entity's timers are found through its tenures. For anything else the queue and
+// the timers keep no order, and most buses never ask for one. So they are searched, and once that
+// has happened a few times, sorted into piles as far as they reach.
 #include "core/attach.h"
 #include "core/bind.h"
 #include "frame/cursor.h"
@@ -16,7 +16,7 @@ typedef struct item {
 } item;
 
 typedef struct pile {
-    eb_slot slot; // The key hashes the channel and the address. Two piles may be mixed.
+    eb_slot slot; // The key hashes the channel and the address, or EB_ANY. Two piles may be mixed.
     uint32_t first;
     uint32_t last;
 } pile;
@@ -25,34 +25,33 @@ typedef struct sorter {
     eb_map piles;
     EB_ARRAY(item) items;
     uint64_t searches;
+    uint64_t searched_end; // Of the queue, at the first of its searches.
+    uint64_t sorted_age;   // The timers up to this one are in the piles.
+    uint64_t loads;
 } sorter;
+
+// A cancel at one address needs piles by type and address, and one at EB_ANY needs them by type.
+enum { OF_QUEUE = 0, OF_TIMERS = 2, SORTERS = 4 };
 
 typedef struct canceller {
     eb_bus *bus;
-    sorter queue;
-    uint64_t searched_end; // Of the queue, at the first of its searches.
-    sorter timers;
-    uint64_t sorted_age; // The timers up to this one are in the piles.
-    uint64_t loads;
+    sorter sorters[SORTERS];
 } canceller;
-
-static void free_sorter(eb_bus *bus, sorter *self) {
-    eb_map_free(&bus->memory, &self->piles);
-    eb_array_free(&bus->memory, &self->items);
-    eb_map_init(&self->piles, sizeof(pile));
-}
 
 static void empty(sorter *self) {
     eb_map_clear(&self->piles);
     self->items.count = 0;
     self->searches = 0;
+    self->sorted_age = 0;
 }
 
 static void trim(void *state) {
     canceller *self = state;
-    free_sorter(self->bus, &self->queue);
-    free_sorter(self->bus, &self->timers);
-    self->sorted_age = 0;
+    for (sorter *each = self->sorters; each != self->sorters + SORTERS; each++) {
+        eb_map_free(&self->bus->memory, &each->piles);
+        eb_array_free(&self->bus->memory, &each->items);
+        each->sorted_age = 0;
+    }
 }
 
 static void close_canceller(void *state) {
@@ -66,13 +65,16 @@ static const eb_layer layer = {.close = close_canceller, .trim = trim};
 static void init(eb_bus *bus, void *state) {
     canceller *self = state;
     self->bus = bus;
-    eb_map_init(&self->queue.piles, sizeof(pile));
-    eb_map_init(&self->timers.piles, sizeof(pile));
+    for (size_t i = 0; i < SORTERS; i++) {
+        eb_map_init(&self->sorters[i].piles, sizeof(pile));
+    }
 }
 
-// NULL if a search will have to do.
-static canceller *canceller_of(eb_bus *bus) {
-    return bus->closing ? NULL : eb_layer_state(bus, &layer, sizeof(canceller), init);
+// The queue's or the timers' sorter for a cancel at an address, or NULL if a search will have to
+// do.
+static sorter *sorter_for(eb_bus *bus, size_t which, eb_address address) {
+    canceller *self = bus->closing ? NULL : eb_layer_state(bus, &layer, sizeof(canceller), init);
+    return self != NULL ? &self->sorters[which + (address == EB_ANY)] : NULL;
 }
 
 // The channel of an entry that was dropped may have been freed, so this reads nothing of it.
@@ -148,48 +150,46 @@ static void cancel_pile(order *self, sorter *from, bool (*cancel)(order *self, c
 }
 
 // The queue's piles, brought up to date, or NULL for a search.
-static sorter *sort_queue(eb_bus *bus) {
+static sorter *sort_queue(eb_bus *bus, eb_address address) {
     const uint64_t start = eb_queue_start(bus);
-    canceller *self = eb_queue_end(bus) - start > (uint64_t)FEW_ITEMS * EB_QUEUED_HEADER
-                          ? canceller_of(bus)
-                          : NULL;
+    sorter *self = eb_queue_end(bus) - start > (uint64_t)FEW_ITEMS * EB_QUEUED_HEADER
+                       ? sorter_for(bus, OF_QUEUE, address)
+                       : NULL;
     if (self == NULL) {
         return NULL;
     }
-    sorter *queue = &self->queue;
-    if (queue->items.count != 0 ? queue->items.items[queue->items.count / 2].number < start
-                                : self->searched_end <= start) {
-        empty(queue);
+    if (self->items.count != 0 ? self->items.items[self->items.count / 2].number < start
+                               : self->searched_end <= start) {
+        empty(self);
         self->searched_end = eb_queue_end(bus);
     }
-    if (queue->searches++ < FEW_SEARCHES) {
+    if (self->searches++ < FEW_SEARCHES) {
         return NULL;
     }
-    const item last =
-        queue->items.count != 0 ? queue->items.items[queue->items.count - 1] : (item){0};
+    const item last = self->items.count != 0 ? self->items.items[self->items.count - 1] : (item){0};
     for (eb_queue_cursor at = eb_queue_after(bus, last.at, last.number); at.entry != NULL;
          eb_queue_step(bus, &at)) {
-        if (!sort_in(bus, queue, key_of((const eb_channel *)at.entry->lane, at.entry->address),
-                     (item){at, eb_position(at.page, at.entry), 0})) {
+        const uint64_t key = key_of((const eb_channel *)at.entry->lane,
+                                    address == EB_ANY ? EB_ANY : at.entry->address);
+        if (!sort_in(bus, self, key, (item){at, eb_position(at.page, at.entry), 0})) {
             return NULL;
         }
     }
-    return queue;
+    return self;
 }
 
-// The same for the timers at EB_WORLD.
-static sorter *sort_timers(eb_timers *timers) {
+// The same for the timers at EB_WORLD, or at EB_ANY for all.
+static sorter *sort_timers(eb_timers *timers, eb_address address) {
     const size_t count = timers->records.index.count;
-    canceller *self = count > FEW_ITEMS ? canceller_of(timers->bus) : NULL;
+    sorter *self = count > FEW_ITEMS ? sorter_for(timers->bus, OF_TIMERS, address) : NULL;
     if (self == NULL) {
         return NULL;
     }
-    if (self->timers.items.count > count * 2 || self->loads != timers->loads) {
-        empty(&self->timers);
-        self->sorted_age = 0;
+    if (self->items.count > count * 2 || self->loads != timers->loads) {
+        empty(self);
         self->loads = timers->loads;
     }
-    if (self->timers.searches++ < FEW_SEARCHES) {
+    if (self->searches++ < FEW_SEARCHES) {
         return NULL;
     }
     uint32_t number = eb_timer_at(timers, 0)->older;
@@ -198,19 +198,19 @@ static sorter *sort_timers(eb_timers *timers) {
     }
     while ((number = eb_timer_at(timers, number)->newer) != 0) {
         const eb_timer_record *timer = eb_timer_at(timers, number);
-        if (timer->address == EB_WORLD &&
-            !sort_in(self->bus, &self->timers, key_of(timer->channel, EB_WORLD),
+        if ((address == EB_ANY || timer->address == EB_WORLD) &&
+            !sort_in(timers->bus, self, key_of(timer->channel, address),
                      (item){.number = timer->due.slot.key})) {
             self->sorted_age = eb_age_of(timer->due.slot.key) - 1;
             return NULL;
         }
     }
     self->sorted_age = timers->created;
-    return &self->timers;
+    return self;
 }
 
 static void cancel_timers(order *self, eb_timers *timers) {
-    sorter *sorted = self->address == EB_WORLD ? sort_timers(timers) : NULL;
+    sorter *sorted = eb_is_entity(self->address) ? NULL : sort_timers(timers, self->address);
     if (sorted != NULL) {
         cancel_pile(self, sorted, cancel_timer);
         return;
@@ -228,7 +228,7 @@ static void cancel_timers(order *self, eb_timers *timers) {
 
 static void cancel_queued(order *self) {
     eb_bus *bus = self->bus;
-    sorter *sorted = self->address != EB_ANY ? sort_queue(bus) : NULL;
+    sorter *sorted = sort_queue(bus, self->address);
     if (sorted != NULL) {
         cancel_pile(self, sorted, cancel_entry);
         return;

@@ -183,6 +183,12 @@ static void cancel_at_counts_right_while_a_long_queue_comes_and_goes(eb_bus *bus
         assert_int_equal(eb_cancel_at(bus, place, Hit), waiting[place]);
         stage.fixture.starved = false;
         waiting[place] = 0;
+        for (eb_address at = 0; at < 3; at++) {
+            eb_enqueue(bus, at, Say);
+            eb_enqueue_after(bus, 5, at, Say);
+        }
+        assert_int_equal(eb_cancel_at(bus, 1, Say), 2);
+        assert_int_equal(eb_cancel_at(bus, EB_ANY, Say), 4);
         eb_update_some(bus, 1, turn % 100 == 99 ? SIZE_MAX : 25);
         if (turn % 170 == 0) {
             eb_bus_trim(bus);
