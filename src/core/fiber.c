@@ -59,7 +59,7 @@ size_t eb_count_calls(eb_bus *bus, eb_observer observer) {
     }
     eb_pin_deliveries(bus);
     size_t count = 0;
-    for (uint32_t number = 0; number < bus->fibers.slots.end; number++) {
+    for (uint32_t number = 0; bus->pinned != 0 && number < bus->fibers.slots.end; number++) {
         const eb_fiber *fiber = eb_fiber_at(bus, number);
         count += fiber != NULL ? eb_count_calls_on(fiber, observer) : 0;
     }

@@ -4,6 +4,7 @@
 #include "families.h"
 #include "support/stage.h"
 
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -30,12 +31,17 @@ static void release(void *context, void *memory, size_t size, size_t alignment) 
     (void)context, (void)memory, (void)size, (void)alignment;
 }
 
-static eb_bus *open_bus(void) {
+static eb_bus *open_bus_for(eb_bus_desc host) {
     heap.page = (size_t)sysconf(_SC_PAGESIZE);
     heap.used = 0;
     heap.start = mmap(NULL, HEAP_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(heap.start != MAP_FAILED);
-    return eb_bus_create(&(eb_bus_desc){.allocator = {allocate, release, NULL}});
+    host.allocator = (eb_allocator){allocate, release, NULL};
+    return eb_bus_create(&host);
+}
+
+static eb_bus *open_bus(void) {
+    return open_bus_for((eb_bus_desc){0});
 }
 
 static void close_bus(eb_bus *bus) {
@@ -184,7 +190,103 @@ static void a_new_default_does_not_walk_the_old_ones(eb_bus *bus) {
     close_bus(bus);
 }
 
+// Entities 1 to MANY are a chain, and the next as many are their leaves. This counts the pages from
+// one link's turn to the next's.
+static eb_address chain_parent(void *pages, eb_address entity) {
+    if (entity == MANY - 1) {
+        begin_counting();
+    } else if (entity == MANY) {
+        *(int *)pages = pages_touched();
+    }
+    return entity > MANY ? entity - MANY : entity - 1;
+}
+
+static void free_nothing(void *user, eb_address entity) {
+    (void)user, (void)entity;
+}
+
+static void despawn_leaves_then_chain(eb_on_despawn *event, eb_context *ctx) {
+    (void)event;
+    for (eb_address i = 0; i < 2 * (eb_address)MANY; i++) {
+        eb_despawn(ctx->bus, (i + MANY) % (2 * (eb_address)MANY) + 1);
+    }
+}
+
+static void a_despawn_does_not_walk_its_despawned_ancestors(eb_bus *bus) {
+    int pages = 0;
+    bus = open_bus_for(
+        (eb_bus_desc){.user = &pages, .parent_of = chain_parent, .free_entity = free_nothing});
+    eb_observe(bus, MANY + 1, eb_on_despawn, despawn_leaves_then_chain);
+    eb_despawn(bus, MANY + 1);
+    assert_in_range(pages, 1, FEW_PAGES);
+    close_bus(bus);
+}
+
+static void ignore_ping(Ping *event, eb_context *ctx) {
+    (void)event, (void)ctx;
+}
+
+static void a_type_does_not_walk_what_others_have_retained(eb_bus *bus) {
+    bus = open_bus();
+    for (eb_address entity = 1; entity <= MANY; entity++) {
+        eb_retain(bus, entity, Hit, 0);
+    }
+    eb_retain(bus, 1, Ping);
+    assert_touches_few_pages(eb_observe(bus, EB_ANY, Ping, ignore_ping, .catch_up = true));
+    assert_touches_few_pages(eb_forget_type(bus, "test.Ping"));
+    close_bus(bus);
+}
+
+static void cancel_pings(eb_bus *bus) {
+    eb_enqueue(bus, 1, Ping);
+    eb_enqueue_after(bus, 1, 2, Ping);
+    assert_int_equal(eb_cancel_at(bus, EB_ANY, Ping), 2);
+}
+
+static void cancelling_a_type_everywhere_does_not_walk_the_others_again(eb_bus *bus) {
+    bus = open_bus();
+    for (eb_address entity = 1; entity <= MANY; entity++) {
+        queue_hit(bus, entity, 0);
+        eb_enqueue_after(bus, 1, entity, Hit, 0);
+    }
+    for (int i = 0; i < 8; i++) {
+        cancel_pings(bus);
+    }
+    assert_touches_few_pages(cancel_pings(bus));
+    close_bus(bus);
+}
+
+static jmp_buf escape;
+
+static void never_return(Ping *event, eb_context *ctx) {
+    (void)event, (void)ctx;
+    longjmp(escape, 1);
+}
+
+static void leave_in_flight(eb_bus *bus, uint64_t fiber) {
+    eb_set_fiber(bus, fiber);
+    if (setjmp(escape) == 0) {
+        eb_emit(bus, 1, Ping);
+    }
+}
+
+static void counting_calls_does_not_walk_the_fibers_that_have_gone(eb_bus *bus) {
+    bus = open_bus();
+    const eb_observer observer = eb_observe(bus, 1, Ping, never_return);
+    for (uint64_t fiber = 1; fiber <= MANY; fiber++) {
+        leave_in_flight(bus, fiber);
+    }
+    assert_int_equal(eb_count_calls(bus, observer), MANY);
+    eb_bus_recover(bus);
+    assert_touches_few_pages(assert_int_equal(eb_count_calls(bus, observer), 0));
+    close_bus(bus);
+}
+
 static const stage_case tests[] = {
+    stage_test(counting_calls_does_not_walk_the_fibers_that_have_gone),
+    stage_test(a_despawn_does_not_walk_its_despawned_ancestors),
+    stage_test(a_type_does_not_walk_what_others_have_retained),
+    stage_test(cancelling_a_type_everywhere_does_not_walk_the_others_again),
     stage_test(any_two_id_families_are_found_in_a_few_steps),
     stage_test(a_frame_after_a_spike_of_despawns_pays_only_for_itself),
     stage_test(no_observe_after_a_reserve_moves_the_others),
