@@ -50,7 +50,8 @@ EB_API const char *eb_status_name(eb_status status);
 /// The strictest alignment that an event may have, and that an allocator is ever asked for.
 #define EB_MAX_ALIGNMENT 64
 
-/// A source of memory. From its hooks, the bus refuses every change but a post to an inbox.
+/// A source of memory. From its hooks, the bus refuses every change but a post to an inbox. They
+/// must return: the bus cannot recover from a longjmp or an exception out of one.
 typedef struct eb_allocator {
     /// Returns `size` bytes at a multiple of `alignment`, or NULL.
     void *(*allocate)(void *context, size_t size, size_t alignment);

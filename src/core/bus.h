@@ -43,14 +43,13 @@ struct eb_bus {
     eb_index ids;               // The options that have an id.
     eb_map copies;              // Of descriptors.
     eb_map fibers;              // By id, those that are running or busy, other than fiber 0.
-    EB_ARRAY(eb_address) paths; // The ancestors that bubbles have found so far.
+    EB_ARRAY(eb_address) paths; // The ancestors of the bubbles that are climbing far.
     eb_layers layers;
     void (*catch_up)(eb_bus *bus, uint32_t record); // See eb_set_catch_up().
     eb_bus_desc desc;
     const void *module; // The one that made it, or NULL.
     size_t keepers;     // See eb_bus_keep().
     eb_memory memory;
-    eb_hidden hidden;
     eb_fiber main_fiber;
     eb_log_state log;
 };

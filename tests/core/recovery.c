@@ -187,31 +187,7 @@ static void a_subscription_lets_go_of_its_bus_before_its_hook_runs(eb_bus *bus) 
     assert_null(held.bus);
 }
 
-static void *jump_if_starved(void *host, size_t size, size_t alignment) {
-    if (((fixture *)host)->starved) {
-        longjmp(escape, 1);
-    }
-    return fixture_allocator(host).allocate(host, size, alignment);
-}
-
-static void a_bus_knows_its_types_after_its_allocator_has_jumped(eb_bus *unused) {
-    (void)unused;
-    static fixture host;
-    host = (fixture){0};
-    host.bus = eb_bus_create(
-        &(eb_bus_desc){.allocator = {jump_if_starved, fixture_allocator(&host).release, &host}});
-    eb_observe(host.bus, 1, Hit, hear, .user = "a");
-    host.starved = true;
-    expect_jump(queue_hit(host.bus, 1, 0));
-    host.starved = false;
-    eb_bus_recover(host.bus);
-    assert_ok(hit(host.bus, 1, 0));
-    assert_journal("a");
-    fixture_close(&host);
-}
-
 static const stage_case tests[] = {
-    stage_test(a_bus_knows_its_types_after_its_allocator_has_jumped),
     stage_test(a_subscription_lets_go_of_its_bus_before_its_hook_runs),
     stage_test(recovery_releases_the_delivery_and_its_lease),
     stage_test(jumps_use_up_neither_depth_nor_memory),

@@ -11,42 +11,40 @@ void eb_seal(eb_bus *bus) {
 
 // A recovery from inside the hook has lifted the seal already.
 void eb_unseal(eb_bus *bus) {
-    if (bus->front.sealed == 0) {
-        return;
+    if (bus->front.sealed != 0) {
+        bus->front.sealed--;
+        bus->front.restricted--;
     }
-    if (bus->hidden.sealed == bus->front.sealed) {
-        bus->front.lanes = bus->hidden.lanes;
-        bus->front.lane_mask = bus->hidden.lane_mask;
-        bus->hidden.sealed = 0;
-    }
-    bus->front.sealed--;
-    bus->front.restricted--;
 }
 
-// A channel's tables may be half moved while an allocator runs, so its hooks find no channel until
-// this seal is lifted.
-static void seal_and_hide_lanes(eb_bus *bus) {
+// A channel's tables may be half moved while an allocator runs, so its hooks find no channel.
+static eb_front hide_lanes(eb_bus *bus) {
+    const eb_front shown = bus->front;
+    bus->front.lanes = (eb_lane **)eb_no_lanes;
+    bus->front.lane_mask = 0;
     eb_seal(bus);
-    if (bus->hidden.sealed == 0) {
-        bus->hidden = (eb_hidden){bus->front.lanes, bus->front.lane_mask, bus->front.sealed};
-        bus->front.lanes = (eb_lane **)eb_no_lanes;
-        bus->front.lane_mask = 0;
-    }
+    return shown;
+}
+
+static void show_lanes(eb_bus *bus, const eb_front *shown) {
+    bus->front.lanes = shown->lanes;
+    bus->front.lane_mask = shown->lane_mask;
+    eb_unseal(bus);
 }
 
 void *eb_sealed_allocate(eb_bus *bus, const eb_allocator *allocator, size_t size,
                          size_t alignment) {
-    seal_and_hide_lanes(bus);
+    const eb_front shown = hide_lanes(bus);
     void *memory = allocator->allocate(allocator->context, size, alignment);
-    eb_unseal(bus);
+    show_lanes(bus, &shown);
     return memory;
 }
 
 void eb_sealed_release(eb_bus *bus, const eb_allocator *allocator, void *memory, size_t size,
                        size_t alignment) {
-    seal_and_hide_lanes(bus);
+    const eb_front shown = hide_lanes(bus);
     allocator->release(allocator->context, memory, size, alignment);
-    eb_unseal(bus);
+    show_lanes(bus, &shown);
 }
 
 static void *allocate(void *context, size_t size, size_t alignment) {

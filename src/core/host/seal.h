@@ -11,13 +11,6 @@
 // A table of lanes in which no type is found. Its one lane ends each cell of every other table.
 extern eb_lane *const eb_no_lanes[1];
 
-// The bus's own table while an allocator runs. It is not on the stack, since the hook may jump out.
-typedef struct eb_hidden {
-    eb_lane **lanes;
-    size_t lane_mask;
-    uint32_t sealed; // The count of seals that hid it, or zero if it is not hidden.
-} eb_hidden;
-
 void eb_seal(eb_bus *bus);
 void eb_unseal(eb_bus *bus);
 
