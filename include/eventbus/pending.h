@@ -40,7 +40,7 @@ typedef struct eb_pending_walk {
 } eb_pending_walk;
 
 /// Starts a walk over what is pending at one address, or at all for EB_ANY: first the queue in
-/// order, and then the timers from the oldest.
+/// order, and then the timers from the oldest. A walk at one address still reads the whole queue.
 ///
 /// The bus may be changed between steps. What has gone by its turn is left out, and so is what was
 /// added after the start.
