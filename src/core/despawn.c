@@ -124,10 +124,13 @@ static void link_next(eb_bus *bus, eb_cascade *self) {
 }
 
 static void free_next(eb_bus *bus, eb_cascade *self) {
-    const uint32_t number = bus->deaths.unheld.first;
+    const uint32_t number = eb_death_pop(bus, &bus->deaths.unheld, EB_WORK);
     const eb_address entity = entity_of(bus, number);
     eb_death *death = eb_death_at(bus, number);
-    self->current = eb_death_pop(bus, &bus->deaths.unheld, EB_WORK);
+    if (death->holds != 0) {
+        return; // A child has been despawned meanwhile. Freeing that will list this one again.
+    }
+    self->current = number;
     self->freeing = true;
     eb_death_release(bus, death->parent); // That only queues it.
     death->parent = 0;

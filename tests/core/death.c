@@ -9,6 +9,7 @@ static struct world {
     bool deleted[STAGE_ENTITIES];
     int strangers; // Questions about addresses that are no entities.
     eb_address despawned_by_parent_of;
+    eb_address despawned_by_free_entity;
 } world;
 
 static bool is_alive(void *user, eb_address entity) {
@@ -42,6 +43,11 @@ static void free_entity(void *user, eb_address entity) {
     world.doomed[entity] = true;
     if (!world.defers) {
         reach_sync_point();
+    }
+    const eb_address victim = world.despawned_by_free_entity;
+    if (victim != 0) {
+        world.despawned_by_free_entity = 0;
+        eb_despawn(stage.fixture.bus, victim);
     }
 }
 
@@ -162,6 +168,20 @@ static void a_parent_waits_for_a_delivery_to_its_despawned_child(eb_bus *bus) {
     watch(bus, EB_ANY, eb_type_of(Hit), "any");
     hit(bus, 2, 1);
     assert_journal("any2 free2 free1");
+}
+
+static void despawn_two(eb_on_despawn *event, eb_context *ctx) {
+    (void)event;
+    eb_despawn(ctx->bus, 2);
+}
+
+// Entity 2 is next to be freed when the freeing of 1 despawns its child.
+static void a_parent_waits_for_a_child_that_is_despawned_at_the_last_moment(eb_bus *bus) {
+    stage.parents[3] = 2;
+    world.despawned_by_free_entity = 3;
+    eb_observe(bus, 1, eb_on_despawn, despawn_two);
+    assert_ok(eb_despawn(bus, 1));
+    assert_journal("free1 free3 free2");
 }
 
 static void what_the_host_deleted_unannounced_loses_what_it_had_in_silence(eb_bus *bus) {
@@ -331,6 +351,7 @@ static const stage_case tests[] = {
     stage_test(an_address_that_is_reused_between_two_looks_needs_a_spawn),
     stage_test(a_cascade_is_announced_whole_and_freed_from_the_leaves),
     stage_test(a_parent_waits_for_a_delivery_to_its_despawned_child),
+    stage_test(a_parent_waits_for_a_child_that_is_despawned_at_the_last_moment),
     stage_test(what_the_host_deleted_unannounced_loses_what_it_had_in_silence),
     stage_test(a_watcher_sends_nothing_to_an_entity_that_the_host_has_deleted),
     stage_test(a_despawn_of_a_deleted_entity_keeps_its_events_from_the_next_one),
