@@ -31,7 +31,7 @@ EB_APART static size_t keep_observed(const eb_bus *bus, const eb_channel *channe
     }
     for (size_t i = 0; i < length; i++) {
         const eb_seat seat = eb_detail_seat(lane, path[i]);
-        // This is eb_detail_is_own(), whose form without a branch costs a bubble 10% here.
+        // eb_detail_is_own() would do, but it has no branch, and that costs a bubble 10% here.
         if (seat.callee <= lane->mask && eb_is_taken(seat)) {
             path[kept++] = path[i];
         }
@@ -60,8 +60,8 @@ EB_COLD static bool spill(eb_bus *bus, const eb_address *lap, size_t place) {
 }
 
 // Lists the target's ancestors, and makes their number the route's length. They lie in `lap` if
-// they leave room there, and else on the stack of paths. A cycle comes back to a landmark that
-// moves at each power of two, which is Brent's method.
+// that has room for EB_WORLD too, and else on the stack of paths. A cycle comes back to a landmark
+// that moves at each power of two, which is Brent's method.
 EB_APART static eb_status climb(eb_bus *bus, eb_route *route, const eb_type *type,
                                 eb_address *lap) {
     const size_t start = bus->paths.count;

@@ -16,7 +16,7 @@ typedef struct item {
 } item;
 
 typedef struct pile {
-    eb_slot slot; // The key hashes the channel and the address, or EB_ANY. Two piles may be mixed.
+    eb_slot slot; // The key hashes the channel and the address to cancel at. Two may be mixed.
     uint32_t first;
     uint32_t last;
 } pile;
