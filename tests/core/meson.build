@@ -25,9 +25,9 @@ plugins = []
 if not windows
   suites += 'console'
 endif
-# It needs mprotect(), which an emulator makes slow.
-if not windows and not meson.is_cross_build()
+if not is_disabler(pages_dep)
   suites += 'reach'
+  suite_deps += pages_dep
 endif
 if not is_disabler(coroutine_dep)
   suites += ['fibers', 'stack']

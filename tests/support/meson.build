@@ -28,3 +28,11 @@ if windows or cc.has_function('makecontext', prefix: '#include <ucontext.h>')
     ),
   )
 endif
+
+# Counting pages needs mprotect(), which an emulator makes slow.
+pages_dep = disabler()
+if not windows and not meson.is_cross_build()
+  pages_dep = declare_dependency(
+    link_with: static_library('pages', 'pages.c', dependencies: support_dep),
+  )
+endif
