@@ -136,11 +136,9 @@ static void each_post(inboxes *self, visitor visit, const void *argument) {
     }
 }
 
-static void drop_in_range(eb_bus *bus, eb_post_header *post, const void *argument) {
-    const eb_address *range = argument;
-    if (post->address >= range[0] && post->address <= range[1]) {
-        drop(bus, post);
-    }
+static void drop_any(eb_bus *bus, eb_post_header *post, const void *argument) {
+    (void)argument;
+    drop(bus, post);
 }
 
 static void drop_at_entities(eb_bus *bus, eb_post_header *post, const void *argument) {
@@ -156,7 +154,27 @@ static void drop_by_name(eb_bus *bus, eb_post_header *post, const void *name) {
     }
 }
 
-// After the destroy hooks, since one may join a thread whose last act is a post to the entity.
+// Whether a post's entity has been despawned since it was accepted.
+EB_DETAIL_INLINE bool is_too_late(const eb_inbox *inbox, const eb_post_header *post, uint64_t at) {
+    return post->address == EB_ANY || eb_cutoffs_cover(&inbox->cutoffs, post->address, at);
+}
+
+// Marks the posts that are too late, and those for `entity`, with the address EB_ANY, which no
+// other post has. Then no cutoff is needed.
+static void sweep(eb_inbox *inbox, eb_address entity, uint64_t end) {
+    for (uint64_t at = inbox->read; at < end;) {
+        eb_post_header *post = eb_post_at(inbox, at);
+        const uint32_t word = word_of(post);
+        if (is_waiting(word) && (post->address == entity || is_too_late(inbox, post, at))) {
+            post->address = EB_ANY;
+        }
+        at += eb_post_size(word);
+    }
+    eb_cutoffs_pass(&inbox->cutoffs, UINT64_MAX);
+}
+
+// After the destroy hooks, since one may join a thread whose last act is a post to the entity. The
+// cutoffs are swept once they outnumber the posts that fit, which costs each of them a constant.
 static void despawned(void *state, eb_address entity) {
     inboxes *self = state;
     for (eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {
@@ -164,8 +182,7 @@ static void despawned(void *state, eb_address entity) {
         if (end != inbox->read &&
             (inbox->cutoffs.map.index.count > inbox->size / EB_POST_HEADER ||
              !eb_cutoffs_set(&self->bus->memory, &inbox->cutoffs, entity, end))) {
-            each_post(self, drop_in_range, (const eb_address[]){entity, entity});
-            return;
+            sweep(inbox, entity, end);
         }
     }
 }
@@ -176,8 +193,7 @@ static void drop_owned(void *state, eb_address owner) {
 }
 
 static void clear(void *state, bool entities_only) {
-    each_post(state, entities_only ? drop_at_entities : drop_in_range,
-              (const eb_address[]){EB_WORLD, EB_ANY});
+    each_post(state, entities_only ? drop_at_entities : drop_any, NULL);
 }
 
 // A drop hook may post the type again. That ends, since dropped posts fill the inbox.
@@ -294,8 +310,7 @@ EB_APART static bool move_run(eb_bus *bus, eb_inbox *inbox, uint64_t end) {
     eb_queue_run run = eb_queue_run_begin(bus, lane, size, waiting);
     uint64_t at = inbox->read;
     for (; eb_queue_run_has_room(&run) && word_of(post) == word && post->type == type; at += size) {
-        if (post->address != EB_WORLD &&
-            (only_world || eb_cutoffs_cover(&inbox->cutoffs, post->address, at))) {
+        if (post->address != EB_WORLD && (only_world || is_too_late(inbox, post, at))) {
             break;
         }
         eb_queue_run_add(&run, post->address, (const char *)post + EB_POST_HEADER);
@@ -353,7 +368,7 @@ static eb_status move_posts(eb_bus *bus, reader *reading, eb_inbox *inbox) {
         if (is_waiting(word) && move_run(bus, inbox, end)) {
             continue;
         }
-        if (is_waiting(word) && eb_cutoffs_cover(&inbox->cutoffs, post->address, inbox->read)) {
+        if (is_waiting(word) && is_too_late(inbox, post, inbox->read)) {
             drop(bus, post);
         } else if (is_waiting(word)) {
             const eb_status status = forward(bus, reading, post);

@@ -31,6 +31,12 @@ static void any_two_id_families_are_found_in_a_few_steps(eb_bus *unused) {
     }
 }
 
+static void despawn_range(eb_bus *bus, eb_address first, eb_address last) {
+    for (eb_address entity = first; entity <= last; entity++) {
+        eb_despawn(bus, entity);
+    }
+}
+
 static void leave_crater(eb_on_despawn *event, eb_context *ctx) {
     (void)event;
     queue_hit(ctx->bus, EB_WORLD, 0);
@@ -39,9 +45,7 @@ static void leave_crater(eb_on_despawn *event, eb_context *ctx) {
 static void a_frame_after_a_spike_of_despawns_pays_only_for_itself(eb_bus *bus) {
     bus = open_bus();
     eb_observe(bus, EB_WORLD, eb_on_despawn, leave_crater);
-    for (eb_address entity = 1; entity <= 5 * (eb_address)MANY; entity++) {
-        eb_despawn(bus, entity);
-    }
+    despawn_range(bus, 1, 5 * (eb_address)MANY);
     eb_update(bus, 1);
     assert_touches_few_pages((eb_despawn(bus, 1), eb_update(bus, 1)));
     close_bus(bus);
@@ -76,14 +80,28 @@ static void dropping_an_owner_does_not_walk_the_inbox_again(eb_bus *bus) {
     close_bus(bus);
 }
 
+static void a_mass_despawn_does_not_walk_the_inbox_each_time(eb_bus *bus) {
+    enum { BYTES = 1 << 19, POSTS = 15000 };
+    bus = open_bus();
+    eb_inbox *inbox = eb_inbox_create(bus, BYTES);
+    for (eb_address i = 0; i < POSTS; i++) {
+        assert_ok(eb_post(inbox, i % 2 == 0 ? EB_WORLD : i * 2, Hit));
+    }
+    despawn_range(bus, 1, 2 * (eb_address)POSTS);
+    assert_touches_few_pages(eb_despawn(bus, 1));
+    assert_ok(eb_post(inbox, 2, Hit));
+    assert_ok(eb_drain_inboxes(bus));
+    assert_int_equal(eb_bus_stats(bus).queued, POSTS / 2 + 1);
+    assert_int_equal(eb_bus_stats(bus).dropped, POSTS / 2);
+    close_bus(bus);
+}
+
 static void asking_for_queued_events_does_not_walk_the_dropped_again(eb_bus *bus) {
     bus = open_bus();
     for (eb_address entity = 1; entity <= MANY; entity++) {
         queue_hit(bus, entity, 0);
     }
-    for (eb_address entity = 1; entity < MANY; entity++) {
-        eb_despawn(bus, entity);
-    }
+    despawn_range(bus, 1, MANY - 1);
     assert_true(eb_has_queued(bus));
     assert_touches_few_pages(eb_has_queued(bus));
     close_bus(bus);
@@ -215,6 +233,7 @@ static const stage_case tests[] = {
     stage_test(a_frame_after_a_spike_of_despawns_pays_only_for_itself),
     stage_test(no_observe_after_a_reserve_moves_the_others),
     stage_test(dropping_an_owner_does_not_walk_the_inbox_again),
+    stage_test(a_mass_despawn_does_not_walk_the_inbox_each_time),
     stage_test(asking_for_queued_events_does_not_walk_the_dropped_again),
     stage_test(forgetting_a_type_does_not_walk_the_others),
     stage_test(a_new_default_does_not_walk_the_old_ones),
