@@ -97,8 +97,7 @@ static void a_trim_gives_a_spike_back_and_stale_handles_stay_stale(eb_bus *bus) 
     const size_t spike = stage.fixture.bytes;
     assert_true(spike > 50 * small);
     end_level(bus);
-    // While a delivery is in flight, the table of observers keeps its size.
-    assert_in_range(stage.fixture.bytes, 1, stage.path == STAGE_NESTED ? spike / 4 : 2 * small);
+    assert_in_range(stage.fixture.bytes, 1, 2 * small);
     assert_int_equal(eb_bus_stats(bus).bytes, stage.fixture.bytes);
     fill_level(bus, fresh, SPIKE);
     for (size_t i = 0; i < SPIKE; i++) {
@@ -107,6 +106,28 @@ static void a_trim_gives_a_spike_back_and_stale_handles_stay_stale(eb_bus *bus) 
         assert_true(eb_is_observing(bus, fresh[i].observer) && eb_is_pending(bus, fresh[i].timer) &&
                     eb_is_watching(bus, fresh[i].watcher));
     }
+}
+
+// The delivery's snapshot names records that the trim cuts off. With an amount, they are used
+// again.
+static void drop_trim_and_refill(Hit *event, eb_context *ctx) {
+    eb_drop_owned(ctx->bus, 2);
+    eb_bus_trim(ctx->bus);
+    for (int i = 0; i < event->amount; i++) {
+        eb_observe(ctx->bus, 3, Hit, hear, .user = "successor");
+    }
+}
+
+static void a_delivery_skips_the_observers_that_a_trim_has_cut_off(eb_bus *bus) {
+    eb_observe(bus, 1, Hit, drop_trim_and_refill, .priority = 1);
+    eb_observe(bus, 1, Hit, hear, .user = "last", .priority = -1);
+    for (int refill = 0; refill <= 1000; refill += 1000) {
+        for (int i = 0; i < 1000; i++) {
+            eb_observe(bus, 1, Hit, hear, .user = "gone", .owner = 2);
+        }
+        hit(bus, 1, refill);
+    }
+    assert_journal("last last1000");
 }
 
 static void clear_and_trim(Hit *event, eb_context *ctx) {
@@ -255,6 +276,7 @@ static const stage_case tests[] = {
     stage_test(names_that_come_and_go_reach_a_plateau),
     stage_test(a_type_with_one_observer_takes_under_a_kilobyte_and_leaves_its_copy),
     stage_test(a_trim_gives_a_spike_back_and_stale_handles_stay_stale),
+    stage_test(a_delivery_skips_the_observers_that_a_trim_has_cut_off),
     stage_test(a_trim_from_an_observer_leaves_its_delivery_and_the_queue_whole),
     stage_test(a_trimmed_type_is_not_read_through_the_events_that_went_with_it),
     stage_test(every_observer_is_found_in_any_mix_of_id_families),

@@ -192,14 +192,5 @@ void eb_observers_trim(eb_bus *bus) {
     eb_index_resize(&bus->memory, &bus->addresses, eb_address_chain(bus), bus->addresses.count);
     eb_index_resize(&bus->memory, &bus->ids, eb_id_chain(bus), bus->ids.count);
     eb_slots_trim(&bus->memory, &bus->options);
-    // Lists and snapshots tell a removed observer by its record, so those must go first.
-    if (bus->pinned == 0) {
-        for (uint32_t number = 1; number < bus->records.end; number++) {
-            const eb_record *record = eb_slots_live(&bus->records, number);
-            if (record != NULL && eb_is_list(record)) {
-                eb_list_compact(bus, record->user);
-            }
-        }
-        eb_slots_trim(&bus->memory, &bus->records);
-    }
+    eb_slots_trim(&bus->memory, &bus->records);
 }

@@ -116,19 +116,14 @@ bool eb_list_tidy(eb_bus *bus, uint32_t head) {
     eb_member *members = eb_detail_members(list);
     const eb_callee *callees = eb_channel_at(bus, eb_record_at(bus, head)->channel)->lane.callees;
     for (uint32_t i = 0; list->ready && i < list->count; i++) {
-        const eb_record *record = eb_record_at(bus, members[i].record);
-        members[i].callee =
-            eb_member_is_live(bus, &members[i]) && !record->muted ? record->callee & INT32_MAX : 0;
+        const eb_record *record =
+            eb_member_is_live(bus, &members[i]) ? eb_record_at(bus, members[i].record) : NULL;
+        members[i].callee = record != NULL && !record->muted ? record->callee & INT32_MAX : 0;
         members[i].ends_list = i == list->count - 1;
         const uint32_t tag = callees[members[i].callee].tag;
         list->tag = i == 0 || list->tag == tag ? tag : 0;
     }
     return true;
-}
-
-void eb_list_compact(eb_bus *bus, eb_list *list) {
-    keep_live(bus, list, list);
-    eb_list_disturb(list);
 }
 
 static bool stays_sorted(const eb_list *list, int64_t priority) {

@@ -29,9 +29,6 @@ void eb_list_unpin(eb_bus *bus, eb_list *list);
 // get another list. False if that needs memory and there is none.
 bool eb_list_tidy(eb_bus *bus, uint32_t head);
 
-// Drops the removed members of a list that nothing is reading.
-void eb_list_compact(eb_bus *bus, eb_list *list);
-
 // Takes a snapshot of a head, or of nothing for zero, in the order that it has.
 EB_DETAIL_INLINE void eb_snapshot_take(const eb_bus *bus, eb_snapshot *snapshot, uint32_t head) {
     *snapshot = (eb_snapshot){0};
@@ -58,8 +55,14 @@ EB_DETAIL_INLINE void eb_snapshot_release(eb_bus *bus, eb_snapshot *snapshot) {
     *snapshot = (eb_snapshot){0};
 }
 
+// Whether an observer is still there. A trim may have cut off the record of one that is not.
+EB_DETAIL_INLINE bool eb_is_live(const eb_bus *bus, uint32_t record, uint32_t generation) {
+    return EB_LIKELY(record < bus->records.end) &&
+           eb_record_at(bus, record)->slot.generation == generation;
+}
+
 EB_DETAIL_INLINE bool eb_member_is_live(const eb_bus *bus, const eb_member *member) {
-    return eb_record_at(bus, member->record)->slot.generation == (member->generation | 1);
+    return eb_is_live(bus, member->record, member->generation | 1);
 }
 
 // A member's priority, which may be EB_PRIORITY_LAST.
@@ -77,7 +80,7 @@ EB_DETAIL_INLINE void eb_list_disturb(eb_list *list) {
 EB_DETAIL_INLINE uint32_t eb_snapshot_peek(const eb_bus *bus, eb_snapshot *snapshot) {
     if (snapshot->list == NULL) {
         return snapshot->at < snapshot->end &&
-                       eb_record_at(bus, snapshot->record)->slot.generation == snapshot->generation
+                       eb_is_live(bus, snapshot->record, snapshot->generation)
                    ? snapshot->record
                    : 0;
     }
