@@ -263,7 +263,10 @@ static void run_cascade(void) {
         } else if (own->removed.head != own->removed.end) {
             release_removed(&own->removed);
         } else if (state.unheld.head != state.unheld.end) {
-            free_entity(pop(&state.unheld), own);
+            entity *next = pop(&state.unheld);
+            if (next->holds == 0) { // Or a child has been despawned since it was listed.
+                free_entity(next, own);
+            }
         } else {
             break;
         }
