@@ -90,10 +90,6 @@ EB_API const eb_type *eb_peek_type(const eb_bus *bus, const char *name);
 /// See eb_peek_type().
 EB_API const eb_type *eb_peek_event_type(eb_context *ctx);
 
-/// How many calls of an observer are running or suspended, also after its removal. This walks the
-/// deliveries in flight.
-EB_API size_t eb_count_calls(eb_bus *bus, eb_observer observer);
-
 /// For a binding whose own stack runs out before the bus's cap is reached. The bus logs it, and
 /// refuses nested sends until the chain has unwound, as it does at the cap. Gives EB_ERR_DEPTH.
 EB_API eb_status eb_report_runaway(eb_bus *bus, const char *event, eb_address address);

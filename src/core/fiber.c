@@ -53,19 +53,6 @@ bool eb_fibers_busy(eb_bus *bus) {
     return hooks > 0;
 }
 
-size_t eb_count_calls(eb_bus *bus, eb_observer observer) {
-    if (!eb_require_bus(bus) || observer.id == 0) {
-        return 0;
-    }
-    eb_pin_deliveries(bus);
-    size_t count = 0;
-    for (uint32_t number = 0; bus->pinned != 0 && number < bus->fibers.slots.end; number++) {
-        const eb_fiber *fiber = eb_fiber_at(bus, number);
-        count += fiber != NULL ? eb_count_calls_on(fiber, observer) : 0;
-    }
-    return count;
-}
-
 void eb_fiber_collect(eb_bus *bus, eb_fiber *fiber) {
     if (fiber != bus->fiber && fiber->id != 0 && fiber->newest == NULL && fiber->hooks == 0 &&
         fiber->catcher == NULL && !fiber->cascade.running) {

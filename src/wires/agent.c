@@ -2,6 +2,7 @@
 // its snapshot, its depth cap and its recovery.
 #include "wires/machine.h"
 #include "wires/text.h"
+#include "wires/use.h"
 
 #include <float.h>
 
@@ -53,7 +54,7 @@ static bool is_open(const eb_agent *agent, eb_edge *edge, eb_action_context ctx)
         return false;
     }
     ctx.call = &edge->condition;
-    if (ctx.call->recipe != NULL && !eb_call_test(ctx.call->recipe->name, &ctx, agent->observer)) {
+    if (ctx.call->recipe != NULL && !eb_call_test(ctx.call->recipe->name, &ctx)) {
         return false;
     }
     for (size_t i = 0; i < edge->guard_count; i++) {
@@ -65,10 +66,10 @@ static bool is_open(const eb_agent *agent, eb_edge *edge, eb_action_context ctx)
     return true;
 }
 
-static void run(const eb_agent *agent, eb_call *hook, eb_action_context ctx) {
+static void run(eb_call *hook, eb_action_context ctx) {
     if (hook->recipe != NULL && eb_call_ready(ctx.wires, hook, ctx.source)) {
         ctx.call = hook;
-        eb_recipe_run(hook->recipe, &ctx, &agent->observer);
+        eb_recipe_run(hook->recipe, &ctx);
     }
 }
 
@@ -99,7 +100,7 @@ static void tick(eb_machine_tick *event, eb_context *delivery) {
     eb_stage *stage = agent->stage;
     if (agent->entering) {
         agent->entering = false;
-        run(agent, &stage->hooks[EB_ON_ENTER], ctx);
+        run(&stage->hooks[EB_ON_ENTER], ctx);
     }
     eb_edge *taken = NULL;
     for (size_t i = 0;; i++) {
@@ -113,12 +114,12 @@ static void tick(eb_machine_tick *event, eb_context *delivery) {
         taken = is_open(agent, &stage->edges[i], ctx) ? &stage->edges[i] : NULL;
     }
     if (taken == NULL) {
-        run(agent, &stage->hooks[EB_ON_UPDATE], ctx);
+        run(&stage->hooks[EB_ON_UPDATE], ctx);
         return;
     }
     eb_blackboard_consume(ctx.blackboard, taken->trigger);
     agent->bound_for = taken->to;
-    run(agent, &stage->hooks[EB_ON_EXIT], ctx);
+    run(&stage->hooks[EB_ON_EXIT], ctx);
     arrive(agent);
 }
 
@@ -158,6 +159,7 @@ eb_agent *eb_agent_create(eb_wires *wires, eb_machine *machine) {
         eb_block_give(eb_memory_of(wires->bus), agent, sizeof *agent);
         return NULL;
     }
+    agent->tenure = eb_tenure_of_observer(wires->bus, agent->observer);
     machine->holds++;
     return agent;
 }

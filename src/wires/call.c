@@ -1,8 +1,9 @@
 // The calls of actions and conditions that need more than a jump.
 #include "wires/call.h"
 
-void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx,
-                          eb_observer caller) {
+#include "wires/use.h"
+
+void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx) {
     eb_wires *wires = ctx->wires;
     if (wires->desc.on_action != NULL) {
         wires->desc.on_action(ctx, action->name);
@@ -15,20 +16,19 @@ void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx,
         action->run(ctx);
         return;
     }
-    const uint32_t use = eb_use_begin(wires, action, caller);
-    if (use != 0) {
+    eb_use *use = eb_use_begin(wires, action);
+    if (use != NULL) {
         action->run(ctx);
-        eb_use_end(wires, use);
+        eb_use_end(wires->bus, use);
     }
 }
 
-bool eb_condition_test_slowly(const eb_condition *condition, const eb_action_context *ctx,
-                              eb_observer caller) {
-    const uint32_t use = eb_use_begin(ctx->wires, condition, caller);
-    if (use == 0) {
+bool eb_condition_test_slowly(const eb_condition *condition, const eb_action_context *ctx) {
+    eb_use *use = eb_use_begin(ctx->wires, condition);
+    if (use == NULL) {
         return false;
     }
     const bool holds = condition->test(ctx);
-    eb_use_end(ctx->wires, use);
+    eb_use_end(ctx->bus, use);
     return holds;
 }

@@ -72,35 +72,32 @@ static inline bool eb_target_stands(const eb_action_context *ctx) {
 }
 
 // call.c: the slow halves of eb_recipe_run() and eb_call_test(), for a host that has `on_action`
-// and for what has a `destroy` hook. `caller` is the observer that is running.
-EB_APART void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx,
-                                   eb_observer caller);
-EB_APART bool eb_condition_test_slowly(const eb_condition *condition, const eb_action_context *ctx,
-                                       eb_observer caller);
+// and for what has a `destroy` hook.
+EB_APART void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx);
+EB_APART bool eb_condition_test_slowly(const eb_condition *condition, const eb_action_context *ctx);
 
-// Runs a recipe that is ready. Only the slow half reads `*caller`.
-static inline void eb_recipe_run(const eb_recipe *recipe, eb_action_context *ctx,
-                                 const eb_observer *caller) {
+// Runs a recipe that is ready.
+static inline void eb_recipe_run(const eb_recipe *recipe, eb_action_context *ctx) {
     const eb_input *input = recipe->input;
     ctx->user = input->action->user;
     ctx->arg = input->arg;
     ctx->params = input->values;
     if (EB_UNLIKELY(ctx->wires->desc.on_action != NULL || input->action->destroy != NULL)) {
-        eb_action_run_slowly(input->action, ctx, *caller);
+        eb_action_run_slowly(input->action, ctx);
     } else {
         input->action->run(ctx);
     }
 }
 
 // Asks the condition that has this name. An unknown one warns, and is false.
-static inline bool eb_call_test(const eb_symbol *name, eb_action_context *ctx, eb_observer caller) {
+static inline bool eb_call_test(const eb_symbol *name, eb_action_context *ctx) {
     const eb_condition *condition = name->condition;
     if (EB_UNLIKELY(condition == NULL)) {
         eb_call_warn(ctx->wires, ctx->call, ctx->source, EB_FAULT_GUARD, name);
         return false;
     }
     ctx->user = condition->user;
-    return condition->destroy != NULL ? eb_condition_test_slowly(condition, ctx, caller)
+    return condition->destroy != NULL ? eb_condition_test_slowly(condition, ctx)
                                       : condition->test(ctx);
 }
 

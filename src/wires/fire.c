@@ -48,9 +48,8 @@ static bool is_due(const eb_wires *wires, const eb_wired_row *row) {
 // Asks the guard and spends `once`. A guard may do anything, even fire this row.
 static EB_APART bool admit(eb_wires *wires, eb_wired_row *row, eb_action_context *ctx) {
     if (row->guard != NULL &&
-        !(eb_call_test(row->guard, ctx, row->listener->observer) && wires->playing &&
-          !row->removed && is_due(wires, row) && eb_target_stands(ctx) &&
-          eb_call_ready(wires, &row->call, ctx->source))) {
+        !(eb_call_test(row->guard, ctx) && wires->playing && !row->removed && is_due(wires, row) &&
+          eb_target_stands(ctx) && eb_call_ready(wires, &row->call, ctx->source))) {
         return false;
     }
     row->spent_in = row->wire.once ? wires->session : 0;
@@ -82,30 +81,20 @@ static void fire(eb_wires *wires, eb_wired_row *row, void *event, eb_context *de
         take_aim(wires, row, aim, delivery->address)) {
         eb_action_context ctx = context_of(wires, row, aim, event, delivery);
         if (row->plain || admit(wires, row, &ctx)) {
-            eb_recipe_run(row->call.recipe, &ctx, &row->listener->observer);
+            eb_recipe_run(row->call.recipe, &ctx);
         }
-    }
-}
-
-static EB_APART void leave_untidy(eb_listener *listener) {
-    eb_listener_recount(listener);
-    if (--listener->running == 0) {
-        eb_listener_sweep(listener);
     }
 }
 
 EB_DETAIL_INLINE void leave(eb_listener *listener) {
     if (EB_UNLIKELY(listener->untidy)) {
-        leave_untidy(listener);
-    } else {
-        listener->running--;
+        eb_listener_tidy(listener, 1);
     }
 }
 
 static EB_APART void fire_all(eb_listener *listener, void *event, eb_context *ctx) {
     eb_wires *wires = listener->wires;
     const size_t end = listener->lineup.count;
-    listener->running++;
     for (size_t i = listener->first; i < end; i++) {
         if (listener->lineup.items[i] != NULL) {
             fire(wires, listener->lineup.items[i], event, ctx);
@@ -128,7 +117,6 @@ void eb_listener_hear(void *event, eb_context *delivery) {
     }
     eb_action_context ctx =
         context_of(recipe->wires, listener->sole, &listener->aim, event, delivery);
-    listener->running++;
-    eb_recipe_run(recipe, &ctx, &listener->observer);
+    eb_recipe_run(recipe, &ctx);
     leave(listener);
 }

@@ -53,17 +53,7 @@ static void on_clear(void *state, bool entities_only) {
 }
 
 static eb_status on_update(void *state, double seconds) {
-    eb_wires *wires = state;
-    if (wires->recoveries != 0) {
-        eb_uses_recover(wires, false);
-    }
-    return eb_tick_machines(wires, seconds);
-}
-
-static void on_recover(void *state) {
-    eb_wires *wires = state;
-    wires->recoveries++;
-    eb_uses_recover(wires, true);
+    return eb_tick_machines(state, seconds);
 }
 
 static void on_trim(void *state) {
@@ -73,7 +63,6 @@ static void on_trim(void *state) {
     eb_map_trim(memory, &wires->notes);
     eb_map_trim(memory, &wires->symbols);
     eb_map_trim(memory, &wires->recipes);
-    eb_slots_trim(memory, &wires->uses);
     eb_listeners_trim(wires);
 }
 
@@ -81,7 +70,6 @@ static void on_close(void *state) {
     eb_wires *wires = state;
     eb_bus *bus = wires->bus;
     wires->closing = true;
-    eb_uses_recover(wires, true);
     eb_registry_empty(wires);
     eb_machines_free(wires);
     eb_keep_only(wires, &wires->registered, 0);
@@ -91,7 +79,6 @@ static void on_close(void *state) {
     eb_map_free(eb_memory_of(bus), &wires->notes);
     eb_map_free(eb_memory_of(bus), &wires->symbols);
     eb_map_free(eb_memory_of(bus), &wires->recipes);
-    eb_slots_free(eb_memory_of(bus), &wires->uses);
     eb_delete(eb_memory_of(bus), eb_wires, wires);
 }
 
@@ -100,7 +87,6 @@ static const eb_layer layer = {.despawn = on_despawn,
                                .update = on_update,
                                .close = on_close,
                                .despawned = on_despawn,
-                               .recover = on_recover,
                                .trim = on_trim,
                                .section = &eb_wires_section};
 
@@ -127,7 +113,6 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
     eb_map_init(&wires->notes, sizeof(eb_note));
     eb_map_init(&wires->symbols, sizeof(eb_symbol_record));
     eb_map_init(&wires->recipes, sizeof(eb_recipe_record));
-    wires->uses = EB_SLOTS(eb_use);
     if (!eb_register_builtins(wires) || !eb_declare_standard_events(bus) ||
         eb_attach_own(bus, &layer, wires) != EB_OK) {
         on_close(wires);

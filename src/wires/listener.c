@@ -1,5 +1,6 @@
 // The upkeep of rows that firing and the hierarchy need.
 #include "wires/rows.h"
+#include "wires/use.h"
 
 void eb_row_free(eb_wires *wires, eb_wired_row *row) {
     eb_recipe_let_go(row->call.recipe);
@@ -10,7 +11,14 @@ void eb_row_free(eb_wires *wires, eb_wired_row *row) {
     eb_block_give(eb_memory_of(wires->bus), row, sizeof *row);
 }
 
-void eb_listener_sweep(eb_listener *listener) {
+bool eb_listener_is_running(const eb_listener *listener) {
+    return eb_count_calls(listener->wires->bus, listener->tenure) != 0;
+}
+
+void eb_listener_tidy(eb_listener *listener, uint32_t ending) {
+    if (!listener->untidy || eb_count_calls(listener->wires->bus, listener->tenure) != ending) {
+        return;
+    }
     while (listener->removed != NULL) {
         eb_wired_row *row = listener->removed;
         listener->removed = row->next_removed;
@@ -25,17 +33,6 @@ void eb_listener_sweep(eb_listener *listener) {
     listener->lineup.count = kept;
     listener->first = 0;
     listener->untidy = false;
-}
-
-void eb_listener_recount(eb_listener *listener) {
-    const eb_wires *wires = listener->wires;
-    if (listener->running != 0 && listener->recoveries != wires->recoveries) {
-        listener->recoveries = wires->recoveries;
-        listener->running = (uint32_t)eb_count_calls(wires->bus, listener->observer);
-        if (listener->running == 0) {
-            eb_listener_sweep(listener);
-        }
-    }
 }
 
 void eb_rows_retarget(const eb_node *node) {

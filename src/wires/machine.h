@@ -44,7 +44,8 @@ typedef struct eb_agent {
     uint64_t born;       // Agents tick in this order.
     eb_address entity;
     eb_observer observer;
-    uint32_t node; // Zero once it has stopped.
+    const struct eb_tenure *tenure; // The observer's.
+    uint32_t node;                  // Zero once it has stopped.
     bool entering;
 } eb_agent;
 

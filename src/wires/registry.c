@@ -1,5 +1,5 @@
 // Actions and conditions by name. A copy that is replaced is kept, since it may be running.
-#include "wires/runtime.h"
+#include "wires/use.h"
 
 #include <string.h>
 
@@ -18,13 +18,23 @@ static size_t index_after(const eb_wires *wires, const char *name) {
     return low;
 }
 
-// Lists the name once a copy is whole. Without memory it frees the copy, which began at `mark`.
-static eb_symbol *enrol(eb_wires *wires, const char *name, size_t mark) {
+// Lists the name once a copy is whole, and takes charge of its `user`. Without memory it frees the
+// copy, which began at `mark`.
+static eb_symbol *enrol(eb_wires *wires, const char *name, size_t mark, eb_registered *copy,
+                        void (*destroy)(void *), void *user) {
     eb_symbol *symbol = eb_symbol_of(eb_keep_text(wires, &wires->registered, name));
-    if (symbol == NULL ||
-        !eb_array_reserve(eb_memory_of(wires->bus), &wires->registry, wires->registry.count + 1)) {
+    bool done = symbol != NULL && eb_array_reserve(eb_memory_of(wires->bus), &wires->registry,
+                                                   wires->registry.count + 1);
+    if (done && destroy != NULL) {
+        copy->tenure = eb_tenure_begin(wires->bus, EB_WORLD, EB_WORLD, (eb_holder){0});
+        done = copy->tenure != NULL;
+    }
+    if (!done) {
         eb_keep_only(wires, &wires->registered, mark);
         return NULL;
+    }
+    if (destroy != NULL) {
+        eb_tenure_fill(copy->tenure, destroy, user, NULL);
     }
     if (!symbol->registered) {
         const size_t index = index_after(wires, name);
@@ -113,20 +123,24 @@ static const char *copy_description(eb_wires *wires, const char *description) {
     return eb_keep_text(wires, &wires->registered, description != NULL ? description : "");
 }
 
+// Runs the `destroy` of a copy or NULL: now, or after the last of its calls that is in flight.
+static void retire(eb_wires *wires, const void *copy) {
+    if (copy != NULL) {
+        eb_tenure_end(wires->bus, ((const eb_registered *)copy)->tenure);
+        eb_run_cleanups(wires->bus);
+    }
+}
+
 static void replace_action(eb_wires *wires, eb_symbol *symbol, const eb_action *action) {
     const eb_action *old = symbol->action;
     symbol->action = action;
-    if (old != NULL) {
-        eb_use_retire(wires, old, old->destroy, old->user);
-    }
+    retire(wires, old);
 }
 
 static void replace_condition(eb_wires *wires, eb_symbol *symbol, const eb_condition *condition) {
     const eb_condition *old = symbol->condition;
     symbol->condition = condition;
-    if (old != NULL) {
-        eb_use_retire(wires, old, old->destroy, old->user);
-    }
+    retire(wires, old);
 }
 
 // A `destroy` hook may register more, so this goes on until a pass finds nothing.
@@ -149,16 +163,17 @@ eb_status eb_register_action(eb_wires *wires, const eb_action *action) {
     }
     eb_keep *keep = &wires->registered;
     const size_t mark = keep->parts.count;
-    eb_action *copy = eb_keep_items(wires, keep, 1, sizeof *copy);
+    eb_registered *made = eb_keep_items(wires, keep, 1, sizeof *made);
     eb_param *params = eb_keep_items(wires, keep, action->param_count, sizeof *params);
     for (size_t i = 0; params != NULL && i < action->param_count; i++) {
         params[i] = copy_param(wires, keep, action->params[i]);
     }
     const char *description = copy_description(wires, action->description);
-    eb_symbol *symbol = enrol(wires, action->name, mark);
+    eb_symbol *symbol = enrol(wires, action->name, mark, made, action->destroy, action->user);
     if (symbol == NULL) {
         return eb_wires_starved(wires, EB_WORLD);
     }
+    eb_action *copy = &made->action;
     *copy = *action;
     copy->name = symbol->text;
     copy->description = description;
@@ -178,12 +193,14 @@ eb_status eb_register_condition(eb_wires *wires, const eb_condition *condition) 
         return EB_ERR_BUSY;
     }
     const size_t mark = wires->registered.parts.count;
-    eb_condition *copy = eb_keep_items(wires, &wires->registered, 1, sizeof *copy);
+    eb_registered *made = eb_keep_items(wires, &wires->registered, 1, sizeof *made);
     const char *description = copy_description(wires, condition->description);
-    eb_symbol *symbol = enrol(wires, condition->name, mark);
+    eb_symbol *symbol =
+        enrol(wires, condition->name, mark, made, condition->destroy, condition->user);
     if (symbol == NULL) {
         return eb_wires_starved(wires, EB_WORLD);
     }
+    eb_condition *copy = &made->condition;
     *copy = *condition;
     copy->name = symbol->text;
     copy->description = description;
@@ -203,7 +220,7 @@ const eb_condition *eb_find_condition(const eb_wires *wires, const char *name) {
 
 bool eb_unregister_action(eb_wires *wires, const char *name) {
     eb_symbol *symbol = eb_symbol_find(wires, name);
-    if (symbol == NULL || symbol->action == NULL) {
+    if (symbol == NULL || symbol->action == NULL || eb_wires_check(wires) != EB_OK) {
         return false;
     }
     replace_action(wires, symbol, NULL);
@@ -212,7 +229,7 @@ bool eb_unregister_action(eb_wires *wires, const char *name) {
 
 bool eb_unregister_condition(eb_wires *wires, const char *name) {
     eb_symbol *symbol = eb_symbol_find(wires, name);
-    if (symbol == NULL || symbol->condition == NULL) {
+    if (symbol == NULL || symbol->condition == NULL || eb_wires_check(wires) != EB_OK) {
         return false;
     }
     replace_condition(wires, symbol, NULL);

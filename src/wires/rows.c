@@ -1,6 +1,8 @@
 // Adding, changing and removing rows.
 #include "wires/rows.h"
 
+#include "wires/use.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -38,7 +40,7 @@ static void retire(eb_wired_row *row, eb_wired_row *heir) {
     eb_listener *listener = row->listener;
     listener->row_count--;
     listener->sole = NULL;
-    if (listener->running == 0) {
+    if (!eb_listener_is_running(listener)) {
         eb_row_free(listener->wires, row);
         return;
     }
@@ -63,7 +65,7 @@ static void arrange(eb_wires *wires, eb_node *node) {
             eb_unobserve(wires->bus, listener->observer);
             continue;
         }
-        if (listener->running == 0) {
+        if (!eb_listener_is_running(listener)) {
             listener->lineup.count = 0;
             listener->reordered = true;
         }
@@ -139,7 +141,7 @@ void eb_listeners_trim(eb_wires *wires) {
 static void free_listener(void *user) {
     eb_listener *listener = user;
     eb_wires *wires = listener->wires;
-    listener->running = 0; // A longjmp may have left it counting.
+    listener->tenure = NULL;
     if (listener->node != 0) {
         // The observer was removed through the bus, and its rows go with it.
         eb_node *node = eb_node_at(wires, listener->node);
@@ -155,7 +157,7 @@ static void free_listener(void *user) {
         listener->observer = (eb_observer){0};
         arrange(wires, node);
     }
-    eb_listener_sweep(listener);
+    eb_listener_tidy(listener, 0);
     eb_array_free(eb_memory_of(wires->bus), &listener->lineup);
     eb_let_go(wires, listener->event);
     give_listener(wires, listener);
@@ -184,6 +186,7 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
     }
     eb_symbol_of(event)->holds++;
     listener->event = event;
+    listener->tenure = eb_tenure_of_observer(wires->bus, listener->observer);
     listener->wires = wires;
     listener->node = number;
     listener->next = node->listeners;
@@ -192,7 +195,7 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
 }
 
 static bool make_room_for_order(eb_wires *wires, eb_listener *listener) {
-    const size_t in_use = listener->running != 0 ? listener->lineup.count : 0;
+    const size_t in_use = eb_listener_is_running(listener) ? listener->lineup.count : 0;
     return eb_array_reserve(eb_memory_of(wires->bus), &listener->lineup,
                             in_use + listener->row_count);
 }
@@ -248,7 +251,7 @@ static void rotate(eb_wired_row **rows, size_t begin, size_t middle, size_t end)
 static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
     eb_node *node = eb_node_at(wires, number);
     for (eb_listener *listener = node->listeners; listener != NULL; listener = listener->next) {
-        eb_listener_recount(listener);
+        eb_listener_tidy(listener, 0);
     }
     const size_t old_count = node->rows.count;
     if (edit->count > EB_MAX_WIRES - (old_count - edit->removed)) {
@@ -366,7 +369,7 @@ eb_status eb_move_wire(eb_wires *wires, eb_address entity, size_t from, size_t t
     }
     eb_node *node = eb_node_at(wires, eb_node_find(wires, entity));
     eb_listener *listener = node->rows.items[from]->listener;
-    eb_listener_recount(listener);
+    eb_listener_tidy(listener, 0);
     if (!make_room_for_order(wires, listener)) {
         return eb_wires_starved(wires, entity);
     }

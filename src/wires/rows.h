@@ -34,8 +34,7 @@ typedef struct eb_listener {
     _Alignas(EB_MAX_ALIGNMENT) eb_wired_row *sole; // That row, or NULL.
     const eb_recipe *recipe;
     eb_aim aim;
-    uint32_t running; // After a recovery this may be too high, until eb_listener_recount().
-    bool untidy;      // Its rows changed while it was running.
+    bool untidy; // Its rows changed while it was running.
     eb_wires *wires;
     uint32_t node; // Zero once the entity has let go of it.
     uint32_t row_count;
@@ -47,16 +46,15 @@ typedef struct eb_listener {
     bool reordered;
     const char *event; // Held.
     eb_observer observer;
-    uint64_t recoveries; // The wires' count of them at the last recount.
+    const struct eb_tenure *tenure; // The observer's.
     struct eb_listener *next;
 } eb_listener;
 
 // listener.c
 void eb_row_free(eb_wires *wires, eb_wired_row *row);
-// Frees removed rows and old orders, once nothing is running.
-void eb_listener_sweep(eb_listener *listener);
-// Takes the calls that the bus has given up out of `running`.
-void eb_listener_recount(eb_listener *listener);
+bool eb_listener_is_running(const eb_listener *listener);
+// Frees removed rows and old orders, if no call is in flight but this many that are `ending`.
+void eb_listener_tidy(eb_listener *listener, uint32_t ending);
 // Makes a node's rows look their targets up again.
 void eb_rows_retarget(const eb_node *node);
 

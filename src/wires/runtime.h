@@ -60,15 +60,6 @@ typedef struct eb_recipe_record {
     struct eb_recipe *recipe;
 } eb_recipe_record;
 
-// One call in flight of an action or a condition that has a `destroy` hook.
-typedef struct eb_use {
-    eb_slot slot;
-    const void *registered;  // The registry's copy.
-    eb_observer caller;      // The observer that makes the call: a listener's or an agent's.
-    void (*destroy)(void *); // Set on one of the calls of a copy that has left the registry.
-    void *user;
-} eb_use;
-
 struct eb_wires {
     eb_bus *bus;
     eb_wires_desc desc;
@@ -78,14 +69,12 @@ struct eb_wires {
     uint64_t session; // Counts the times that play mode was entered, from 1.
     uint64_t now;     // Counts changes to the hierarchy, from 1.
     uint64_t settled_at;
-    uint64_t recoveries; // Counts the times that the bus gave up calls in flight.
-    uint32_t unsettled;  // The first such node.
-    size_t allowance; // Steps that searches may walk before they settle the nodes. See nearest.c.
+    uint32_t unsettled; // The first such node.
+    size_t allowance;   // Steps that searches may walk before they settle the nodes. See nearest.c.
     eb_map nodes;
     eb_map notes;
     eb_map symbols;
     eb_map recipes;
-    eb_slots uses;
     eb_keep pages;                      // Of listeners. See rows.c.
     struct eb_listener *spare_listener; // The first that is not in use.
     EB_ARRAY(eb_symbol *) registry;     // By name.
@@ -120,14 +109,6 @@ eb_status eb_wires_refuse(const eb_wires *wires, eb_status status, eb_address en
 // Refuses, and logs, a change from inside an allocator or a trace hook. `wires` may be NULL.
 eb_status eb_wires_check(const eb_wires *wires);
 eb_status eb_wires_starved(const eb_wires *wires, eb_address entity);
-
-// use.c: brackets a call of an action or a condition. Zero means no memory, which is logged.
-uint32_t eb_use_begin(eb_wires *wires, const void *registered, eb_observer caller);
-void eb_use_end(eb_wires *wires, uint32_t number);
-// Runs `destroy`, if there is one: now, or after the last call of `registered` that is in flight.
-void eb_use_retire(eb_wires *wires, const void *registered, void (*destroy)(void *), void *user);
-// Ends the calls that the bus has given up: `all`, or only those that a `destroy` waits for.
-void eb_uses_recover(eb_wires *wires, bool all);
 
 // registry.c: removes every action and condition.
 void eb_registry_empty(eb_wires *wires);

@@ -2,6 +2,7 @@
 // host brings back as it does its observers. docs/wires.md has the layout.
 #include "wires/machine.h"
 #include "wires/rows.h"
+#include "wires/use.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -306,7 +307,7 @@ static void find_runners(eb_loading *self) {
         return;
     }
     for (size_t i = 0; i < runners->count; i++) {
-        if (eb_count_calls(wires->bus, ((eb_agent *)runners->items[i].item)->observer) != 0) {
+        if (eb_count_calls(wires->bus, ((eb_agent *)runners->items[i].item)->tenure) != 0) {
             eb_read_fail(self->loader, EB_ERR_BUSY, "a state machine is in the middle of a tick");
         }
     }
@@ -380,6 +381,7 @@ static void deal_agents(eb_loading *self) {
                                 .born = agent->born,
                                 .entity = node->slot.key,
                                 .observer = agent->observer,
+                                .tenure = agent->tenure,
                                 .node = saved->node,
                                 .entering = saved->entering};
             saved->machine = replaced;

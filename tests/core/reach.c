@@ -198,34 +198,7 @@ static void cancelling_a_type_everywhere_does_not_walk_the_others_again(eb_bus *
     close_bus(bus);
 }
 
-static jmp_buf escape;
-
-static void never_return(Ping *event, eb_context *ctx) {
-    (void)event, (void)ctx;
-    longjmp(escape, 1);
-}
-
-static void leave_in_flight(eb_bus *bus, uint64_t fiber) {
-    eb_set_fiber(bus, fiber);
-    if (setjmp(escape) == 0) {
-        eb_emit(bus, 1, Ping);
-    }
-}
-
-static void counting_calls_does_not_walk_the_fibers_that_have_gone(eb_bus *bus) {
-    bus = open_bus();
-    const eb_observer observer = eb_observe(bus, 1, Ping, never_return);
-    for (uint64_t fiber = 1; fiber <= MANY; fiber++) {
-        leave_in_flight(bus, fiber);
-    }
-    assert_int_equal(eb_count_calls(bus, observer), MANY);
-    eb_bus_recover(bus);
-    assert_touches_few_pages(assert_int_equal(eb_count_calls(bus, observer), 0));
-    close_bus(bus);
-}
-
 static const stage_case tests[] = {
-    stage_test(counting_calls_does_not_walk_the_fibers_that_have_gone),
     stage_test(a_despawn_does_not_walk_its_despawned_ancestors),
     stage_test(a_type_does_not_walk_what_others_have_retained),
     stage_test(cancelling_a_type_everywhere_does_not_walk_the_others_again),

@@ -122,7 +122,7 @@ static void ping(void *bus) {
 static void a_thousand_fibers_may_be_parked_with_names_or_without(eb_bus *bus) {
     enum { FIBERS = 1000 };
     static coroutine *fibers[FIBERS];
-    const eb_observer parker = eb_observe(bus, 1, Ping, park);
+    eb_observe(bus, 1, Ping, park);
     eb_observe(bus, 1, Hit, hear, .user = "a");
     for (uint64_t named = 0; named < 2; named++) {
         chain.depth = 0;
@@ -133,7 +133,7 @@ static void a_thousand_fibers_may_be_parked_with_names_or_without(eb_bus *bus) {
         }
         eb_set_fiber(bus, 0);
         assert_ok(hit(bus, 1, 0));
-        assert_int_equal(eb_count_calls(bus, parker), FIBERS);
+        assert_int_equal(eb_bus_stats(bus).in_flight, FIBERS);
         for (uint64_t i = 0; i < FIBERS; i++) {
             eb_set_fiber(bus, named * (i + 1));
             assert_true(coroutine_resume(fibers[i]));
@@ -191,7 +191,7 @@ static void an_emit_takes_one_way_from_everywhere(eb_bus *bus) {
 static void branch_twice(Hit *event, eb_context *ctx) {
     chain.depth++;
     if (event->amount == 3) {
-        assert_int_equal(eb_count_calls(ctx->bus, eb_current_observer(ctx)), 3);
+        assert_int_equal(eb_bus_stats(ctx->bus).in_flight, 3);
         assert_status(eb_report_runaway(ctx->bus, "test.Hit", 1), EB_ERR_DEPTH);
         return;
     }
@@ -200,28 +200,14 @@ static void branch_twice(Hit *event, eb_context *ctx) {
 }
 
 static void a_binding_can_end_a_runaway_at_its_own_limit(eb_bus *bus) {
-    const eb_observer observer = eb_observe(bus, 1, Hit, branch_twice);
+    eb_observe(bus, 1, Hit, branch_twice);
     for (int round = 1; round <= 2; round++) {
         assert_ok(hit(bus, 1, 1));
         assert_int_equal(chain.depth, 3 * round);
         assert_int_equal(stage.fixture.logged, 1);
         assert_complaint(EB_ERR_DEPTH, "script's stack");
-        assert_int_equal(eb_count_calls(bus, observer), 0);
+        assert_int_equal(eb_bus_stats(bus).in_flight, 0);
     }
-}
-
-static void leave_and_count(Hit *event, eb_context *ctx) {
-    const eb_observer self = eb_current_observer(ctx);
-    (void)event;
-    eb_unobserve(ctx->bus, self);
-    note("%d", (int)eb_count_calls(ctx->bus, self));
-}
-
-static void a_call_still_counts_after_its_observer_is_removed(eb_bus *bus) {
-    eb_observe(bus, 1, Hit, leave_and_count);
-    eb_observe(bus, 1, Hit, leave_and_count, .once = true);
-    hit(bus, 1, 0);
-    assert_journal("1 1");
 }
 
 static const stage_case tests[] = {
@@ -232,7 +218,6 @@ static const stage_case tests[] = {
     stage_test(a_thousand_fibers_may_be_parked_with_names_or_without),
     stage_test(an_emit_takes_one_way_from_everywhere),
     stage_test(a_binding_can_end_a_runaway_at_its_own_limit),
-    stage_test(a_call_still_counts_after_its_observer_is_removed),
 };
 
 static void reset_chain(void) {

@@ -31,6 +31,12 @@ test(
   suite: 'wires',
 )
 
+test(
+  'wires-reach',
+  executable('test-wires-reach', 'reach.c', dependencies: [support_dep, pages_dep]),
+  suite: 'wires',
+)
+
 if eventbus_json_dep.found()
   test(
     'json',

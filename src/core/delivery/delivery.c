@@ -119,15 +119,6 @@ static void abandon(eb_bus *bus, eb_flight *flight) {
     close_pinned(bus, EB_CONTAINER(flight, eb_delivery, flight), NULL);
 }
 
-size_t eb_count_calls_on(const eb_fiber *fiber, eb_observer observer) {
-    size_t count = 0;
-    for (const eb_flight *flight = fiber->newest; flight != NULL; flight = flight->older) {
-        count += flight->abandon == abandon &&
-                 EB_CONTAINER(flight, eb_delivery, flight)->calling.id == observer.id;
-    }
-    return count;
-}
-
 bool eb_deliveries_reserve(eb_bus *bus, size_t total) {
     return eb_trips_reserve(bus, total + 1, abandon);
 }

@@ -68,9 +68,6 @@ EB_DETAIL_INLINE eb_status eb_deliver_to(eb_bus *bus, eb_found found, eb_address
                : eb_detail_deliver(bus, address, how.event, found.lane, how.in_place);
 }
 
-// How many of the fiber's pinned deliveries are calling the observer.
-size_t eb_count_calls_on(const eb_fiber *fiber, eb_observer observer);
-
 // Has this many deliveries at hand.
 bool eb_deliveries_reserve(eb_bus *bus, size_t total);
 

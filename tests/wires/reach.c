@@ -1,0 +1,90 @@
+// Calls whose cost must not grow with the rest of the scene.
+#include <support/pages.h>
+
+#include <eventbus/fiber.h>
+#include <eventbus/save.h>
+#include <eventbus/wires.h>
+
+#include <stdio.h>
+
+enum { MANY = 20000 };
+
+static eb_bus *bus;
+static eb_wires *wires;
+static char last_message[256];
+static jmp_buf escape;
+
+#define wire(entity, ...) assert_ok(eb_add_wire(wires, entity, &(eb_wire){"click", __VA_ARGS__}))
+
+static void click(eb_address entity) {
+    eb_emit_ui(bus, entity, eb_on_click);
+}
+
+static void jump(const eb_action_context *ctx) {
+    (void)ctx;
+    longjmp(escape, 1);
+}
+
+static void count(void *user) {
+    ++*(int *)user;
+}
+
+static const char *numbered(void *user, eb_address entity) {
+    static char name[32];
+    (void)user;
+    snprintf(name, sizeof name, "Entity %u", (unsigned)entity);
+    return name;
+}
+
+static void keep_message(void *user, const eb_log_entry *entry) {
+    (void)user;
+    snprintf(last_message, sizeof last_message, "%s", entry->message);
+}
+
+static void open_scene(void) {
+    bus = open_bus_for((eb_bus_desc){.log = {keep_message}});
+    wires = eb_wires_create(bus, &(eb_wires_desc){.name_of = numbered});
+    for (eb_address entity = 1; entity <= MANY; entity++) {
+        assert_ok(eb_wires_track(wires, entity));
+    }
+    eb_wires_play(wires, true);
+}
+
+static void leave_in_flight(eb_address entity) {
+    eb_set_fiber(bus, entity);
+    if (setjmp(escape) == 0) {
+        click(entity);
+    }
+    eb_set_fiber(bus, 0);
+}
+
+static void park_in_actions(int *destroyed) {
+    assert_ok(eb_register_action(
+        wires, &(eb_action){"park", .run = jump, .user = destroyed, .destroy = count}));
+    for (eb_address entity = 1; entity <= MANY; entity++) {
+        wire(entity, .action = "park");
+        leave_in_flight(entity);
+    }
+}
+
+static void a_recovery_does_not_walk_the_actions_of_other_fibers(void **state) {
+    (void)state;
+    int destroyed = 0;
+    open_scene();
+    park_in_actions(&destroyed);
+    assert_true(eb_unregister_action(wires, "park"));
+    assert_touches_few_pages(eb_bus_recover_fiber(bus, 7));
+    assert_touches_few_pages(assert_ok(eb_remove_wire(wires, 8, 0)));
+    assert_touches_few_pages(assert_ok(eb_update(bus, 0)));
+    assert_int_equal(destroyed, 0);
+    eb_bus_recover(bus);
+    assert_int_equal(destroyed, 1);
+    close_bus(bus);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_recovery_does_not_walk_the_actions_of_other_fibers),
+    };
+    return cmocka_run_group_tests_name("reach", tests, NULL, NULL);
+}
