@@ -182,6 +182,7 @@ eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine
     }
     eb_agent_drop(wires, node);
     eb_node_at(wires, node)->agent = agent;
+    eb_stateful_add(wires, node);
     return EB_OK;
 }
 

@@ -48,6 +48,7 @@ eb_note *eb_note_add(eb_wires *wires, uint32_t node, const char *name) {
     if (note == NULL) {
         return NULL;
     }
+    eb_stateful_add(wires, node);
     uint32_t *first = &eb_node_at(wires, node)->notes;
     eb_note *after = eb_map_at(&wires->notes, *first);
     note->name = symbol;

@@ -53,6 +53,9 @@ static EB_APART bool admit(eb_wires *wires, eb_wired_row *row, eb_action_context
         return false;
     }
     row->spent_in = row->wire.once ? wires->session : 0;
+    if (row->wire.once && !row->removed) {
+        eb_stateful_add(wires, row->listener->node);
+    }
     return true;
 }
 

@@ -17,6 +17,7 @@ sources += files(
   'rows.c',
   'runtime.c',
   'section.c',
+  'stateful.c',
   'symbol.c',
   'text.c',
   'tree.c',

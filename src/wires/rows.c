@@ -279,6 +279,9 @@ static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
         rows[i]->listener->reordered = true;
         rows[i]->spent_in = edit->is_edit ? rows[edit->index]->spent_in : 0;
     }
+    if (edit->is_edit) {
+        eb_stateful_add(wires, number); // It may have given a spent row its `once` back.
+    }
     for (size_t i = 0; i < edit->removed; i++) {
         retire(rows[edit->index + i], edit->is_edit ? rows[old_count] : NULL);
     }

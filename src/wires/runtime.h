@@ -4,7 +4,7 @@
 //
 //   values      pair, text, symbol, runtime
 //   actions     use, registry, input, recipe, warn, call
-//   entities    listener, namesakes, nearest, tree, blackboard
+//   entities    stateful, listener, namesakes, nearest, tree, blackboard
 //   behaviour   fire, rows, machine, agent
 //   the layer   builtins, events, section, host
 #ifndef EB_WIRES_RUNTIME_H
@@ -42,7 +42,8 @@ typedef struct eb_node {
     eb_wired_rows rows;
     struct eb_listener *listeners;
     struct eb_agent *agent;
-    uint32_t notes; // The first entry of its blackboard.
+    uint32_t notes;       // The first entry of its blackboard.
+    uint32_t stateful[2]; // Its neighbours in that list.
 } eb_node;
 
 // One name on one blackboard. It may be both a key and a trigger.
@@ -70,6 +71,7 @@ struct eb_wires {
     uint64_t now;     // Counts changes to the hierarchy, from 1.
     uint64_t settled_at;
     uint32_t unsettled; // The first such node.
+    uint32_t stateful;  // Likewise. See stateful.c.
     size_t allowance;   // Steps that searches may walk before they settle the nodes. See nearest.c.
     eb_map nodes;
     eb_map notes;
@@ -112,6 +114,10 @@ eb_status eb_wires_starved(const eb_wires *wires, eb_address entity);
 
 // registry.c: removes every action and condition.
 void eb_registry_empty(eb_wires *wires);
+
+// stateful.c: each does nothing if the node is in that state already.
+void eb_stateful_add(eb_wires *wires, uint32_t number);
+void eb_stateful_remove(eb_wires *wires, uint32_t number);
 
 // tree.c: finds the entity's node, and tracks the entity first if it is new.
 eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number);

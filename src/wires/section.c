@@ -44,20 +44,27 @@ static bool gather_agent(eb_wires *wires, eb_node *node, sorted_list *list) {
                                                 (sorted){node->agent->born, "", node->agent});
 }
 
-static bool gather_spender(eb_wires *wires, eb_node *node, sorted_list *list) {
+static bool has_spent_row(const eb_wires *wires, const eb_node *node) {
     for (size_t i = 0; i < node->rows.count; i++) {
         if (is_spent(wires, node->rows.items[i])) {
-            return eb_array_push(eb_memory_of(wires->bus), list,
-                                 (sorted){node->slot.key, "", node});
+            return true;
         }
     }
-    return true;
+    return false;
+}
+
+static bool gather_spender(eb_wires *wires, eb_node *node, sorted_list *list) {
+    return !has_spent_row(wires, node) ||
+           eb_array_push(eb_memory_of(wires->bus), list, (sorted){node->slot.key, "", node});
 }
 
 static bool gather(eb_wires *wires, gatherer *each, sorted_list *list) {
-    for (uint32_t number = 1; number < wires->nodes.slots.end; number++) {
-        eb_node *node = eb_slots_live(&wires->nodes.slots, number);
-        if (node != NULL && !each(wires, node, list)) {
+    for (uint32_t number = wires->stateful, next = 0; number != 0; number = next) {
+        eb_node *node = eb_node_at(wires, number);
+        next = node->stateful[EB_LATER];
+        if (node->notes == 0 && node->agent == NULL && !has_spent_row(wires, node)) {
+            eb_stateful_remove(wires, number);
+        } else if (!each(wires, node, list)) {
             return false;
         }
     }
@@ -350,19 +357,20 @@ static bool is_unspent_match(const eb_wires *wires, const eb_wired_row *row,
 }
 
 // The search starts at the saved index, and goes on in case a patch has moved the row.
-static void spend(const eb_wires *wires, const loaded_row *saved) {
+static void spend(eb_wires *wires, const loaded_row *saved) {
     const eb_wired_rows rows = eb_node_at(wires, saved->node)->rows;
     for (size_t i = 0; i < rows.count; i++) {
         eb_wired_row *row = rows.items[(saved->index + i) % rows.count];
         if (is_unspent_match(wires, row, saved)) {
             row->spent_in = wires->session;
+            eb_stateful_add(wires, saved->node);
             return;
         }
     }
 }
 
 static void deal_agents(eb_loading *self) {
-    const eb_wires *wires = self->wires;
+    eb_wires *wires = self->wires;
     for (size_t i = 0; i < self->runners.count; i++) {
         eb_agent *agent = self->runners.items[i].item;
         if (agent->node != 0) {
@@ -386,6 +394,7 @@ static void deal_agents(eb_loading *self) {
                                 .entering = saved->entering};
             saved->machine = replaced;
             node->agent = agent;
+            eb_stateful_add(wires, saved->node);
         }
     }
     self->idle.count = 0;
@@ -406,10 +415,9 @@ static void commit(void *state) {
     for (size_t i = 0; i < self->rows.count; i++) {
         spend(wires, &self->rows.items[i]);
     }
-    for (uint32_t number = 1; number < wires->nodes.slots.end; number++) {
-        if (eb_slots_live(&wires->nodes.slots, number) != NULL) {
-            eb_notes_drop(wires, number);
-        }
+    for (uint32_t number = wires->stateful; number != 0;
+         number = eb_node_at(wires, number)->stateful[EB_LATER]) {
+        eb_notes_drop(wires, number);
     }
     for (size_t i = 0; i < self->notes.count; i++) {
         loaded_note *saved = &self->notes.items[i];

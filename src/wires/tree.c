@@ -46,6 +46,7 @@ static uint32_t find_or_add(eb_wires *wires, eb_address entity, bool *failed) {
 }
 
 static void remove_node(eb_wires *wires, uint32_t number) {
+    eb_stateful_remove(wires, number);
     eb_nearest_leave(wires, number);
     eb_map_remove(&wires->nodes, eb_node_at(wires, number));
 }
@@ -170,6 +171,7 @@ void eb_nodes_clear(eb_wires *wires) {
     }
     eb_map_clear(&wires->nodes);
     wires->unsettled = 0;
+    wires->stateful = 0;
     wires->allowance = 0;
 }
 

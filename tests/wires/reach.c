@@ -6,6 +6,7 @@
 #include <eventbus/wires.h>
 
 #include <stdio.h>
+#include <string.h>
 
 enum { MANY = 20000 };
 
@@ -82,9 +83,42 @@ static void a_recovery_does_not_walk_the_actions_of_other_fibers(void **state) {
     close_bus(bus);
 }
 
+static void give_machine(eb_address entity) {
+    const eb_state idle = {"Idle", .transition_count = 0};
+    eb_machine *machine =
+        eb_machine_create(wires, &(eb_machine_desc){"m", "Idle", &idle, .state_count = 1});
+    assert_ok(eb_set_machine(wires, entity, machine));
+}
+
+static void a_save_and_a_load_do_not_walk_entities_that_have_no_state(void **state) {
+    (void)state;
+    open_scene();
+    for (eb_address entity = 1; entity <= MANY; entity++) {
+        eb_blackboard_fire(eb_blackboard_of(wires, entity), "brief");
+        eb_blackboard_consume(eb_blackboard_of(wires, entity), "brief");
+    }
+    give_machine(MANY);
+    wire(2, .action = "fsm.fire", .arg = "go", .once = true);
+    click(2);
+    eb_buffer saved = {0};
+    assert_ok(eb_save(bus, eb_buffer_output(&saved), NULL));
+    eb_buffer again = {0};
+    assert_touches_few_pages(assert_ok(eb_save(bus, eb_buffer_output(&again), NULL)));
+    assert_true(eb_blackboard_consume(eb_blackboard_of(wires, 2), "go"));
+    assert_touches_few_pages(assert_ok(eb_load(bus, again.bytes, again.size, NULL)));
+    assert_true(eb_blackboard_consume(eb_blackboard_of(wires, 2), "go"));
+    click(2);
+    assert_false(eb_blackboard_consume(eb_blackboard_of(wires, 2), "go"));
+    assert_string_equal(eb_state_of(wires, MANY), "Idle");
+    eb_buffer_free(&saved);
+    eb_buffer_free(&again);
+    close_bus(bus);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recovery_does_not_walk_the_actions_of_other_fibers),
+        cmocka_unit_test(a_save_and_a_load_do_not_walk_entities_that_have_no_state),
     };
     return cmocka_run_group_tests_name("reach", tests, NULL, NULL);
 }

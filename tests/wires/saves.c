@@ -267,11 +267,28 @@ static void a_load_brings_back_the_board_of_one_that_the_host_was_to_delete(void
     eb_bus_destroy(bus);
 }
 
+static void a_spent_row_is_saved_though_it_lacked_once_for_a_while(void **state) {
+    (void)state;
+    wire(1, .action = "note", .arg = "a", .once = true);
+    click(1);
+    assert_notes("a@1 ");
+    for (int once = 0; once < 2; once++) {
+        eb_wire row = *eb_get_wire(the.wires, 1, 0);
+        row.once = once;
+        assert_ok(eb_edit_wire(the.wires, 1, 0, &row));
+        save();
+    }
+    assert_ok(load(NULL));
+    click(1);
+    assert_notes("");
+}
+
 int run_saves(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_load_rewinds_boards_agents_and_spent_rows),
         world_test(a_new_bus_takes_a_save_at_other_addresses_and_after_a_patch),
         cmocka_unit_test(a_load_brings_back_the_board_of_one_that_the_host_was_to_delete),
+        world_test(a_spent_row_is_saved_though_it_lacked_once_for_a_while),
         world_test(a_state_that_is_gone_starts_the_machine_over),
         world_test(a_load_that_lacks_a_machine_changes_nothing),
         world_test(a_load_that_runs_out_of_memory_changes_nothing),
