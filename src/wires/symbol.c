@@ -39,7 +39,7 @@ static eb_symbol *add(eb_wires *wires, uint64_t hash, const char *text) {
     record->symbol = symbol;
     symbol->number = eb_map_number(&wires->symbols, record);
     memcpy(symbol->text, text, strlen(text) + 1);
-    wires->patience += PATIENCE_PER_SYMBOL;
+    wires->patience += wires->patience < EB_MOST_PATIENCE ? PATIENCE_PER_SYMBOL : 0;
     return symbol;
 }
 

@@ -81,11 +81,16 @@ static void tell(eb_wires *wires, eb_call *call, eb_address source, const char *
 
 void eb_call_warn(eb_wires *wires, eb_call *call, eb_address source, eb_wire_fault fault,
                   const eb_symbol *name) {
-    if (is_news(call, fault)) {
-        char message[EB_FAULT_SIZE];
-        eb_call_explain(wires, call, fault, name, message, sizeof message);
-        tell(wires, call, source, message);
+    if (!is_news(call, fault)) {
+        return;
     }
+    char message[EB_FAULT_SIZE];
+    if (fault == EB_FAULT_TARGET && name->changed != 0) {
+        snprintf(message, sizeof message, "no entity is named \"%.100s\" any more", name->text);
+    } else {
+        eb_call_explain(wires, call, fault, name, message, sizeof message);
+    }
+    tell(wires, call, source, message);
 }
 
 bool eb_call_prepare(eb_wires *wires, eb_call *call, eb_address source) {

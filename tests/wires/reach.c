@@ -115,10 +115,38 @@ static void a_save_and_a_load_do_not_walk_entities_that_have_no_state(void **sta
     close_bus(bus);
 }
 
+static void a_target_that_has_despawned_is_not_taken_for_a_misspelling(void **state) {
+    (void)state;
+    open_scene();
+    wire(1, .action = "fsm.fire", .arg = "go", .target = "Entity 2");
+    eb_despawn(bus, 2);
+    assert_touches_few_pages(click(1));
+    assert_string_equal(
+        last_message,
+        "click at address 1: row 0 of \"Entity 1\": no entity is named \"Entity 2\" any more");
+    close_bus(bus);
+}
+
+static void a_large_scene_saves_up_no_long_searches_for_misspellings(void **state) {
+    (void)state;
+    open_scene();
+    for (eb_address entity = 1; entity <= 8; entity++) {
+        wire(entity, .action = "fsm.fire", .arg = "go", .target = "Entiti 9");
+    }
+    for (eb_address entity = 1; entity <= 6; entity++) {
+        click(entity);
+    }
+    assert_touches_few_pages(click(8));
+    assert_non_null(strstr(last_message, "the closest is \"Entity 9\""));
+    close_bus(bus);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recovery_does_not_walk_the_actions_of_other_fibers),
         cmocka_unit_test(a_save_and_a_load_do_not_walk_entities_that_have_no_state),
+        cmocka_unit_test(a_target_that_has_despawned_is_not_taken_for_a_misspelling),
+        cmocka_unit_test(a_large_scene_saves_up_no_long_searches_for_misspellings),
     };
     return cmocka_run_group_tests_name("reach", tests, NULL, NULL);
 }
