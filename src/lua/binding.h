@@ -61,7 +61,7 @@ typedef struct eb_lua_link {
     lua_State *main;              // The source of debug hooks.
     struct eb_lua_runner *idle;   // Threads for callbacks whose caller is not Lua.
     struct eb_lua_layout *recent; // The layout that was last asked for, or NULL.
-    struct eb_lua_hook **buckets; // The observers' hooks, by address.
+    struct eb_lua_hook **buckets; // The observers' hooks, by address and name.
     size_t bucket_count;          // Zero or a power of two.
     size_t observers;
     struct eb_lua_hook *others; // The rest of the hooks.
@@ -292,7 +292,7 @@ typedef struct eb_lua_kind {
     void (*remove)(eb_lua_hook *hook);
 } eb_lua_kind;
 
-// An observer's hook can be found by its address.
+// An observer's hook can be found by its address and name.
 extern const eb_lua_kind eb_lua_observer_kind;
 
 // Makes a hook that holds the value at `callback`, or nothing for 0. Nothing may raise until the

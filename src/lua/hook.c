@@ -10,8 +10,13 @@ static void remove_observer(eb_lua_hook *hook) {
 const eb_lua_kind eb_lua_observer_kind = {remove_observer};
 
 // Not a Lua table: one that is just full is rebuilt whenever a new key takes an old one's place.
-static eb_lua_hook **bucket_of(const eb_lua_link *link, eb_address address) {
-    const uint64_t hash = (address ^ address >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+static eb_lua_hook **bucket_of(const eb_lua_link *link, eb_address address, const char *name) {
+    const uint64_t spread = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = 0;
+    for (; *name != '\0'; name++) {
+        hash = hash * 31 + (unsigned char)*name;
+    }
+    hash = (hash * spread + (address ^ address >> 32)) * spread;
     return &link->buckets[(hash >> 32) & (link->bucket_count - 1)];
 }
 
@@ -45,7 +50,7 @@ static bool fit_buckets(eb_lua_link *link) {
     for (size_t i = 0; i < old_count; i++) {
         for (eb_lua_hook *hook = old[i], *next = NULL; hook != NULL; hook = next) {
             next = hook->next;
-            enlist(bucket_of(link, hook->address), hook);
+            enlist(bucket_of(link, hook->address, hook->name), hook);
         }
     }
     release_buckets(link->bus, old, old_count);
@@ -63,7 +68,7 @@ eb_lua_hook *eb_lua_next_observer(const eb_lua_link *link, eb_address address, c
     if (link->bucket_count == 0) {
         return NULL;
     }
-    eb_lua_hook *hook = after != NULL ? after->next : *bucket_of(link, address);
+    eb_lua_hook *hook = after != NULL ? after->next : *bucket_of(link, address, name);
     while (hook != NULL && (hook->address != address || strcmp(hook->name, name) != 0 ||
                             !eb_is_observing(hook->bus, (eb_observer){hook->id}))) {
         hook = hook->next;
@@ -94,7 +99,7 @@ eb_lua_hook *eb_lua_new_hook(lua_State *L, eb_lua_link *link, const eb_lua_kind 
     *hook =
         (eb_lua_hook){.link = link, .bus = bus, .kind = kind, .address = address, .callback = ref};
     memcpy(hook->name, name, strlen(name) + 1);
-    enlist(observes ? bucket_of(link, address) : &link->others, hook);
+    enlist(observes ? bucket_of(link, address, name) : &link->others, hook);
     link->observers += observes;
     return hook;
 }

@@ -28,6 +28,11 @@ foreach name, built : lua_builds
     depends: built['module'],
     suite: 'lua',
   )
+  test(
+    name + '-reach',
+    executable('test-@0@-reach'.format(name), 'reach.c', dependencies: [state_dep, pages_dep]),
+    suite: 'lua',
+  )
   host = executable(name + '-host', 'host.c', dependencies: state_dep)
   lua_hosts += {name: {'program': host, 'module': built['module']}}
   if eventbus_enet_dep.found()
