@@ -8,14 +8,17 @@
 #include "core/observers/seats.h"
 #include "systems/scratch.h"
 
-// Events are listed in the order in which they were sent. Saves follow the list of all, and an
-// observer that catches up follows its type's.
+#include <stdlib.h>
+
+// The list of all is in the order of sending, for saves. A type's list has no order, which spares
+// each eb_retain() a move: an observer that catches up sorts it.
 typedef enum kept_among { AMONG_ALL, AMONG_ITS_TYPE, KEPT_LISTS } kept_among;
 
 typedef struct kept_event {
     eb_slot slot; // The key hashes the channel and the address.
     eb_address address;
     eb_tenure *tenure;
+    uint64_t sent; // Higher is later.
     uint32_t older[KEPT_LISTS];
     uint32_t newer[KEPT_LISTS];
 } kept_event;
@@ -27,6 +30,7 @@ typedef struct kept_list {
 
 typedef struct kept_events {
     eb_map map;
+    uint64_t sends;
     kept_list all;
     EB_ARRAY(kept_list) types;                    // By the channel's number.
     void (*remove)(eb_bus *bus, uint32_t number); // For its tenures.
@@ -68,31 +72,29 @@ static uint32_t oldest_of_type(const kept_events *kept, const eb_channel *channe
     return channel->number < kept->types.count ? kept->types.items[channel->number].oldest : 0;
 }
 
-static void link_kept(kept_events *kept, uint32_t number) {
+static inline void link_kept(kept_events *kept, uint32_t number, kept_among among) {
     kept_event *event = kept_at(kept, number);
-    for (kept_among among = AMONG_ALL; among < KEPT_LISTS; among++) {
-        kept_list *list = list_of(kept, event, among);
-        event->older[among] = list->newest;
-        event->newer[among] = 0;
-        *(list->newest != 0 ? &kept_at(kept, list->newest)->newer[among] : &list->oldest) = number;
-        list->newest = number;
-    }
+    kept_list *list = list_of(kept, event, among);
+    event->sent = kept->sends++;
+    event->older[among] = list->newest;
+    event->newer[among] = 0;
+    *(list->newest != 0 ? &kept_at(kept, list->newest)->newer[among] : &list->oldest) = number;
+    list->newest = number;
 }
 
-static void unlink_kept(kept_events *kept, uint32_t number) {
+static inline void unlink_kept(kept_events *kept, uint32_t number, kept_among among) {
     const kept_event *event = kept_at(kept, number);
-    for (kept_among among = AMONG_ALL; among < KEPT_LISTS; among++) {
-        kept_list *list = list_of(kept, event, among);
-        const uint32_t older = event->older[among];
-        const uint32_t newer = event->newer[among];
-        *(older != 0 ? &kept_at(kept, older)->newer[among] : &list->oldest) = newer;
-        *(newer != 0 ? &kept_at(kept, newer)->older[among] : &list->newest) = older;
-    }
+    kept_list *list = list_of(kept, event, among);
+    const uint32_t older = event->older[among];
+    const uint32_t newer = event->newer[among];
+    *(older != 0 ? &kept_at(kept, older)->newer[among] : &list->oldest) = newer;
+    *(newer != 0 ? &kept_at(kept, newer)->older[among] : &list->newest) = older;
 }
 
 // This may leave a cleanup.
 static void remove_kept(eb_bus *bus, kept_events *kept, uint32_t number) {
-    unlink_kept(kept, number);
+    unlink_kept(kept, number, AMONG_ALL);
+    unlink_kept(kept, number, AMONG_ITS_TYPE);
     eb_tenure_end(bus, kept_at(kept, number)->tenure);
     eb_map_remove(&kept->map, kept_at(kept, number));
 }
@@ -127,7 +129,8 @@ static bool keep(eb_bus *bus, kept_events *kept, eb_address address, eb_parcel *
     }
     event->tenure = tenure;
     eb_tenure_fill(tenure, NULL, NULL, parcel);
-    link_kept(kept, number);
+    link_kept(kept, number, AMONG_ALL);
+    link_kept(kept, number, AMONG_ITS_TYPE);
     if (old != 0) {
         remove_kept(bus, kept, old);
     }
@@ -253,9 +256,16 @@ static void tell(eb_bus *bus, const kept_events *kept, uint64_t observer, uint64
     }
 }
 
+static int compare_sends(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left;
+    const uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+// Each event takes two items: when it was sent, and its handle.
 static void tell_all(eb_bus *bus, const kept_events *kept, uint64_t observer,
                      const eb_channel *channel) {
-    eb_scratch *handles = eb_scratch_begin(bus, channel->parcels);
+    eb_scratch *handles = eb_scratch_begin(bus, (size_t)2 * channel->parcels);
     if (handles == NULL) {
         eb_log_no_memory(bus, channel->name, EB_ANY, "an observer to catch up");
         return;
@@ -263,9 +273,11 @@ static void tell_all(eb_bus *bus, const kept_events *kept, uint64_t observer,
     size_t count = 0;
     for (uint32_t number = oldest_of_type(kept, channel); number != 0;
          number = kept_at(kept, number)->newer[AMONG_ITS_TYPE]) {
+        handles->items[count++].number = kept_at(kept, number)->sent;
         handles->items[count++].number = eb_slots_handle(&kept->map.slots, number);
     }
-    for (size_t i = 0; i < count && eb_slots_resolve(&bus->records, observer) != 0; i++) {
+    qsort(handles->items, count / 2, 2 * sizeof *handles->items, compare_sends);
+    for (size_t i = 1; i < count && eb_slots_resolve(&bus->records, observer) != 0; i += 2) {
         tell(bus, kept, observer, handles->items[i].number);
     }
     eb_scratch_end(bus, handles);
@@ -363,8 +375,8 @@ eb_status eb_retain_raw(eb_bus *bus, eb_address address, const eb_type *type, co
     }
     kept_event *kept = kept_at(&self->kept, number);
     kept->slot.generation += 2; // An observer that is catching up hears this one only once.
-    unlink_kept(&self->kept, number);
-    link_kept(&self->kept, number);
+    unlink_kept(&self->kept, number, AMONG_ALL);
+    link_kept(&self->kept, number, AMONG_ALL);
     memmove(eb_parcel_event(kept->tenure->parcel), event, type->size);
     return eb_can_go(found)
                ? eb_deliver_to(bus, found, address, eb_sending_raw(bus, event, type->size, true))
