@@ -1,8 +1,6 @@
 // Keeps a scene's entities.
 #include "scene.h"
 
-#include <string.h>
-
 static void append(eb_entity *entities, eb_list_ends *list, int kind, uint32_t number) {
     entities[number].links[kind].before = list->last;
     entities[number].links[kind].after = 0;
@@ -27,11 +25,6 @@ static void relink(eb_entity *entities, uint32_t number, uint32_t parent) {
     }
 }
 
-// A record whose count of reuses has run out is never used again.
-static bool is_spare(const eb_entity *entity) {
-    return !entity->used && entity->address >> 32 != 0;
-}
-
 void eb_entity_discard(eb_scene *scene, uint32_t number) {
     eb_entity *entity = &scene->entities[number];
     while (entity->children.first != 0) {
@@ -43,33 +36,9 @@ void eb_entity_discard(eb_scene *scene, uint32_t number) {
     eb_instance_free(scene->bus, entity->instance);
     entity->used = false;
     entity->address += UINT64_C(1) << 32;
-    if (is_spare(entity)) {
+    if (entity->address >> 32 != 0) {
         entity->parent = scene->spare;
         scene->spare = number;
-    }
-}
-
-void eb_entities_trim(eb_scene *scene) {
-    while (scene->end > 1 && is_spare(&scene->entities[scene->end - 1])) {
-        const eb_address reuses = scene->entities[--scene->end].address >> 32 << 32;
-        scene->reuses = reuses > scene->reuses ? reuses : scene->reuses;
-    }
-    scene->spare = 0;
-    for (uint32_t number = scene->end - 1; number != 0; number--) {
-        if (is_spare(&scene->entities[number])) {
-            scene->entities[number].parent = scene->spare;
-            scene->spare = number;
-        }
-    }
-    const size_t size = scene->end * sizeof(eb_entity);
-    void *kept =
-        scene->end < scene->capacity ? eb_allocate(scene->bus, size, EB_JSON_ALIGNMENT) : NULL;
-    if (kept != NULL) {
-        memcpy(kept, scene->entities, size);
-        eb_release(scene->bus, scene->entities, scene->capacity * sizeof(eb_entity),
-                   EB_JSON_ALIGNMENT);
-        scene->entities = kept;
-        scene->capacity = scene->end;
     }
 }
 
@@ -110,7 +79,7 @@ uint32_t eb_entity_add(eb_reading *reading, eb_scene *scene, const eb_stuff *stu
         scene->spare = scene->entities[number].parent;
     } else {
         number = scene->end++;
-        scene->entities[number].address = scene->reuses | number;
+        scene->entities[number].address = number;
     }
     eb_entity *entity = &scene->entities[number];
     *entity = (eb_entity){eb_stuff_share(stuff), entity->address, .used = true};

@@ -48,11 +48,7 @@ static void on_close(void *state) {
     scene->wires = NULL;
 }
 
-static void on_trim(void *state) {
-    eb_entities_trim(state);
-}
-
-static const eb_layer layer = {.clear = on_clear, .close = on_close, .trim = on_trim};
+static const eb_layer layer = {.clear = on_clear, .close = on_close};
 
 static size_t scene_size(const char *root) {
     return sizeof(eb_scene) + strlen(root) + 1;

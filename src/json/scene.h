@@ -77,11 +77,10 @@ struct eb_scene {
     eb_scene_desc desc;
     eb_bus *bus;
     eb_wires *wires;
-    eb_entity *entities; // Numbered from 1. They move when there are more, and in a trim.
+    eb_entity *entities; // Numbered from 1. They move when there are more.
     size_t capacity;
     uint32_t end;
-    uint32_t spare;    // The first record to reuse. They are chained by `parent`.
-    eb_address reuses; // The upper half of a new record's address: past that of any trimmed one.
+    uint32_t spare; // The first record to reuse. They are chained by `parent`.
     eb_list_ends all;
     json_t *header; // The first scene file's keys but for its entities.
     eb_prefab *prefabs;
@@ -173,8 +172,6 @@ uint32_t eb_entity_add(eb_reading *reading, eb_scene *scene, const eb_stuff *stu
 void eb_entity_move(eb_reading *reading, eb_scene *scene, uint32_t number, uint32_t parent);
 // Frees an entity that the wires have let go of.
 void eb_entity_discard(eb_scene *scene, uint32_t number);
-// Gives back the records past the last that is in use.
-void eb_entities_trim(eb_scene *scene);
 // Takes back an entity that was never announced.
 void eb_entity_undo(eb_scene *scene, uint32_t number);
 // The caller fills in every address. NULL on an error.

@@ -156,39 +156,11 @@ static void an_observer_that_never_returns_leaks_nothing(void **state) {
     eb_bus_recover(the.bus);
 }
 
-static void a_trim_gives_back_the_entities_of_a_level_and_reuses_no_address(void **state) {
-    (void)state;
-    enum { MANY = 3000 };
-    assert_ok(read_entries(JSON({"id" : 0, "name" : "Stays"}, {"id" : 1, "name" : "Early"},
-                                {"id" : 2, "name" : "Late"})));
-    const size_t bytes = the.fixture.bytes;
-    for (int i = 0; i < MANY; i++) {
-        assert_ok(read_entries(JSON({"id" : 0, "name" : "Goes"})));
-    }
-    const size_t peak = the.fixture.bytes;
-    static eb_address gone[MANY + 1];
-    for (int i = 0; i <= MANY; i++) {
-        gone[i] = named(i < MANY ? "Goes" : "Early");
-        assert_ok(eb_scene_despawn(the.scene, gone[i]));
-    }
-    eb_bus_trim(the.bus);
-    assert_true(the.fixture.bytes < bytes + (peak - bytes) / 16);
-    for (int i = 0; i < MANY; i++) {
-        assert_ok(read_entries(JSON({"id" : 0})));
-    }
-    for (int i = 0; i <= MANY; i++) {
-        assert_false(eb_scene_has(the.scene, gone[i]));
-    }
-    assert_int_equal(count_entities(), MANY + 2);
-    assert_true(eb_scene_has(the.scene, named("Late")));
-}
-
 int run_entities(void) {
     const struct CMUnitTest tests[] = {
         stage_test(a_row_can_set_an_object_or_an_array),
         stage_test(a_scene_is_not_freed_under_a_load_and_outlives_its_bus),
         stage_test(an_observer_that_never_returns_leaks_nothing),
-        stage_test(a_trim_gives_back_the_entities_of_a_level_and_reuses_no_address),
         stage_test(a_write_may_add_a_field_but_not_a_component),
         stage_test(the_two_components_of_the_wires_are_live),
         stage_test(targets_follow_renames_and_moves),
