@@ -43,7 +43,7 @@ static void keep_message(void *user, const eb_log_entry *entry) {
 }
 
 static void open_scene(void) {
-    bus = open_bus_for((eb_bus_desc){.log = {keep_message}});
+    bus = open_bus_for((eb_bus_desc){.log = {keep_message, NULL}});
     wires = eb_wires_create(bus, &(eb_wires_desc){.name_of = numbered});
     for (eb_address entity = 1; entity <= MANY; entity++) {
         assert_ok(eb_wires_track(wires, entity));
