@@ -143,7 +143,7 @@ static void drop_any(eb_bus *bus, eb_post_header *post, const void *argument) {
 
 static void drop_at_entities(eb_bus *bus, eb_post_header *post, const void *argument) {
     (void)argument;
-    if (eb_is_mortal(bus, post->address)) {
+    if (post->address == EB_ANY || eb_is_mortal(bus, post->address)) { // See sweep().
         drop(bus, post);
     }
 }
@@ -165,7 +165,9 @@ static void sweep(eb_inbox *inbox, eb_address entity, uint64_t end) {
     for (uint64_t at = inbox->read; at < end;) {
         eb_post_header *post = eb_post_at(inbox, at);
         const uint32_t word = word_of(post);
-        if (is_waiting(word) && (post->address == entity || is_too_late(inbox, post, at))) {
+        // One that is being queued is skipped too, but may come back. Padding may have no address.
+        if ((word & EB_POST_READY) != 0 && eb_post_size(word) >= EB_POST_HEADER &&
+            (post->address == entity || is_too_late(inbox, post, at))) {
             post->address = EB_ANY;
         }
         at += eb_post_size(word);
@@ -174,7 +176,7 @@ static void sweep(eb_inbox *inbox, eb_address entity, uint64_t end) {
 }
 
 // After the destroy hooks, since one may join a thread whose last act is a post to the entity. The
-// cutoffs are swept once they outnumber the posts that fit, which costs each of them a constant.
+// cutoffs are swept once they outnumber the posts that fit, so a despawn pays for about one post.
 static void despawned(void *state, eb_address entity) {
     inboxes *self = state;
     for (eb_inbox *inbox = self->first; inbox != NULL; inbox = inbox->next) {

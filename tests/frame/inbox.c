@@ -154,6 +154,42 @@ static void a_despawn_covers_posts_without_memory(eb_bus *bus) {
     assert_journal("a2");
 }
 
+// Enough despawns that the inbox marks its posts, and forgets which entities have gone.
+static void despawn_in_a_crowd(eb_bus *bus, eb_address entity) {
+    eb_despawn(bus, entity);
+    for (eb_address other = 100; other < 200; other++) {
+        eb_despawn(bus, other);
+    }
+}
+
+static void a_clear_of_entities_drops_the_posts_of_those_despawned_in_a_crowd(eb_bus *bus) {
+    assert_ok(eb_post(make_inbox(bus, 256), 1, Parcel, "late"));
+    despawn_in_a_crowd(bus, 1);
+    eb_clear_entities(bus);
+    assert_int_equal(stage.parcels, 0);
+}
+
+static void despawn_when_told(void *context, const eb_log_entry *entry) {
+    fixture *host = context;
+    (void)entry;
+    host->starved = false;
+    despawn_in_a_crowd(host->bus, 1);
+}
+
+static void a_despawn_covers_a_post_that_goes_back_for_lack_of_memory(eb_bus *bus) {
+    fixture host = {0};
+    bus = host.bus = eb_bus_create(
+        &(eb_bus_desc){.allocator = fixture_allocator(&host), .log = {despawn_when_told, &host}});
+    eb_declare(bus, eb_type_of(Hit));
+    assert_ok(eb_post(make_inbox(bus, 256), 1, Hit, 1));
+    host.starved = true;
+    assert_status(eb_drain_inboxes(bus), EB_ERR_MEMORY);
+    eb_observe(bus, 1, Hit, hear, .user = "next");
+    eb_update(bus, 0);
+    assert_journal("");
+    fixture_close(&host);
+}
+
 static void destroying_an_inbox_moves_its_posts_to_the_queue(eb_bus *bus) {
     eb_inbox *kept = make_inbox(bus, 1 << 16);
     eb_inbox *inbox = make_inbox(bus, 1 << 16);
@@ -350,6 +386,8 @@ static const stage_case tests[] = {
     stage_test(a_despawn_or_a_clear_covers_the_posts_before_it),
     stage_test(a_post_during_an_entitys_removal_does_not_reach_the_next_occupant),
     stage_test(a_despawn_covers_posts_without_memory),
+    stage_test(a_clear_of_entities_drops_the_posts_of_those_despawned_in_a_crowd),
+    stage_test(a_despawn_covers_a_post_that_goes_back_for_lack_of_memory),
     stage_test(destroying_an_inbox_moves_its_posts_to_the_queue),
     stage_test(a_type_that_cannot_be_copied_as_bytes_moves_through_its_hook),
     stage_test(the_first_post_after_each_drain_wakes_the_host),
