@@ -15,7 +15,7 @@ static void abandon_since(eb_bus *bus, eb_fiber *fiber, eb_mark mark) {
         bus->paths.count = 0;
     }
     fiber->hooks = mark.hooks;
-    bus->log.writing = false;
+    bus->log.muted = false;
     while (bus->front.sealed > mark.sealed) {
         eb_unseal(bus); // A hook jumped out.
     }

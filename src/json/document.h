@@ -11,7 +11,8 @@
 // Enough for any of the adapter's own structs. MSVC has no max_align_t in C.
 enum { EB_JSON_ALIGNMENT = 16 };
 
-// One reading of one text. The first error sticks, and silences all that would follow it.
+// One reading of one text. The first error sticks, and silences all that would follow it. It is
+// logged only at the end, since the log hook may change the entities that the reading is using.
 typedef struct eb_reading {
     eb_wires *wires;
     const char *name;
@@ -19,6 +20,7 @@ typedef struct eb_reading {
     bool quiet;  // The warnings have been given by an earlier reading.
     bool silent; // The caller reports an error of syntax itself.
     struct eb_scratch *scratch;
+    char error[768]; // Still to be logged, or empty.
 } eb_reading;
 
 // A place in a document, and the value there. It points to the spot that it was made from.
@@ -52,7 +54,7 @@ void *eb_reading_bytes(eb_reading *reading, size_t size);
 void *eb_reading_items(eb_reading *reading, size_t count, size_t size);
 // Moves the first `used` bytes of what was last handed out to a larger block, or gives NULL.
 void *eb_reading_enlarge(eb_reading *reading, size_t used, size_t size);
-// Frees what the reading handed out, and returns its status.
+// Frees what the reading handed out, logs its error, and returns its status.
 eb_status eb_reading_end(eb_reading *reading);
 // Gives `items`, which the caller frees, room for one at `index`, and returns where they are now.
 // A failure leaves them.

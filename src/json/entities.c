@@ -84,11 +84,12 @@ uint32_t eb_entity_add(eb_reading *reading, eb_scene *scene, const eb_stuff *stu
     eb_entity *entity = &scene->entities[number];
     *entity = (eb_entity){eb_stuff_share(stuff), entity->address, .used = true};
     append(scene->entities, &scene->all, EB_BY_AGE, number);
-    if (!track(reading, entity)) {
-        eb_entity_discard(scene, number);
-        return 0;
+    const eb_address address = entity->address;
+    if (track(reading, entity)) {
+        return number;
     }
-    return number;
+    eb_entity_undo(scene, address);
+    return 0;
 }
 
 // Both entities are tracked already, so the wires need no memory to follow.
@@ -102,9 +103,11 @@ void eb_entity_move(eb_reading *reading, eb_scene *scene, uint32_t number, uint3
     }
 }
 
-void eb_entity_undo(eb_scene *scene, uint32_t number) {
-    eb_wires_untrack(scene->wires, scene->entities[number].address);
-    eb_entity_discard(scene, number);
+void eb_entity_undo(eb_scene *scene, eb_address address) {
+    if (eb_entity_record(scene, address) != NULL) {
+        eb_wires_untrack(scene->wires, address);
+        eb_entity_discard(scene, (uint32_t)address);
+    }
 }
 
 eb_bus *eb_scene_bus(const eb_scene *scene) {
@@ -150,13 +153,17 @@ static json_t *make_name(eb_reading *reading, const char *name) {
 
 eb_address eb_scene_spawn(eb_scene *scene, const char *name, eb_address parent) {
     eb_reading reading = {eb_scene_wires(scene), .name = "scene"};
-    if (scene == NULL || (parent != 0 && eb_entity_require(&reading, scene, parent) == NULL)) {
+    if (scene == NULL) {
         return 0;
+    }
+    if (parent != 0) {
+        eb_entity_require(&reading, scene, parent);
     }
     eb_stuff stuff = {.name = make_name(&reading, name)};
     const uint32_t number = eb_entity_add(&reading, scene, &stuff);
     eb_stuff_free(&stuff);
     if (number == 0) {
+        eb_reading_end(&reading);
         return 0;
     }
     eb_entity_move(&reading, scene, number, (uint32_t)parent);
@@ -169,24 +176,27 @@ eb_status eb_scene_rename(eb_scene *scene, eb_address entity, const char *name) 
     eb_reading reading = {eb_scene_wires(scene), .name = "scene"};
     eb_entity *found = eb_entity_require(&reading, scene, entity);
     if (found == NULL) {
-        return reading.status;
+        return eb_reading_end(&reading);
     }
     json_t *loser = found->stuff.name;
     found->stuff.name = make_name(&reading, name);
-    if (reading.status != EB_OK || !track(&reading, found)) {
+    // The wires log their own errors, and the hook may move the entity or despawn it.
+    const bool renamed = reading.status == EB_OK && track(&reading, found);
+    found = eb_entity_find(scene, entity);
+    if (!renamed && found != NULL) {
         json_t *old = loser;
         loser = found->stuff.name;
         found->stuff.name = old;
     }
     json_decref(loser);
-    return reading.status;
+    return eb_reading_end(&reading);
 }
 
 eb_status eb_scene_reparent(eb_scene *scene, eb_address entity, eb_address parent) {
     eb_reading reading = {eb_scene_wires(scene), .name = "scene"};
     if (eb_entity_require(&reading, scene, entity) == NULL ||
         (parent != 0 && eb_entity_require(&reading, scene, parent) == NULL)) {
-        return reading.status;
+        return eb_reading_end(&reading);
     }
     for (uint32_t above = (uint32_t)parent; above != 0; above = scene->entities[above].parent) {
         if (above == (uint32_t)entity) {
@@ -195,7 +205,7 @@ eb_status eb_scene_reparent(eb_scene *scene, eb_address entity, eb_address paren
         }
     }
     eb_entity_move(&reading, scene, (uint32_t)entity, (uint32_t)parent);
-    return reading.status;
+    return eb_reading_end(&reading);
 }
 
 eb_roll *eb_roll_create(eb_reading *reading, eb_scene *scene, size_t count) {
@@ -251,7 +261,7 @@ eb_status eb_scene_despawn(eb_scene *scene, eb_address entity) {
     const size_t count = list_subtree(scene->entities, (uint32_t)entity, NULL);
     eb_roll *roll = eb_roll_create(&reading, scene, count);
     if (roll == NULL) {
-        return reading.status;
+        return eb_reading_end(&reading);
     }
     eb_address *list = roll->addresses;
     list_subtree(scene->entities, (uint32_t)entity, list);

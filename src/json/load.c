@@ -28,7 +28,7 @@ static void place(eb_reading *reading, eb_scene *scene, const eb_blueprint *blue
         order[i - 1] = (placing){blueprint->drafts[i].depth, blueprint->drafts[i].rank, i};
     }
     qsort(order, blueprint->count, sizeof *order, compare);
-    for (uint32_t i = 0; i < blueprint->count; i++) {
+    for (uint32_t i = 0; i < blueprint->count && reading->status == EB_OK; i++) {
         const uint32_t number = (uint32_t)addresses[order[i].draft];
         const uint32_t parent = (uint32_t)addresses[blueprint->drafts[order[i].draft].parent];
         if (number != 0 && parent != 0) {
@@ -98,9 +98,7 @@ static eb_roll *build(eb_reading *reading, eb_library *library, const eb_bluepri
         return roll;
     }
     for (uint32_t i = blueprint->count; i != 0; i--) {
-        if (addresses[i] != 0) {
-            eb_entity_undo(scene, (uint32_t)addresses[i]);
-        }
+        eb_entity_undo(scene, addresses[i]);
     }
     eb_roll_free(scene, roll);
     return NULL;

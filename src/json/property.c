@@ -69,7 +69,7 @@ eb_status eb_scene_get_property(void *user, eb_address address, const char *path
     }
     const json_t *json = follow(&reading, user, address, path);
     *value = eb_json_to_value(json);
-    return reading.status != EB_OK || json != NULL ? reading.status : EB_ERR_NOT_FOUND;
+    return eb_reading_end(&reading) != EB_OK || json != NULL ? reading.status : EB_ERR_NOT_FOUND;
 }
 
 char *eb_scene_get_json(eb_scene *scene, eb_address entity, const char *path) {
@@ -85,6 +85,7 @@ char *eb_scene_get_json(eb_scene *scene, eb_address entity, const char *path) {
     }
     char *text = json != NULL ? eb_reading_dump(&reading, json, false) : NULL;
     json_decref(json);
+    eb_reading_end(&reading);
     return text;
 }
 

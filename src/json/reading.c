@@ -35,9 +35,15 @@ void eb_spot_tell(const eb_spot *spot, eb_status status, const char *format, ...
     va_start(arguments, format);
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
+    char line[sizeof reading->error];
+    snprintf(line, sizeof line, "%s: %s%s%s", reading->name, path, path[0] != '\0' ? ": " : "",
+             why);
     reading->status = status;
-    eb_log(eb_wires_bus(reading->wires), status, NULL, EB_WORLD, "%s: %s%s%s", reading->name, path,
-           path[0] != '\0' ? ": " : "", why);
+    if (status == EB_OK) {
+        eb_log(eb_wires_bus(reading->wires), EB_OK, NULL, EB_WORLD, "%s", line);
+    } else {
+        memcpy(reading->error, line, sizeof line);
+    }
 }
 
 bool eb_reading_take(eb_reading *reading, eb_status status) {
@@ -109,6 +115,10 @@ void *eb_reading_enlarge(eb_reading *reading, size_t used, size_t size) {
 eb_status eb_reading_end(eb_reading *reading) {
     while (reading->scratch != NULL) {
         give_back(reading, &reading->scratch);
+    }
+    if (reading->error[0] != '\0') {
+        eb_log(eb_wires_bus(reading->wires), reading->status, NULL, EB_WORLD, "%s", reading->error);
+        reading->error[0] = '\0';
     }
     return reading->status;
 }

@@ -201,5 +201,6 @@ char *eb_json_write_wires(eb_wires *wires, eb_address entity) {
     json_t *rows = eb_reading_rows_of(&reading, entity);
     char *text = eb_reading_dump(&reading, rows, true);
     json_decref(rows);
+    eb_reading_end(&reading);
     return text;
 }

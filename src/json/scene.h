@@ -172,8 +172,8 @@ uint32_t eb_entity_add(eb_reading *reading, eb_scene *scene, const eb_stuff *stu
 void eb_entity_move(eb_reading *reading, eb_scene *scene, uint32_t number, uint32_t parent);
 // Frees an entity that the wires have let go of.
 void eb_entity_discard(eb_scene *scene, uint32_t number);
-// Takes back an entity that was never announced.
-void eb_entity_undo(eb_scene *scene, uint32_t number);
+// Takes back an entity that was never announced, if it is still there.
+void eb_entity_undo(eb_scene *scene, eb_address address);
 // The caller fills in every address. NULL on an error.
 eb_roll *eb_roll_create(eb_reading *reading, eb_scene *scene, size_t count);
 void eb_roll_free(eb_scene *scene, eb_roll *roll);

@@ -53,6 +53,12 @@ eb_logger eb_stderr_logger(eb_log_state *state) {
     return (eb_logger){write_stderr, state};
 }
 
+bool eb_log_mute(eb_bus *bus, bool muted) {
+    const bool was = bus->log.muted;
+    bus->log.muted = muted;
+    return was;
+}
+
 void eb_log_to(eb_logger logger, eb_status status, const char *message) {
     logger = logger.write != NULL ? logger : eb_stderr_logger(NULL);
     logger.write(logger.context, &(eb_log_entry){.status = status, .message = message});
@@ -99,7 +105,7 @@ static void compose(char *line, const char *text, const char *event, eb_address 
 eb_status eb_log(eb_bus *bus, eb_status status, const char *event, eb_address address,
                  const char *format, ...) {
     // A hook whose own calls fail would never end.
-    if (format == NULL || (bus != NULL && bus->log.writing)) {
+    if (format == NULL || (bus != NULL && bus->log.muted)) {
         return status;
     }
     char line[LINE_SIZE];
@@ -115,11 +121,11 @@ eb_status eb_log(eb_bus *bus, eb_status status, const char *event, eb_address ad
         write_stderr(NULL, &entry);
         return status;
     }
-    bus->log.writing = true;
+    bus->log.muted = true;
     eb_hook_begin(bus);
     bus->desc.log.write(bus->desc.log.context, &entry);
     eb_hook_end(bus);
-    bus->log.writing = false;
+    bus->log.muted = false;
     return status;
 }
 

@@ -9,7 +9,7 @@
 enum { EB_RECENT_LINES = 32 };
 
 typedef struct eb_log_state {
-    bool writing;
+    bool muted;
     unsigned next; // The recent line to replace next.
     struct {
         uint64_t hash;
@@ -19,6 +19,10 @@ typedef struct eb_log_state {
 
 // The default log. It remembers recent lines in `state`, to fold their repeats.
 eb_logger eb_stderr_logger(eb_log_state *state);
+
+// Drops what is logged from now on, or ends that, and returns how it was. It is for a caller that
+// is in the middle of a change, and logs a failure itself afterwards.
+bool eb_log_mute(eb_bus *bus, bool muted);
 
 // For when there is no bus.
 void eb_log_to(eb_logger logger, eb_status status, const char *message);

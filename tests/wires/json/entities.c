@@ -156,11 +156,77 @@ static void an_observer_that_never_returns_leaks_nothing(void **state) {
     eb_bus_recover(the.bus);
 }
 
+static char last_message[256];
+
+// Stands for a console that shows each message in a scene of its own making.
+static void rebuild_scene(void *context, const eb_log_entry *entry) {
+    eb_scene *scene = *(eb_scene **)context;
+    snprintf(last_message, sizeof last_message, "%s", entry->message);
+    eb_clear_entities(eb_scene_bus(scene));
+    for (int i = 0; i < 100; i++) {
+        eb_scene_spawn(scene, "Line", 0);
+    }
+}
+
+static void the_log_hook_may_change_the_scene_after_an_error(void **state) {
+    (void)state;
+    for (int call = 0; call < 4; call++) {
+        eb_scene *scene = eb_scene_create(&(eb_scene_desc){.log = {rebuild_scene, (void *)&scene}});
+        const eb_address entity = eb_scene_spawn(scene, "Old", 0);
+        assert_ok(eb_add_wire(eb_scene_wires(scene), entity, &(eb_wire){"a", .action = "\xe9"}));
+        last_message[0] = '\0';
+        assert_true(call == 0   ? eb_scene_write(scene) == NULL
+                    : call == 1 ? eb_scene_rename(scene, entity, "\xe9") != EB_OK
+                    : call == 2 ? eb_scene_get_json(scene, entity, "EventBinding.rows") == NULL
+                                : eb_scene_set_component(scene, entity, "\xe9", "{}") != EB_OK);
+        assert_non_null(strstr(last_message, "UTF-8"));
+        assert_string_equal(eb_scene_name(scene, eb_scene_next(scene, 0)), "Line");
+        assert_ok(eb_scene_destroy(scene));
+    }
+}
+
+static void the_log_hook_may_change_the_scene_when_memory_runs_out(void **state) {
+    (void)state;
+    static const char text[] = JSON({
+        "entities" : [
+            {
+                "id" : 0,
+                "name" : "A",
+                "components" : [ {
+                    "type" : "EventBinding",
+                    "data" : {"rows" : [ {"event" : "click", "action" : "fsm.fire"} ]}
+                } ]
+            },
+            {"id" : 1, "name" : "B", "parent" : 0}
+        ]
+    });
+    static char long_name[20000];
+    memset(long_name, 'x', sizeof long_name - 1);
+    bool failed = true;
+    for (size_t spared = 1; failed; spared++) {
+        fixture host = {0};
+        eb_scene *scene = NULL;
+        scene = eb_scene_create(&(eb_scene_desc){.allocator = fixture_allocator(&host),
+                                                 .log = {rebuild_scene, (void *)&scene}});
+        host.fail_at = host.allocations + spared;
+        last_message[0] = '\0';
+        failed = eb_scene_read(scene, "test", text, sizeof text - 1) != EB_OK ||
+                 eb_scene_rename(scene, eb_scene_next(scene, 0), long_name) != EB_OK ||
+                 eb_scene_spawn(scene, long_name + 1, 0) == 0;
+        assert_true(!failed || strstr(last_message, "memory") != NULL);
+        failed |= host.allocations >= host.fail_at;
+        assert_ok(eb_scene_destroy(scene));
+        assert_int_equal(host.bytes, 0);
+    }
+}
+
 int run_entities(void) {
     const struct CMUnitTest tests[] = {
         stage_test(a_row_can_set_an_object_or_an_array),
         stage_test(a_scene_is_not_freed_under_a_load_and_outlives_its_bus),
         stage_test(an_observer_that_never_returns_leaks_nothing),
+        cmocka_unit_test(the_log_hook_may_change_the_scene_after_an_error),
+        cmocka_unit_test(the_log_hook_may_change_the_scene_when_memory_runs_out),
         stage_test(a_write_may_add_a_field_but_not_a_component),
         stage_test(the_two_components_of_the_wires_are_live),
         stage_test(targets_follow_renames_and_moves),
