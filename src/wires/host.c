@@ -101,7 +101,7 @@ eb_wires *eb_wires_create(eb_bus *bus, const eb_wires_desc *desc) {
         eb_wires_starved(&(eb_wires){.bus = bus}, EB_WORLD);
         return NULL;
     }
-    *wires = (eb_wires){.bus = bus, .session = 1, .now = 1, .patience = EB_MOST_PATIENCE};
+    *wires = (eb_wires){.bus = bus, .session = 1, .now = 1, .patience = EB_FIRST_PATIENCE};
     wires->asks_host =
         eb_bus_describe(bus)->is_alive != NULL || eb_bus_describe(bus)->free_entity != NULL;
     wires->desc = desc != NULL ? *desc : wires->desc;

@@ -20,7 +20,7 @@
 typedef EB_ARRAY(struct eb_wired_row *) eb_wired_rows;
 
 enum { EB_EARLIER, EB_LATER };
-enum { EB_MOST_PATIENCE = 1 << 16 };
+enum { EB_FIRST_PATIENCE = 1 << 16 };
 
 // A tracked entity, by its address. Nodes move, so links between them are numbers.
 typedef struct eb_node {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// What a new name adds to the allowance for suggestions.
+// What a new name adds to the allowance for suggestions. Names that are gone save up none.
 enum { PATIENCE_PER_SYMBOL = 16 };
 
 void *eb_zeroed_block(eb_bus *bus, size_t size) {
@@ -39,7 +39,9 @@ static eb_symbol *add(eb_wires *wires, uint64_t hash, const char *text) {
     record->symbol = symbol;
     symbol->number = eb_map_number(&wires->symbols, record);
     memcpy(symbol->text, text, strlen(text) + 1);
-    wires->patience += wires->patience < EB_MOST_PATIENCE ? PATIENCE_PER_SYMBOL : 0;
+    const size_t most =
+        EB_FIRST_PATIENCE + (size_t)PATIENCE_PER_SYMBOL * wires->symbols.index.count;
+    wires->patience += wires->patience < most ? PATIENCE_PER_SYMBOL : 0;
     return symbol;
 }
 

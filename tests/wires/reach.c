@@ -127,17 +127,20 @@ static void a_target_that_has_despawned_is_not_taken_for_a_misspelling(void **st
     close_bus(bus);
 }
 
-static void a_large_scene_saves_up_no_long_searches_for_misspellings(void **state) {
+static void names_that_came_and_went_pay_for_no_search_for_a_misspelling(void **state) {
     (void)state;
     open_scene();
-    for (eb_address entity = 1; entity <= 8; entity++) {
-        wire(entity, .action = "fsm.fire", .arg = "go", .target = "Entiti 9");
+    for (int i = 0; i < 5 * MANY; i++) {
+        eb_blackboard_fire(eb_blackboard_of(wires, 1), "brief");
+        eb_blackboard_consume(eb_blackboard_of(wires, 1), "brief");
     }
-    for (eb_address entity = 1; entity <= 6; entity++) {
-        click(entity);
+    const eb_wire row = {"click", "fsm.fire", .arg = "go", .target = "Entiti 19999"};
+    eb_wire_report report;
+    for (int i = 0; i < 25; i++) {
+        assert_ok(eb_check_wire(wires, 1, &row, &report));
+        assert_true(i > 15 || strstr(report.message, "the closest is \"Entity 19999\"") != NULL);
     }
-    assert_touches_few_pages(click(8));
-    assert_non_null(strstr(last_message, "the closest is \"Entity 9\""));
+    assert_touches_few_pages(eb_check_wire(wires, 1, &row, &report));
     close_bus(bus);
 }
 
@@ -146,7 +149,7 @@ int main(void) {
         cmocka_unit_test(a_recovery_does_not_walk_the_actions_of_other_fibers),
         cmocka_unit_test(a_save_and_a_load_do_not_walk_entities_that_have_no_state),
         cmocka_unit_test(a_target_that_has_despawned_is_not_taken_for_a_misspelling),
-        cmocka_unit_test(a_large_scene_saves_up_no_long_searches_for_misspellings),
+        cmocka_unit_test(names_that_came_and_went_pay_for_no_search_for_a_misspelling),
     };
     return cmocka_run_group_tests_name("reach", tests, NULL, NULL);
 }
