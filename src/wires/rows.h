@@ -53,7 +53,8 @@ typedef struct eb_listener {
 // listener.c
 void eb_row_free(eb_wires *wires, eb_wired_row *row);
 bool eb_listener_is_running(const eb_listener *listener);
-// Frees removed rows and old orders, if no call is in flight but this many that are `ending`.
+// Frees removed rows and old orders, unless another call is in flight. `ending` is 1 at the end of
+// one of its calls, and otherwise 0.
 void eb_listener_tidy(eb_listener *listener, uint32_t ending);
 // Makes a node's rows look their targets up again.
 void eb_rows_retarget(const eb_node *node);

@@ -44,7 +44,7 @@ typedef struct eb_node {
     struct eb_listener *listeners;
     struct eb_agent *agent;
     uint32_t notes;       // The first entry of its blackboard.
-    uint32_t stateful[2]; // Its neighbours in that list.
+    uint32_t stateful[2]; // Its neighbours in the list of stateful.c.
 } eb_node;
 
 // One name on one blackboard. It may be both a key and a trigger.
@@ -72,7 +72,7 @@ struct eb_wires {
     uint64_t now;     // Counts changes to the hierarchy, from 1.
     uint64_t settled_at;
     uint32_t unsettled; // The first such node.
-    uint32_t stateful;  // Likewise. See stateful.c.
+    uint32_t stateful;  // The first node that may have something to save.
     size_t allowance;   // Steps that searches may walk before they settle the nodes. See nearest.c.
     eb_map nodes;
     eb_map notes;

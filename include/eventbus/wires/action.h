@@ -101,7 +101,7 @@ EB_API eb_status eb_register_action(eb_wires *wires, const eb_action *action);
 /// As eb_register_action(), for a condition.
 EB_API eb_status eb_register_condition(eb_wires *wires, const eb_condition *condition);
 
-/// Removes an action, and says whether there was one. A plugin calls this before it is unloaded.
+/// Removes an action, and says whether it did. A plugin calls this before it is unloaded.
 /// Unless the action is running, its `destroy` has run when this returns.
 EB_API bool eb_unregister_action(eb_wires *wires, const char *name);
 

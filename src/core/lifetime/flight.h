@@ -1,4 +1,4 @@
-// A flight is work that is calling user code: a pinned delivery, a dispatch, a despawn or a poll.
+// A flight is work that is calling user code, such as a pinned delivery or a despawn.
 // The call may never return, so a flight lives on the heap and holds all that a recovery must
 // release. Each fiber has a list of its flights.
 #ifndef EB_CORE_LIFETIME_FLIGHT_H

@@ -1,5 +1,6 @@
-// A tenure is the lifetime of an observer, a timer or a watcher: the entities that it is bound to,
-// the calls that are still using it, and what to destroy after the last of them. It never moves.
+// A tenure is the lifetime of something that was registered, such as an observer or a timer: the
+// entities that it is bound to, the calls that are still using it, and what to destroy after the
+// last of them. It never moves.
 #ifndef EB_CORE_LIFETIME_TENURE_H
 #define EB_CORE_LIFETIME_TENURE_H
 
