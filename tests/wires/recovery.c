@@ -82,6 +82,41 @@ static void a_call_that_outlives_a_recovery_keeps_its_row_and_its_action(void **
     assert_int_equal(destroyed, 1);
 }
 
+static bool unregister_when_asked(void *user, eb_address entity) {
+    eb_wires **wires = user;
+    if (entity == 2 && *wires != NULL) {
+        eb_unregister_action(*wires, "mine");
+    }
+    return true;
+}
+
+static const char *name_the_second(void *user, eb_address entity) {
+    (void)user;
+    return entity == 2 ? "Target" : NULL;
+}
+
+static void never_run(const eb_action_context *ctx) {
+    (void)ctx;
+    fail();
+}
+
+static void an_action_does_not_run_after_is_alive_has_had_it_destroyed(void **state) {
+    (void)state;
+    int destroyed = 0;
+    eb_wires *armed = NULL;
+    eb_bus *bus = eb_bus_create(&(eb_bus_desc){(void *)&armed, .is_alive = unregister_when_asked});
+    eb_wires *wires = eb_wires_create(bus, &(eb_wires_desc){.name_of = name_the_second});
+    eb_wires_play(wires, true);
+    assert_ok(eb_register_action(
+        wires, &(eb_action){"mine", .run = never_run, .user = &destroyed, .destroy = count}));
+    assert_ok(eb_wires_track(wires, 2));
+    assert_ok(eb_add_wire(wires, 1, &(eb_wire){"click", "mine", .target = "Target"}));
+    armed = wires;
+    eb_emit(bus, 1, eb_on_click);
+    assert_int_equal(destroyed, 1);
+    assert_ok(eb_bus_destroy(bus));
+}
+
 typedef struct Slab {
     char bytes[1000];
 } Slab;
@@ -158,6 +193,7 @@ int run_recovery(void) {
         world_test(rows_that_are_edited_after_a_recovery_are_freed),
         world_test(destroy_does_not_wait_for_a_call_that_was_given_up),
         world_test(a_call_that_outlives_a_recovery_keeps_its_row_and_its_action),
+        cmocka_unit_test(an_action_does_not_run_after_is_alive_has_had_it_destroyed),
         world_test(a_large_named_event_is_freed_though_its_emit_never_returns),
         world_test(a_trim_gives_back_the_memory_of_a_level_and_keeps_what_is_left),
         world_test(names_that_are_gone_take_no_memory),
