@@ -7,6 +7,12 @@
 #include "core/observers/pin.h"
 #include "wires/runtime.h"
 
+// One call of an action or a condition that has a `destroy` hook.
+typedef struct eb_use {
+    eb_flight flight;
+    struct eb_registered *copy;
+} eb_use;
+
 // The registry's copy of an action or a condition.
 typedef struct eb_registered {
     union {
@@ -14,16 +20,11 @@ typedef struct eb_registered {
         eb_condition condition;
     };
     eb_tenure *tenure; // Only if it has a `destroy` hook.
+    eb_use first;      // So that the usual, single call needs no memory.
 } eb_registered;
 
-// One call of such a copy.
-typedef struct eb_use {
-    eb_flight flight;
-    eb_tenure *tenure;
-} eb_use;
-
-// `copy` is an eb_registered that has a tenure. NULL means no memory, which is logged.
-eb_use *eb_use_begin(eb_wires *wires, const void *copy);
+// `registered` is an eb_registered that has a tenure. NULL means no memory, which is logged.
+eb_use *eb_use_begin(eb_wires *wires, const void *registered);
 void eb_use_end(eb_bus *bus, eb_use *use);
 
 // The tenure of a new observer that has a `destroy` hook. It lasts until that hook is called.
