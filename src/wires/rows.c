@@ -177,7 +177,7 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
     }
     const eb_observer_options options = {
         .user = listener, .id = "eb.wires", .destroy = free_listener};
-    const bool was_muted = eb_log_mute(wires->bus, true); // The hook may change these rows.
+    const bool was_muted = eb_log_mute(wires->bus, true); // The log hook may edit these rows.
     listener->observer =
         eb_observe_name(wires->bus, node->slot.key, event[0] != '\0' ? event : "eb.no_event",
                         eb_listener_hear, &options);
