@@ -10,6 +10,7 @@
 #include "wires/nearest.h"
 
 #include "wires/lineage.h"
+#include "wires/nodelist.h"
 #include "wires/rows.h"
 
 // The first of a node and its further siblings that is in this state, or zero.
@@ -38,27 +39,14 @@ static void touch(const eb_wires *wires, uint32_t number) {
 }
 
 void eb_nearest_enter(eb_wires *wires, uint32_t number) {
-    eb_node *node = eb_node_at(wires, number);
-    node->settled = false;
-    node->side[EB_EARLIER] = 0;
-    node->side[EB_LATER] = wires->unsettled;
-    if (wires->unsettled != 0) {
-        eb_node_at(wires, wires->unsettled)->side[EB_EARLIER] = number;
-    }
-    wires->unsettled = number;
+    eb_node_at(wires, number)->settled = false;
+    eb_nodelist_add(wires, &wires->unsettled, number);
     wires->allowance++;
 }
 
 void eb_nearest_leave(eb_wires *wires, uint32_t number) {
-    const eb_node *node = eb_node_at(wires, number);
-    if (node->settled) {
-        return;
-    }
-    const uint32_t before = node->side[EB_EARLIER];
-    const uint32_t after = node->side[EB_LATER];
-    *(before != 0 ? &eb_node_at(wires, before)->side[EB_LATER] : &wires->unsettled) = after;
-    if (after != 0) {
-        eb_node_at(wires, after)->side[EB_EARLIER] = before;
+    if (!eb_node_at(wires, number)->settled) {
+        eb_nodelist_remove(wires, &wires->unsettled, number);
     }
 }
 
