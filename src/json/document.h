@@ -20,7 +20,7 @@ typedef struct eb_reading {
     bool quiet;  // The warnings have been given by an earlier reading.
     bool silent; // The caller reports an error of syntax itself.
     struct eb_scratch *scratch;
-    char error[768]; // Still to be logged, or empty.
+    char message[768]; // Still to be logged, or empty.
 } eb_reading;
 
 // A place in a document, and the value there. It points to the spot that it was made from.

@@ -23,6 +23,11 @@ static void write_path(const eb_spot *spot, char *path, size_t size) {
     }
 }
 
+static void log_message(eb_reading *reading) {
+    eb_log(eb_wires_bus(reading->wires), reading->status, NULL, EB_WORLD, "%s", reading->message);
+    reading->message[0] = '\0';
+}
+
 void eb_spot_tell(const eb_spot *spot, eb_status status, const char *format, ...) {
     eb_reading *reading = spot->reading;
     if (reading->status != EB_OK || (status == EB_OK && reading->quiet)) {
@@ -35,14 +40,11 @@ void eb_spot_tell(const eb_spot *spot, eb_status status, const char *format, ...
     va_start(arguments, format);
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
-    char line[sizeof reading->error];
-    snprintf(line, sizeof line, "%s: %s%s%s", reading->name, path, path[0] != '\0' ? ": " : "",
-             why);
+    snprintf(reading->message, sizeof reading->message, "%s: %s%s%s", reading->name, path,
+             path[0] != '\0' ? ": " : "", why);
     reading->status = status;
     if (status == EB_OK) {
-        eb_log(eb_wires_bus(reading->wires), EB_OK, NULL, EB_WORLD, "%s", line);
-    } else {
-        memcpy(reading->error, line, sizeof line);
+        log_message(reading);
     }
 }
 
@@ -116,9 +118,8 @@ eb_status eb_reading_end(eb_reading *reading) {
     while (reading->scratch != NULL) {
         give_back(reading, &reading->scratch);
     }
-    if (reading->error[0] != '\0') {
-        eb_log(eb_wires_bus(reading->wires), reading->status, NULL, EB_WORLD, "%s", reading->error);
-        reading->error[0] = '\0';
+    if (reading->message[0] != '\0') {
+        log_message(reading);
     }
     return reading->status;
 }
