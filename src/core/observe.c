@@ -1,4 +1,6 @@
 // The calls that add, mute and remove observers.
+#include "core/observe.h"
+
 #include "core/emit.h"
 #include "core/observers/change.h"
 #include "core/types/hooks.h"
@@ -112,9 +114,13 @@ eb_observer eb_observe_name(eb_bus *bus, eb_address address, const char *name,
         return refuse(bus, name, address, "observing needs a bus, a name and a callback");
     }
     options = options != NULL ? options : &no_options;
-    if (!admit(bus, NULL, name, address, options)) {
-        return (eb_observer){0};
-    }
+    return admit(bus, NULL, name, address, options)
+               ? eb_observe_admitted(bus, address, name, callback, options)
+               : (eb_observer){0};
+}
+
+eb_observer eb_observe_admitted(eb_bus *bus, eb_address address, const char *name,
+                                eb_raw_callback callback, const eb_observer_options *options) {
     eb_channel *channel = eb_channel_create(bus, name);
     if (channel == NULL) {
         eb_log_no_memory(bus, name, address, "a name");

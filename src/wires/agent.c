@@ -84,7 +84,7 @@ static void arrive(eb_agent *agent) {
 static void tick(eb_machine_tick *event, eb_context *delivery) {
     eb_agent *agent = delivery->user;
     eb_wires *wires = agent->machine->wires;
-    if (!wires->playing || agent->node == 0 || eb_wires_is_dead(wires, agent->entity)) {
+    if (eb_wires_is_dead(wires, agent->entity) || !wires->playing || agent->node == 0) {
         return;
     }
     const eb_action_context ctx = {.bus = wires->bus,

@@ -61,7 +61,7 @@ eb_note *eb_note_add(eb_wires *wires, uint32_t node, const char *name) {
 }
 
 static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
-    const uint32_t number = node_of(board);
+    uint32_t number = node_of(board);
     if (number != 0 && eb_wires_check(board.wires) != EB_OK) {
         return EB_ERR_BUSY;
     }
@@ -72,6 +72,7 @@ static eb_status obtain(eb_blackboard board, const char *name, eb_note **note) {
     if (*note != NULL) {
         return EB_OK;
     }
+    number = node_of(board);
     eb_wires *wires = board.wires;
     if (wires == NULL || name == NULL) {
         return eb_wires_refuse(wires, EB_ERR_ARGUMENT, EB_WORLD, "a key or a trigger needs a name");

@@ -7,13 +7,10 @@ void eb_action_run_slowly(const eb_action *action, const eb_action_context *ctx)
     eb_wires *wires = ctx->wires;
     if (wires->desc.on_action != NULL) {
         wires->desc.on_action(ctx, action->name);
-        if (!eb_target_stands(ctx)) {
+        if (!eb_target_stands(ctx) ||
+            EB_CONTAINER(action->name, eb_symbol, text)->action != action) {
             return;
         }
-    }
-    // That hook or `is_alive` may have removed the action.
-    if (EB_CONTAINER(action->name, eb_symbol, text)->action != action) {
-        return;
     }
     if (action->destroy == NULL) {
         action->run(ctx);

@@ -2,14 +2,18 @@
 #include "wires/nearest.h"
 #include "wires/rows.h"
 
-static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb_address source) {
-    const uint32_t node = eb_node_named(wires, row->listener->node, aim->name, &aim->scope);
-    aim->found_at = node != 0 && wires->allowance == 0 ? wires->now + 1 : 0;
-    aim->target = node != 0 ? eb_node_at(wires, node)->slot.key : 0;
-    aim->target_id = node != 0 ? eb_node_blackboard(wires, node).id : 0;
-    if (node == 0) {
-        eb_call_warn(wires, &row->call, source, EB_FAULT_TARGET, aim->name);
+static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_address source) {
+    const uint64_t began = wires->now;
+    eb_aim aim = {.name = row->aim.name};
+    const uint32_t node = eb_node_named(wires, source, aim.name, &aim.scope);
+    if (node != 0) {
+        aim.found_at = wires->allowance == 0 && wires->now == began ? began + 1 : 0;
+        aim.target = eb_node_at(wires, node)->slot.key;
+        aim.target_id = eb_node_blackboard(wires, node).id;
+    } else {
+        eb_call_warn(wires, &row->call, source, EB_FAULT_TARGET, aim.name);
     }
+    row->aim = aim;
 }
 
 // Whether the target is still the one that was found: nothing of its name has changed, anywhere.
@@ -24,36 +28,42 @@ static bool is_undisturbed(eb_wires *wires, const eb_aim *aim) {
         return false;
     }
     eb_nearest_settle(wires);
-    return aim->found_at > eb_node_at(wires, aim->scope)->changed &&
-           !eb_wires_is_dead(wires, aim->target);
+    return aim->found_at > eb_node_at(wires, aim->scope)->changed;
 }
 
 // Brings the row's target up to date, and says whether there is one.
-EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_aim *aim, eb_address source) {
-    if (is_fresh(wires, aim)) {
+EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_address source) {
+    eb_aim *aim = &row->aim;
+    if (aim->name == NULL) {
         return true;
     }
-    if (is_undisturbed(wires, aim)) {
+    if (aim->found_at <= aim->name->changed && is_undisturbed(wires, aim)) {
         aim->found_at = wires->now + 1;
-        return true;
     }
-    look_up(wires, row, aim, source);
+    if (!is_fresh(wires, aim)) {
+        look_up(wires, row, source);
+    }
+    if (row->listener->sole == row) {
+        row->listener->aim = *aim;
+    }
     return aim->target_id != 0;
 }
 
-static bool is_due(const eb_wires *wires, const eb_wired_row *row) {
-    return !row->inert && !(row->wire.once && row->spent_in == wires->session);
+// Any of the host's hooks may change this, so it is asked again after each.
+EB_DETAIL_INLINE bool can_run(eb_wires *wires, eb_wired_row *row, eb_address source) {
+    return wires->playing && !row->removed && !row->inert &&
+           !(row->wire.once && row->spent_in == wires->session) &&
+           eb_call_ready(wires, &row->call, source);
 }
 
 // Asks the guard and spends `once`. A guard may do anything, even fire this row.
 static EB_APART bool admit(eb_wires *wires, eb_wired_row *row, eb_action_context *ctx) {
-    if (row->guard != NULL &&
-        !(eb_call_test(row->guard, ctx) && wires->playing && !row->removed && is_due(wires, row) &&
-          eb_target_stands(ctx) && eb_call_ready(wires, &row->call, ctx->source))) {
+    if (row->guard != NULL && !(eb_call_test(row->guard, ctx) && eb_target_stands(ctx) &&
+                                can_run(wires, row, ctx->source))) {
         return false;
     }
     row->spent_in = row->wire.once ? wires->session : 0;
-    if (row->wire.once && !row->removed) {
+    if (row->wire.once) {
         eb_stateful_add(wires, row->listener->node);
     }
     return true;
@@ -78,11 +88,10 @@ EB_DETAIL_INLINE eb_action_context context_of(eb_wires *wires, eb_wired_row *row
 }
 
 static void fire(eb_wires *wires, eb_wired_row *row, void *event, eb_context *delivery) {
-    eb_aim *aim = row->listener->sole == row ? &row->listener->aim : &row->aim;
-    if (wires->playing && (row->plain || is_due(wires, row)) &&
-        eb_call_ready(wires, &row->call, delivery->address) &&
-        take_aim(wires, row, aim, delivery->address)) {
-        eb_action_context ctx = context_of(wires, row, aim, event, delivery);
+    const eb_address source = delivery->address;
+    if (can_run(wires, row, source) && take_aim(wires, row, source) &&
+        (!wires->asks_host || can_run(wires, row, source))) {
+        eb_action_context ctx = context_of(wires, row, &row->aim, event, delivery);
         if (row->plain || admit(wires, row, &ctx)) {
             eb_recipe_run(row->call.recipe, &ctx);
         }
@@ -113,13 +122,13 @@ static EB_APART void fire_all(eb_listener *listener, void *event, eb_context *ct
 void eb_listener_hear(void *event, eb_context *delivery) {
     eb_listener *listener = delivery->user;
     const eb_recipe *recipe = listener->recipe;
-    if (EB_UNLIKELY(listener->sole == NULL || !recipe->wires->playing || !eb_recipe_ready(recipe) ||
-                    !is_fresh(recipe->wires, &listener->aim))) {
+    eb_wired_row *row = listener->sole;
+    if (EB_UNLIKELY(row == NULL || !is_fresh(recipe->wires, &listener->aim) ||
+                    listener->sole != row || !recipe->wires->playing || !eb_recipe_ready(recipe))) {
         fire_all(listener, event, delivery);
         return;
     }
-    eb_action_context ctx =
-        context_of(recipe->wires, listener->sole, &listener->aim, event, delivery);
+    eb_action_context ctx = context_of(recipe->wires, row, &listener->aim, event, delivery);
     eb_recipe_run(recipe, &ctx);
     leave(listener);
 }

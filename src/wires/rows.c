@@ -1,6 +1,7 @@
 // Adding, changing and removing rows.
 #include "wires/rows.h"
 
+#include "core/observe.h"
 #include "wires/use.h"
 
 #include <stdio.h>
@@ -179,8 +180,8 @@ static eb_listener *obtain_listener(eb_wires *wires, uint32_t number, const char
         .user = listener, .id = "eb.wires", .destroy = free_listener};
     const bool was_muted = eb_log_mute(wires->bus, true); // The log hook may edit these rows.
     listener->observer =
-        eb_observe_name(wires->bus, node->slot.key, event[0] != '\0' ? event : "eb.no_event",
-                        eb_listener_hear, &options);
+        eb_observe_admitted(wires->bus, node->slot.key, event[0] != '\0' ? event : "eb.no_event",
+                            eb_listener_hear, &options);
     eb_log_mute(wires->bus, was_muted);
     if (listener->observer.id == 0) {
         give_listener(wires, listener);
@@ -229,9 +230,11 @@ static eb_wired_row *enlist(eb_wires *wires, uint32_t node, const eb_wire *wire)
 typedef struct change {
     size_t index;
     size_t removed;
-    const eb_wire *added;        // Either these,
-    eb_wired_row *const *copied; // or copies of these.
+    const eb_wire *added; // Either these,
+    eb_address model;     // or copies of this entity's rows.
     size_t count;
+    bool at_end;  // In place of `index`.
+    bool of_all;  // In place of `removed`.
     bool is_edit; // The new row is the old one, altered.
 } change;
 
@@ -250,8 +253,23 @@ static void rotate(eb_wired_row **rows, size_t begin, size_t middle, size_t end)
     reverse(rows, begin, end);
 }
 
-static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
+static eb_wired_rows rows_of(const eb_wires *wires, eb_address entity) {
+    const uint32_t node = eb_node_find(wires, entity);
+    return node != 0 ? eb_node_at(wires, node)->rows : (eb_wired_rows){0};
+}
+
+static eb_status apply(eb_wires *wires, uint32_t number, change *edit) {
     eb_node *node = eb_node_at(wires, number);
+    const eb_wired_rows copied =
+        edit->model != EB_WORLD ? rows_of(wires, edit->model) : (eb_wired_rows){0};
+    edit->count += copied.count;
+    edit->index = edit->at_end ? node->rows.count : edit->index;
+    edit->removed = edit->of_all ? node->rows.count : edit->removed;
+    const eb_status admitted =
+        edit->count != 0 ? eb_admit(wires->bus, NULL, node->slot.key, EB_WORLD) : EB_OK;
+    if (admitted != EB_OK) {
+        return admitted;
+    }
     for (eb_listener *listener = node->listeners; listener != NULL; listener = listener->next) {
         eb_listener_tidy(listener, 0);
     }
@@ -266,7 +284,7 @@ static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
     size_t end = old_count;
     for (size_t i = 0; i < edit->count && !failed; i++) {
         rows[end] =
-            enlist(wires, number, edit->added != NULL ? &edit->added[i] : &edit->copied[i]->wire);
+            enlist(wires, number, edit->added != NULL ? &edit->added[i] : &copied.items[i]->wire);
         failed = rows[end] == NULL;
         end += !failed;
     }
@@ -295,7 +313,7 @@ static eb_status apply(eb_wires *wires, uint32_t number, const change *edit) {
 }
 
 void eb_rows_drop(eb_wires *wires, uint32_t node) {
-    apply(wires, node, &(change){.removed = eb_node_at(wires, node)->rows.count});
+    apply(wires, node, &(change){.of_all = true});
     eb_array_free(eb_memory_of(wires->bus), &eb_node_at(wires, node)->rows);
 }
 
@@ -323,22 +341,22 @@ static eb_status check_span(const eb_wires *wires, eb_address entity, size_t ind
     return eb_wires_refuse(wires, EB_ERR_NOT_FOUND, entity, why);
 }
 
-static eb_status submit(eb_wires *wires, eb_address entity, const change *edit) {
+static eb_status submit(eb_wires *wires, eb_address entity, change *edit) {
     uint32_t node = 0;
-    eb_status status =
-        check_rows(wires, entity, edit->added, edit->copied != NULL ? 0 : edit->count);
+    eb_status status = check_rows(wires, entity, edit->added, edit->count);
     status = status == EB_OK ? check_span(wires, entity, edit->index, edit->removed) : status;
     status = status == EB_OK ? eb_node_obtain(wires, entity, &node) : status;
+    // That has called the host's hooks, which may have removed rows.
+    status = status == EB_OK ? check_span(wires, entity, edit->index, edit->removed) : status;
     return status == EB_OK ? apply(wires, node, edit) : status;
 }
 
 eb_status eb_set_wires(eb_wires *wires, eb_address entity, const eb_wire *rows, size_t count) {
-    const size_t removed = eb_count_wires(wires, entity);
-    return submit(wires, entity, &(change){.removed = removed, .added = rows, .count = count});
+    return submit(wires, entity, &(change){.of_all = true, .added = rows, .count = count});
 }
 
 eb_status eb_add_wire(eb_wires *wires, eb_address entity, const eb_wire *row) {
-    return eb_insert_wire(wires, entity, eb_count_wires(wires, entity), row);
+    return submit(wires, entity, &(change){.at_end = true, .added = row, .count = 1});
 }
 
 eb_status eb_insert_wire(eb_wires *wires, eb_address entity, size_t index, const eb_wire *row) {
@@ -346,7 +364,7 @@ eb_status eb_insert_wire(eb_wires *wires, eb_address entity, size_t index, const
 }
 
 eb_status eb_edit_wire(eb_wires *wires, eb_address entity, size_t index, const eb_wire *row) {
-    const change edit = {.index = index, .removed = 1, .added = row, .count = 1, .is_edit = true};
+    change edit = {.index = index, .removed = 1, .added = row, .count = 1, .is_edit = true};
     return submit(wires, entity, &edit);
 }
 
@@ -354,16 +372,8 @@ eb_status eb_remove_wire(eb_wires *wires, eb_address entity, size_t index) {
     return submit(wires, entity, &(change){.index = index, .removed = 1});
 }
 
-static eb_wired_rows rows_of(const eb_wires *wires, eb_address entity) {
-    const uint32_t node = eb_node_find(wires, entity);
-    return node != 0 ? eb_node_at(wires, node)->rows : (eb_wired_rows){0};
-}
-
 eb_status eb_copy_wires(eb_wires *wires, eb_address from, eb_address to) {
-    const eb_wired_rows rows = rows_of(wires, from);
-    const change edit = {
-        .removed = eb_count_wires(wires, to), .copied = rows.items, .count = rows.count};
-    return submit(wires, to, from != to ? &edit : &(change){0});
+    return submit(wires, to, from != to ? &(change){.of_all = true, .model = from} : &(change){0});
 }
 
 eb_status eb_move_wire(eb_wires *wires, eb_address entity, size_t from, size_t to) {

@@ -102,6 +102,7 @@ static inline eb_blackboard eb_node_blackboard(eb_wires *wires, uint32_t number)
     return (eb_blackboard){wires, eb_slots_handle(&wires->nodes.slots, number)};
 }
 
+// This calls the host's `is_alive`, which may change anything. Look rows and nodes up after it.
 static inline bool eb_wires_is_dead(const eb_wires *wires, eb_address entity) {
     return wires->asks_host && eb_is_dead(wires->bus, entity);
 }
@@ -122,8 +123,10 @@ void eb_stateful_remove(eb_wires *wires, uint32_t number);
 
 // tree.c: finds the entity's node, and tracks the entity first if it is new.
 eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number);
+// The same for an address that is known to be an entity's, and even if the bus is sealed.
+eb_status eb_node_obtain_unchecked(eb_wires *wires, eb_address entity, uint32_t *number);
 // As eb_nearest(), among the living.
-uint32_t eb_node_named(eb_wires *wires, uint32_t from, eb_symbol *name, uint32_t *scope);
+uint32_t eb_node_named(eb_wires *wires, eb_address from, eb_symbol *name, uint32_t *scope);
 // These are for nodes that have no rows, agent or blackboard left.
 void eb_node_remove(eb_wires *wires, uint32_t number);
 void eb_nodes_clear(eb_wires *wires);

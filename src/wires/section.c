@@ -200,7 +200,7 @@ static uint32_t read_node(eb_loading *self) {
     }
     uint32_t node = eb_node_find(wires, entity);
     const bool is_new = node == 0 || eb_node_at(wires, node)->born == 0;
-    const eb_status status = eb_node_obtain(wires, entity, &node);
+    const eb_status status = eb_node_obtain_unchecked(wires, entity, &node);
     if (status == EB_DEAD) {
         eb_log(wires->bus, EB_OK, NULL, entity,
                "the save has wires' state for an entity that is not alive; spawn entities before "
@@ -340,9 +340,11 @@ static eb_status read_section(void *state, eb_loader *loader) {
     self->playing = wires->playing;
     if (eb_read_more(loader)) {
         self->playing = eb_read_uint(loader, 1) != 0;
+        eb_seal(wires->bus); // The host's hooks must not remove a node that has been read.
         read_list(self, read_note);
         read_list(self, read_agent);
         read_list(self, read_spender);
+        eb_unseal(wires->bus);
         need(self, eb_map_reserve(eb_memory_of(wires->bus), &wires->notes, self->notes.count));
         find_runners(self);
     }

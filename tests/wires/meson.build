@@ -15,6 +15,7 @@ test(
     'test-wires',
     'builtins.c',
     'events.c',
+    'hooks.c',
     'inputs.c',
     'lifetime.c',
     'machines.c',

@@ -118,6 +118,6 @@ eb_status click(eb_address entity) {
 int main(void) {
     return run_rows() + run_targets() + run_inputs() + run_builtins() + run_events() +
                run_machines() + run_memory() + run_saves() + run_recovery() + run_lifetime() +
-               run_registry() !=
+               run_registry() + run_hooks() !=
            0;
 }

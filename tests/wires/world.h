@@ -68,5 +68,6 @@ int run_saves(void);
 int run_recovery(void);
 int run_lifetime(void);
 int run_registry(void);
+int run_hooks(void);
 
 #endif
