@@ -2,6 +2,7 @@
 // entity as a timer does.
 #include "systems/retained.h"
 
+#include "base/sort.h"
 #include "core/attach.h"
 #include "core/emit.h"
 #include "core/enqueue.h"
@@ -262,10 +263,10 @@ static int compare_sends(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-// Each event takes two items: when it was sent, and its handle.
+// Each event takes two items: when it was sent, and its handle. A third is room for sorting.
 static void tell_all(eb_bus *bus, const kept_events *kept, uint64_t observer,
                      const eb_channel *channel) {
-    eb_scratch *handles = eb_scratch_begin(bus, (size_t)2 * channel->parcels);
+    eb_scratch *handles = eb_scratch_begin(bus, (size_t)3 * channel->parcels);
     if (handles == NULL) {
         eb_log_no_memory(bus, channel->name, EB_ANY, "an observer to catch up");
         return;
@@ -276,7 +277,8 @@ static void tell_all(eb_bus *bus, const kept_events *kept, uint64_t observer,
         handles->items[count++].number = kept_at(kept, number)->sent;
         handles->items[count++].number = eb_slots_handle(&kept->map.slots, number);
     }
-    qsort(handles->items, count / 2, 2 * sizeof *handles->items, compare_sends);
+    eb_sort(handles->items, count / 2, 2 * sizeof *handles->items, handles->items + count,
+            compare_sends);
     for (size_t i = 1; i < count && eb_slots_resolve(&bus->records, observer) != 0; i += 2) {
         tell(bus, kept, observer, handles->items[i].number);
     }

@@ -1,3 +1,4 @@
+#include "base/sort.h"
 #include "core/lifetime/flight.h"
 #include "trace/inspect.h"
 #include "trace/tracer.h"
@@ -6,7 +7,7 @@
 #include <eventbus/dump.h>
 #include <eventbus/timer.h>
 
-#include <stdlib.h>
+#include <string.h>
 
 enum { LONGEST_LOOP = 64 };
 
@@ -201,7 +202,8 @@ static bool is_wanted(const dump *self, const eb_item *item) {
 }
 
 static void keep_the_best(dump *self) {
-    qsort(self->items, self->count, sizeof *self->items, self->section->compare);
+    eb_sort(self->items, self->count, sizeof *self->items, self->items + self->capacity,
+            self->section->compare);
     self->count = self->count < self->wanted.limit ? self->count : self->wanted.limit;
 }
 
@@ -372,8 +374,9 @@ eb_status eb_dump(eb_bus *bus, eb_output output, const eb_dump_desc *desc) {
         most = self.total > most ? self.total : most;
     }
     self.capacity = self.wanted.limit < most / 2 ? self.wanted.limit * 2 : most;
-    const size_t bytes = self.capacity * sizeof(eb_item);
-    self.items = self.capacity <= SIZE_MAX / sizeof(eb_item)
+    const size_t bytes =
+        (self.capacity + self.capacity / 2) * sizeof(eb_item); // With room to sort.
+    self.items = self.capacity <= SIZE_MAX / 2 / sizeof(eb_item)
                      ? eb_allocate(bus, bytes, _Alignof(eb_item))
                      : NULL;
     if (self.items == NULL) {

@@ -1,10 +1,10 @@
 // The wires' part of a save: the state of play. Rows and state machines are definitions, which the
 // host brings back as it does its observers. docs/wires.md has the layout.
+#include "base/sort.h"
 #include "wires/machine.h"
 #include "wires/rows.h"
 #include "wires/use.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // Something to write, and what sorts it, so that equal states give equal bytes.
@@ -68,8 +68,12 @@ static bool gather(eb_wires *wires, gatherer *each, sorted_list *list) {
             return false;
         }
     }
+    if (!eb_array_reserve(eb_memory_of(wires->bus), list, list->count + list->count / 2)) {
+        return false;
+    }
     if (list->count > 1) {
-        qsort(list->items, list->count, sizeof *list->items, compare_sorted);
+        eb_sort(list->items, list->count, sizeof *list->items, list->items + list->count,
+                compare_sorted);
     }
     return true;
 }

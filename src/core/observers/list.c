@@ -1,5 +1,6 @@
 #include "core/observers/list.h"
 
+#include "base/sort.h"
 #include "core/observers/heads.h"
 
 enum { FIRST_CAPACITY = 3 };
@@ -67,32 +68,17 @@ static eb_list *renew(eb_bus *bus, uint32_t head) {
     return list;
 }
 
-// Merges the ordered runs before and after `middle`. The earlier one wins ties.
-static void merge(eb_member *members, size_t middle, size_t end, eb_member *scratch) {
-    if (middle == 0 || eb_rank_of(&members[middle - 1]) >= eb_rank_of(&members[middle])) {
-        return;
-    }
-    size_t later = end - middle;
-    memcpy(scratch, members + middle, later * sizeof *members);
-    while (later != 0) {
-        const bool earlier =
-            middle != 0 && eb_rank_of(&members[middle - 1]) < eb_rank_of(&scratch[later - 1]);
-        members[--end] = earlier ? members[--middle] : scratch[--later];
-    }
+static int highest_first(const void *left, const void *right) {
+    return (eb_rank_of(left) < eb_rank_of(right)) - (eb_rank_of(left) > eb_rank_of(right));
 }
 
 // A list always has spare room for its unsorted members, so sorting needs no memory.
 static void sort(eb_list *list) {
     eb_member *members = eb_detail_members(list);
-    eb_member *scratch = members + list->count;
-    const size_t count = list->count - list->sorted;
-    for (size_t run = 1; run < count; run *= 2) {
-        for (size_t start = 0; start + run < count; start += 2 * run) {
-            const size_t end = count - start < 2 * run ? count - start : 2 * run;
-            merge(members + list->sorted + start, run, end, scratch);
-        }
-    }
-    merge(members, list->sorted, list->count, scratch);
+    eb_member *spare = members + list->count;
+    eb_sort(members + list->sorted, list->count - list->sorted, sizeof *members, spare,
+            highest_first);
+    eb_merge(members, list->sorted, list->count, sizeof *members, spare, highest_first);
     list->sorted = list->count;
 }
 
