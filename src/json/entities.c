@@ -179,16 +179,17 @@ eb_status eb_scene_rename(eb_scene *scene, eb_address entity, const char *name) 
         return eb_reading_end(&reading);
     }
     json_t *loser = found->stuff.name;
-    found->stuff.name = make_name(&reading, name);
-    // The wires log their own errors, and the hook may move the entity or despawn it.
+    json_t *given = make_name(&reading, name);
+    found->stuff.name = json_incref(given);
+    // The wires log their own errors, and the hook may move, rename or despawn the entity.
     const bool renamed = reading.status == EB_OK && track(&reading, found);
     found = eb_entity_find(scene, entity);
-    if (!renamed && found != NULL) {
-        json_t *old = loser;
-        loser = found->stuff.name;
-        found->stuff.name = old;
+    if (!renamed && found != NULL && found->stuff.name == given) {
+        found->stuff.name = loser;
+        loser = given;
     }
     json_decref(loser);
+    json_decref(given);
     return eb_reading_end(&reading);
 }
 

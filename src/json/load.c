@@ -184,7 +184,7 @@ eb_prefab *eb_prefab_load(eb_scene *scene, const char *reference) {
         eb_library_free(&library);
         return NULL;
     }
-    *prefab = (eb_prefab){library, blueprint, entry, &scene->prefabs, scene->prefabs};
+    *prefab = (eb_prefab){library, blueprint, entry, &scene->prefabs, scene->prefabs, 1};
     if (prefab->next != NULL) {
         prefab->next->link = &prefab->next;
     }
@@ -193,7 +193,7 @@ eb_prefab *eb_prefab_load(eb_scene *scene, const char *reference) {
 }
 
 void eb_prefab_release(eb_prefab *prefab) {
-    if (prefab == NULL) {
+    if (prefab == NULL || --prefab->holds != 0) {
         return;
     }
     *prefab->link = prefab->next;
@@ -214,8 +214,10 @@ eb_address eb_prefab_spawn(eb_prefab *prefab, eb_address parent) {
     if (parent != 0) {
         eb_entity_require(&reading, scene, parent);
     }
+    prefab->holds++;
     eb_roll *roll = build(&reading, &prefab->library, prefab->blueprint, parent, prefab->entry);
     const eb_address root = roll != NULL ? roll->addresses[prefab->blueprint->root] : 0;
+    eb_prefab_release(prefab);
     const bool visible = eb_scene_has(scene, root);
     eb_reading_end(&reading);
     announce(scene, roll);

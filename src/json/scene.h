@@ -146,6 +146,7 @@ struct eb_prefab {
     json_t *entry;    // What its instances are saved as, until they change.
     eb_prefab **link; // What points to it in the scene's list.
     eb_prefab *next;
+    size_t holds; // The user's, and one for each spawn whose log hook may release it.
 };
 
 static inline bool eb_stuff_spawns(const eb_stuff *stuff) {

@@ -254,6 +254,23 @@ static void a_row_for_an_entity_that_is_being_removed_is_refused_as_dead(void **
     assert_int_equal(eb_count_wires(the.wires, ROOT), 0);
 }
 
+static void replace_rows_when_warned(void *context, const eb_log_entry *entry) {
+    (void)context, (void)entry;
+    assert_ok(eb_set_wires(the.wires, ROOT, &(eb_wire){"click", .action = "note"}, 1));
+}
+
+static void a_row_with_no_target_stays_skipped_if_the_log_hook_edits_rows(void **state) {
+    (void)state;
+    fixture host = {.bus = eb_bus_create(&(eb_bus_desc){&the, .log = {replace_rows_when_warned}})};
+    assert_true(world_open(&host));
+    wire(spawn("Root", EB_WORLD), .action = "note", .arg = "kill", .target = "Enemy");
+    click(ROOT);
+    assert_notes("");
+    click(ROOT);
+    assert_notes("@1 ");
+    assert_ok(eb_bus_destroy(host.bus));
+}
+
 #define job_test(job)                                                                              \
     {                                                                                              \
         "hooks_may_do_anything_in_" #job, sweep, .initial_state = (void (*[])(void)) {             \
@@ -275,6 +292,7 @@ int run_hooks(void) {
         job_test(find_target),
         job_test(load),
         world_test(a_row_for_an_entity_that_is_being_removed_is_refused_as_dead),
+        cmocka_unit_test(a_row_with_no_target_stays_skipped_if_the_log_hook_edits_rows),
     };
     return cmocka_run_group_tests_name("hooks", tests, NULL, NULL);
 }

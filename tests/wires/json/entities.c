@@ -220,6 +220,56 @@ static void the_log_hook_may_change_the_scene_when_memory_runs_out(void **state)
     }
 }
 
+static void release_prefab(void *context, const eb_log_entry *entry) {
+    eb_prefab **prefab = context;
+    if (entry->status == EB_ERR_MEMORY) {
+        eb_prefab_release(*prefab);
+        *prefab = NULL;
+    }
+}
+
+static void the_log_hook_may_release_the_prefab_that_is_spawning(void **state) {
+    (void)state;
+    eb_address root = 0;
+    for (size_t spared = 1; root == 0; spared++) {
+        fixture host = {0};
+        eb_prefab *prefab = NULL;
+        eb_scene *scene =
+            eb_scene_create(&(eb_scene_desc){.root = "files",
+                                             .allocator = fixture_allocator(&host),
+                                             .log = {release_prefab, (void *)&prefab}});
+        prefab = eb_prefab_load(scene, "dialog.esprefab");
+        assert_non_null(prefab);
+        host.fail_at = host.allocations + spared;
+        root = eb_prefab_spawn(prefab, 0);
+        assert_int_equal(root == 0, prefab == NULL);
+        assert_ok(eb_scene_destroy(scene));
+        assert_int_equal(host.bytes, 0);
+    }
+}
+
+static void rename_first(void *context, const eb_log_entry *entry) {
+    eb_scene *scene = *(eb_scene **)context;
+    (void)entry;
+    assert_ok(eb_scene_rename(scene, eb_scene_next(scene, 0), "Broken"));
+}
+
+static void a_name_that_the_log_hook_gives_outlasts_the_rename_that_failed(void **state) {
+    (void)state;
+    static char long_name[20000];
+    memset(long_name, 'x', sizeof long_name - 1);
+    fixture host = {0};
+    eb_scene *scene = NULL;
+    scene = eb_scene_create(&(eb_scene_desc){.allocator = fixture_allocator(&host),
+                                             .log = {rename_first, (void *)&scene}});
+    const eb_address entity = eb_scene_spawn(scene, "Old", 0);
+    host.fail_at = host.allocations + 1;
+    assert_int_equal(eb_scene_rename(scene, entity, long_name), EB_ERR_MEMORY);
+    assert_string_equal(eb_scene_name(scene, entity), "Broken");
+    assert_int_equal(eb_wires_find(eb_scene_wires(scene), 0, "Broken"), entity);
+    assert_ok(eb_scene_destroy(scene));
+}
+
 int run_entities(void) {
     const struct CMUnitTest tests[] = {
         stage_test(a_row_can_set_an_object_or_an_array),
@@ -227,6 +277,8 @@ int run_entities(void) {
         stage_test(an_observer_that_never_returns_leaks_nothing),
         cmocka_unit_test(the_log_hook_may_change_the_scene_after_an_error),
         cmocka_unit_test(the_log_hook_may_change_the_scene_when_memory_runs_out),
+        cmocka_unit_test(the_log_hook_may_release_the_prefab_that_is_spawning),
+        cmocka_unit_test(a_name_that_the_log_hook_gives_outlasts_the_rename_that_failed),
         stage_test(a_write_may_add_a_field_but_not_a_component),
         stage_test(the_two_components_of_the_wires_are_live),
         stage_test(targets_follow_renames_and_moves),
