@@ -219,6 +219,20 @@ void any_allocation_may_fail(void **) {
     assert_true(fixture_sweep(nullptr, scenario) > 3);
 }
 
+void an_owner_that_ends_in_a_trace_hook_takes_its_actions_back_at_the_next_update(void **state) {
+    eb::Bus bus = bus_of(state);
+    eb::Wires wires(bus);
+    assert_int_equal(wires.action("game.award", [] {}), EB_OK);
+    eb_layer tracer{};
+    tracer.trace = [](void *owner, const eb_trace *) { *static_cast<eb::Wires *>(owner) = {}; };
+    assert_int_equal(eb_attach(bus.get(), &tracer, &wires), EB_OK);
+    eb::emit_ui(bus, chest, eb_on_click{});
+    eb_detach(bus.get(), &tracer, &wires);
+    assert_false(static_cast<bool>(wires));
+    eb_update(bus.get(), 0);
+    assert_null(eb_find_action(eb_wires_of(bus.get()), "game.award"));
+}
+
 } // namespace
 
 int run_wires_tests() {
@@ -230,6 +244,7 @@ int run_wires_tests() {
         fixture_test(a_state_machine_runs_callables),
         fixture_test(an_owner_takes_back_only_what_is_still_its_own),
         cmocka_unit_test(an_action_may_destroy_its_owner_and_the_bus),
+        fixture_test(an_owner_that_ends_in_a_trace_hook_takes_its_actions_back_at_the_next_update),
         fixture_test(mistakes_are_refused_by_name),
         cmocka_unit_test(any_allocation_may_fail),
     };

@@ -54,19 +54,15 @@ public:
         return EB_OK;
     }
 
-    // Removes those that nothing has replaced.
+    // Removes those that nothing has replaced. False means that the bus refuses changes just now.
     bool end(eb_wires *wires) noexcept {
         while (newest_ != nullptr) {
-            const Entry entry = *newest_;
-            eb_release_block(eb_wires_bus(wires), std::exchange(newest_, entry.older),
-                             sizeof entry);
-            if (entry.action != nullptr &&
-                eb_find_action(wires, entry.action->name) == entry.action) {
-                eb_unregister_action(wires, entry.action->name);
-            } else if (entry.condition != nullptr &&
-                       eb_find_condition(wires, entry.condition->name) == entry.condition) {
-                eb_unregister_condition(wires, entry.condition->name);
+            Entry *entry = std::exchange(newest_, newest_->older);
+            if (!withdraw(wires, *entry)) {
+                newest_ = entry;
+                return false;
             }
+            eb_release_block(eb_wires_bus(wires), entry, sizeof *entry);
         }
         return true;
     }
@@ -77,6 +73,16 @@ private:
         const eb_action *action;
         const eb_condition *condition;
     };
+
+    static bool withdraw(eb_wires *wires, const Entry &entry) noexcept {
+        if (entry.action != nullptr) {
+            return eb_find_action(wires, entry.action->name) != entry.action ||
+                   eb_unregister_action(wires, entry.action->name);
+        }
+        return entry.condition == nullptr ||
+               eb_find_condition(wires, entry.condition->name) != entry.condition ||
+               eb_unregister_condition(wires, entry.condition->name);
+    }
 
     static eb_status enter(eb_wires *wires, const eb_action &action, Entry &entry) noexcept {
         const eb_status status = eb_register_action(wires, &action);
