@@ -2,18 +2,28 @@
 #include "wires/nearest.h"
 #include "wires/rows.h"
 
+EB_DETAIL_INLINE void set_aim(eb_wired_row *row, eb_aim aim) {
+    row->aim = aim;
+    if (row->listener->sole == row) {
+        row->listener->aim = aim;
+    }
+}
+
 static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_address source) {
     const uint64_t began = wires->now;
-    eb_aim aim = {.name = row->aim.name};
-    const uint32_t node = eb_node_named(wires, source, aim.name, &aim.scope);
-    if (node != 0) {
-        aim.found_at = wires->allowance == 0 && wires->now == began ? began + 1 : 0;
-        aim.target = eb_node_at(wires, node)->slot.key;
-        aim.target_id = eb_node_blackboard(wires, node).id;
-    } else {
-        eb_call_warn(wires, &row->call, source, EB_FAULT_TARGET, aim.name);
+    eb_symbol *name = row->aim.name;
+    uint32_t scope = 0;
+    const uint32_t node = eb_node_named(wires, source, name, &scope);
+    if (node == 0) {
+        eb_call_warn(wires, &row->call, source, EB_FAULT_TARGET, name);
+        set_aim(row, (eb_aim){.name = name});
+        return;
     }
-    row->aim = aim;
+    set_aim(row, (eb_aim){.name = name,
+                          .found_at = wires->allowance == 0 && wires->now == began ? began + 1 : 0,
+                          .target = eb_node_at(wires, node)->slot.key,
+                          .target_id = eb_node_blackboard(wires, node).id,
+                          .scope = scope});
 }
 
 // Whether the target is still the one that was found: nothing of its name has changed, anywhere.
@@ -33,18 +43,15 @@ static bool is_undisturbed(eb_wires *wires, const eb_aim *aim) {
 
 // Brings the row's target up to date, and says whether there is one.
 EB_DETAIL_INLINE bool take_aim(eb_wires *wires, eb_wired_row *row, eb_address source) {
-    eb_aim *aim = &row->aim;
+    const eb_aim *aim = &row->aim;
     if (aim->name == NULL) {
         return true;
     }
     if (aim->found_at <= aim->name->changed && is_undisturbed(wires, aim)) {
-        aim->found_at = wires->now + 1;
+        set_aim(row, (eb_aim){aim->name, wires->now + 1, aim->target, aim->target_id, aim->scope});
     }
     if (!is_fresh(wires, aim)) {
         look_up(wires, row, source);
-    }
-    if (row->listener->sole == row) {
-        row->listener->aim = *aim;
     }
     return aim->target_id != 0;
 }
