@@ -164,10 +164,7 @@ eb_agent *eb_agent_create(eb_wires *wires, eb_machine *machine) {
     return agent;
 }
 
-eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine) {
-    if (machine != NULL && machine->wires != wires) {
-        return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "the machine is another bus's");
-    }
+static eb_status give_machine(eb_wires *wires, eb_address entity, eb_machine *machine) {
     uint32_t node = 0;
     const eb_status status = eb_node_obtain(wires, entity, &node);
     if (status != EB_OK) {
@@ -184,6 +181,19 @@ eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine
     eb_node_at(wires, node)->agent = agent;
     eb_stateful_add(wires, node);
     return EB_OK;
+}
+
+eb_status eb_set_machine(eb_wires *wires, eb_address entity, eb_machine *machine) {
+    if (machine == NULL) {
+        return give_machine(wires, entity, NULL);
+    }
+    if (machine->wires != wires) {
+        return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "the machine is another bus's");
+    }
+    machine->holds++; // The host's hooks may despawn its last agent.
+    const eb_status status = give_machine(wires, entity, machine);
+    eb_machine_let_go(machine);
+    return status;
 }
 
 static const eb_agent *agent_of(const eb_wires *wires, eb_address entity) {

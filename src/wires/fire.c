@@ -13,7 +13,10 @@ static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_address sour
     const uint64_t began = wires->now;
     eb_symbol *name = row->aim.name;
     uint32_t scope = 0;
-    const uint32_t node = eb_node_named(wires, source, name, &scope);
+    uint32_t node = 0;
+    do {
+        node = eb_nearest(wires, row->listener->node, name, &scope);
+    } while (node != 0 && !eb_node_keeps_name(wires, node));
     if (node == 0) {
         eb_call_warn(wires, &row->call, source, EB_FAULT_TARGET, name);
         set_aim(row, (eb_aim){.name = name});
@@ -28,8 +31,10 @@ static EB_APART void look_up(eb_wires *wires, eb_wired_row *row, eb_address sour
 
 // Whether the target is still the one that was found: nothing of its name has changed, anywhere.
 EB_DETAIL_INLINE bool is_fresh(const eb_wires *wires, const eb_aim *aim) {
-    return aim->name == NULL ||
-           (aim->found_at > aim->name->changed && !eb_wires_is_dead(wires, aim->target));
+    const eb_symbol *name = aim->name;
+    return name == NULL ||
+           (aim->found_at > name->changed && !eb_wires_is_dead(wires, aim->target) &&
+            aim->found_at > name->changed); // The host's hook may have renamed it.
 }
 
 // Whether all that has changed since the target was found is in another part of the scene.

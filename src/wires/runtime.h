@@ -123,10 +123,8 @@ void eb_stateful_remove(eb_wires *wires, uint32_t number);
 
 // tree.c: finds the entity's node, and tracks the entity first if it is new.
 eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number);
-// The same for an address that is known to be an entity's, and even if the bus is sealed.
-eb_status eb_node_obtain_unchecked(eb_wires *wires, eb_address entity, uint32_t *number);
-// As eb_nearest(), among the living.
-uint32_t eb_node_named(eb_wires *wires, eb_address from, eb_symbol *name, uint32_t *scope);
+// Asks the host about a node that a search by name has found. False means to search again.
+bool eb_node_keeps_name(eb_wires *wires, uint32_t number);
 // These are for nodes that have no rows, agent or blackboard left.
 void eb_node_remove(eb_wires *wires, uint32_t number);
 void eb_nodes_clear(eb_wires *wires);

@@ -137,22 +137,23 @@ static void write_section(void *state, eb_saver *saver) {
     write_list(wires, saver, gather_spender, write_spender);
 }
 
+// These have handles of nodes, since the host's hooks run as a load reads and may remove any.
 typedef struct loaded_note {
-    uint32_t node;
+    uint64_t node;
     bool fired;
     const char *name; // Held, as the value is, until a blackboard takes them over.
     eb_value value;
 } loaded_note;
 
 typedef struct loaded_agent {
-    uint32_t node;
+    uint64_t node;
     bool entering;
     eb_machine *machine; // Held. The commit swaps it for the one that it replaces.
     eb_stage *stage;
 } loaded_agent;
 
 typedef struct loaded_row {
-    uint32_t node;
+    uint64_t node;
     size_t index;
     const char *event; // These point into the save.
     const char *action;
@@ -174,6 +175,10 @@ typedef struct eb_loading {
     EB_ARRAY(eb_observer) idle; // Of the runners that are on no node, and so go at the end.
 } eb_loading;
 
+static uint32_t resolve(const eb_wires *wires, uint64_t handle) {
+    return eb_slots_resolve(&wires->nodes.slots, handle);
+}
+
 static bool need(const eb_loading *self, bool done) {
     if (!done) {
         eb_read_fail(self->loader, EB_ERR_MEMORY, "there is no memory to load the wires");
@@ -193,8 +198,8 @@ static const char *read_name(const eb_loading *self) {
     return name != NULL ? name : "";
 }
 
-// The node of the entity that is read, or zero if there is no such entity any more.
-static uint32_t read_node(eb_loading *self) {
+// The handle of the node of the entity that is read, or zero if there is no such entity any more.
+static uint64_t read_node(eb_loading *self) {
     eb_wires *wires = self->wires;
     const eb_address entity = eb_read_address(self->loader);
     if (entity == EB_WORLD || entity == EB_ANY || !is_going(self) ||
@@ -204,7 +209,7 @@ static uint32_t read_node(eb_loading *self) {
     }
     uint32_t node = eb_node_find(wires, entity);
     const bool is_new = node == 0 || eb_node_at(wires, node)->born == 0;
-    const eb_status status = eb_node_obtain_unchecked(wires, entity, &node);
+    const eb_status status = eb_node_obtain(wires, entity, &node);
     if (status == EB_DEAD) {
         eb_log(wires->bus, EB_OK, NULL, entity,
                "the save has wires' state for an entity that is not alive; spawn entities before "
@@ -214,12 +219,12 @@ static uint32_t read_node(eb_loading *self) {
     } else if (is_new) {
         self->tracked.items[self->tracked.count++] = eb_node_blackboard(wires, node).id;
     }
-    return status == EB_OK ? node : 0;
+    return status == EB_OK ? eb_node_blackboard(wires, node).id : 0;
 }
 
 static void read_note(eb_loading *self) {
     eb_wires *wires = self->wires;
-    const uint32_t node = read_node(self);
+    const uint64_t node = read_node(self);
     const char *name = read_name(self);
     const eb_value value = eb_read_value(self->loader);
     const bool fired = eb_read_uint(self->loader, 1) != 0;
@@ -262,10 +267,11 @@ static void read_agent(eb_loading *self) {
     const char *name = eb_read_string(self->loader);
     const char *state = read_name(self);
     agent.entering = eb_read_uint(self->loader, 1) != 0;
-    if (agent.node == 0 || !is_going(self)) {
+    const uint32_t node = resolve(wires, agent.node);
+    if (node == 0 || !is_going(self)) {
         return;
     }
-    agent.machine = find_machine(wires, agent.node, name);
+    agent.machine = find_machine(wires, node, name);
     if (agent.machine == NULL) {
         eb_read_fail(
             self->loader, EB_ERR_NOT_FOUND,
@@ -278,14 +284,15 @@ static void read_agent(eb_loading *self) {
         agent.stage =
             same_text(agent.machine->stages[i].name, state) ? &agent.machine->stages[i] : NULL;
     }
-    if (agent.stage == NULL) {
-        eb_log(wires->bus, EB_OK, NULL, eb_node_at(wires, agent.node)->slot.key,
-               "its state machine no longer has the saved state \"%s\", and starts over", state);
-        agent.stage = agent.machine->initial;
-        agent.entering = true;
-    }
+    const bool starts_over = agent.stage == NULL;
+    agent.stage = starts_over ? agent.machine->initial : agent.stage;
+    agent.entering |= starts_over;
     if (need(self, eb_array_push(eb_memory_of(wires->bus), &self->agents, agent))) {
         agent.machine->holds++;
+    }
+    if (starts_over) {
+        eb_log(wires->bus, EB_OK, NULL, eb_node_at(wires, node)->slot.key,
+               "its state machine no longer has the saved state \"%s\", and starts over", state);
     }
 }
 
@@ -344,11 +351,9 @@ static eb_status read_section(void *state, eb_loader *loader) {
     self->playing = wires->playing;
     if (eb_read_more(loader)) {
         self->playing = eb_read_uint(loader, 1) != 0;
-        eb_seal(wires->bus); // The host's hooks must not remove a node that has been read.
         read_list(self, read_note);
         read_list(self, read_agent);
         read_list(self, read_spender);
-        eb_unseal(wires->bus);
         need(self, eb_map_reserve(eb_memory_of(wires->bus), &wires->notes, self->notes.count));
         find_runners(self);
     }
@@ -364,12 +369,13 @@ static bool is_unspent_match(const eb_wires *wires, const eb_wired_row *row,
 
 // The search starts at the saved index, and goes on in case a patch has moved the row.
 static void spend(eb_wires *wires, const loaded_row *saved) {
-    const eb_wired_rows rows = eb_node_at(wires, saved->node)->rows;
+    const uint32_t node = resolve(wires, saved->node);
+    const eb_wired_rows rows = node != 0 ? eb_node_at(wires, node)->rows : (eb_wired_rows){0};
     for (size_t i = 0; i < rows.count; i++) {
         eb_wired_row *row = rows.items[(saved->index + i) % rows.count];
         if (is_unspent_match(wires, row, saved)) {
             row->spent_in = wires->session;
-            eb_stateful_add(wires, saved->node);
+            eb_stateful_add(wires, node);
             return;
         }
     }
@@ -386,9 +392,10 @@ static void deal_agents(eb_loading *self) {
     }
     for (size_t i = 0; i < self->agents.count; i++) {
         loaded_agent *saved = &self->agents.items[i];
-        eb_node *node = eb_node_at(wires, saved->node);
+        const uint32_t number = resolve(wires, saved->node);
+        eb_node *node = number != 0 ? eb_node_at(wires, number) : NULL;
         eb_agent *agent = self->runners.items[i].item;
-        if (node->agent == NULL) {
+        if (node != NULL && node->agent == NULL) {
             eb_machine *replaced = agent->machine;
             *agent = (eb_agent){.machine = saved->machine,
                                 .stage = saved->stage,
@@ -396,11 +403,11 @@ static void deal_agents(eb_loading *self) {
                                 .entity = node->slot.key,
                                 .observer = agent->observer,
                                 .tenure = agent->tenure,
-                                .node = saved->node,
+                                .node = number,
                                 .entering = saved->entering};
             saved->machine = replaced;
             node->agent = agent;
-            eb_stateful_add(wires, saved->node);
+            eb_stateful_add(wires, number);
         }
     }
     self->idle.count = 0;
@@ -427,8 +434,9 @@ static void commit(void *state) {
     }
     for (size_t i = 0; i < self->notes.count; i++) {
         loaded_note *saved = &self->notes.items[i];
-        eb_note *note = eb_note_find(wires, saved->node, eb_symbol_of(saved->name)) == NULL
-                            ? eb_note_add(wires, saved->node, saved->name)
+        const uint32_t node = resolve(wires, saved->node);
+        eb_note *note = node != 0 && eb_note_find(wires, node, eb_symbol_of(saved->name)) == NULL
+                            ? eb_note_add(wires, node, saved->name)
                             : NULL;
         if (note != NULL) {
             note->value = saved->value;
@@ -452,7 +460,7 @@ static void finish(void *state, bool loaded) {
         eb_unobserve(wires->bus, self->idle.items[i]);
     }
     for (size_t i = self->tracked.count; !loaded && i-- != 0;) {
-        const uint32_t number = eb_slots_resolve(&wires->nodes.slots, self->tracked.items[i]);
+        const uint32_t number = resolve(wires, self->tracked.items[i]);
         const eb_node *node = number != 0 ? eb_node_at(wires, number) : NULL;
         if (node != NULL && node->rows.capacity == 0 && node->notes == 0 && node->agent == NULL) {
             eb_node_disown(wires, number);

@@ -1,4 +1,5 @@
 // Keeps the mirror of the host's names and hierarchy up to date.
+#include "core/bus.h"
 #include "wires/nearest.h"
 
 // Takes a node from its parent's children, and puts it after those of another, or of none.
@@ -76,28 +77,38 @@ static void rename_node(eb_wires *wires, uint32_t number, const char *name) {
     eb_let_go(wires, old != NULL ? old->text : NULL);
 }
 
-static eb_status check_entity(const eb_wires *wires, eb_address entity) {
-    return wires == NULL || entity == EB_WORLD || entity == EB_ANY
-               ? eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "wires need an entity's address")
-               : eb_wires_check(wires);
+// Gets a living entity's parent and name, and says whether it is still alive after those hooks.
+static bool ask_host(eb_wires *wires, eb_address entity, eb_address *parent, const char **name) {
+    eb_bus *bus = wires->bus;
+    uint32_t removals = 0;
+    do {
+        removals = bus->deaths.removals;
+        if (wires->closing || eb_wires_is_dead(wires, entity)) {
+            return false;
+        }
+        eb_hook_begin(bus);
+        *parent = bus->desc.parent_of != NULL ? bus->desc.parent_of(bus->desc.user, entity) : 0;
+        *name = wires->desc.name_of != NULL ? wires->desc.name_of(wires->desc.user, entity) : NULL;
+        eb_hook_end(bus);
+    } while (removals != bus->deaths.removals);
+    return true;
 }
 
-// Gives a living entity's node the name and the parent that the host has for it.
-static eb_status mirror(eb_wires *wires, eb_address entity) {
-    if (wires->closing) {
+eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
+    if (wires == NULL || entity == EB_WORLD || entity == EB_ANY) {
+        return eb_wires_refuse(wires, EB_ERR_ARGUMENT, entity, "wires need an entity's address");
+    }
+    if (eb_wires_check(wires) != EB_OK) {
+        return EB_ERR_BUSY;
+    }
+    eb_address above = 0;
+    const char *name = NULL;
+    if (!ask_host(wires, entity, &above, &name)) {
         return EB_DEAD;
     }
-    const eb_bus_desc *host = eb_bus_describe(wires->bus);
-    const eb_address above = host->parent_of != NULL ? host->parent_of(host->user, entity) : 0;
-    const char *name =
-        wires->desc.name_of != NULL ? wires->desc.name_of(wires->desc.user, entity) : NULL;
 
     bool failed = false;
     name = eb_hold(wires, eb_unless_empty(name), &failed);
-    if (eb_wires_is_dead(wires, entity)) { // Either hook may have despawned it.
-        eb_let_go(wires, name);
-        return EB_DEAD;
-    }
     const uint32_t number = find_or_add(wires, entity, &failed);
     const uint32_t parent = find_or_add(wires, above, &failed);
     const bool moves = !failed && parent != eb_node_at(wires, number)->parent;
@@ -120,30 +131,17 @@ static eb_status mirror(eb_wires *wires, eb_address entity) {
     return EB_OK;
 }
 
-eb_status eb_wires_track(eb_wires *wires, eb_address entity) {
-    const eb_status status = check_entity(wires, entity);
-    if (status != EB_OK) {
-        return status;
-    }
-    return eb_wires_is_dead(wires, entity) ? EB_DEAD : mirror(wires, entity);
-}
-
-eb_status eb_node_obtain_unchecked(eb_wires *wires, eb_address entity, uint32_t *number) {
-    if (eb_wires_is_dead(wires, entity)) {
+eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number) {
+    if (wires != NULL && eb_wires_is_dead(wires, entity)) {
         return EB_DEAD;
     }
     *number = eb_node_find(wires, entity);
     if (*number != 0 && eb_node_at(wires, *number)->born != 0) {
-        return EB_OK;
+        return eb_wires_check(wires);
     }
-    const eb_status status = mirror(wires, entity);
+    const eb_status status = eb_wires_track(wires, entity);
     *number = eb_node_find(wires, entity);
     return status;
-}
-
-eb_status eb_node_obtain(eb_wires *wires, eb_address entity, uint32_t *number) {
-    const eb_status status = check_entity(wires, entity);
-    return status == EB_OK ? eb_node_obtain_unchecked(wires, entity, number) : status;
 }
 
 eb_status eb_wires_reorder(eb_wires *wires, const eb_address *siblings, size_t count) {
@@ -197,30 +195,32 @@ void eb_nodes_clear(eb_wires *wires) {
 }
 
 // An entity that the host has deleted keeps its node until it despawns, but gives up its name.
-uint32_t eb_node_named(eb_wires *wires, eb_address from, eb_symbol *name, uint32_t *scope) {
-    name->holds++;
-    uint32_t found = eb_nearest(wires, eb_node_find(wires, from), name, scope);
-    while (found != 0) {
-        const uint64_t handle = eb_node_blackboard(wires, found).id;
-        const bool dead = eb_wires_is_dead(wires, eb_node_at(wires, found)->slot.key);
-        if (eb_slots_resolve(&wires->nodes.slots, handle) != 0) {
-            if (!dead) {
-                break;
-            }
-            rename_node(wires, found, NULL);
-        }
-        found = eb_nearest(wires, eb_node_find(wires, from), name, scope);
+bool eb_node_keeps_name(eb_wires *wires, uint32_t number) {
+    if (!wires->asks_host) {
+        return true;
     }
-    eb_let_go(wires, name->text);
-    return found;
+    const eb_symbol *name = eb_node_at(wires, number)->name;
+    const uint64_t handle = eb_node_blackboard(wires, number).id;
+    const bool dead = eb_is_dead(wires->bus, eb_node_at(wires, number)->slot.key);
+    if (eb_slots_resolve(&wires->nodes.slots, handle) == 0) {
+        return false;
+    }
+    if (dead) {
+        rename_node(wires, number, NULL);
+    }
+    return eb_node_at(wires, number)->name == name;
 }
 
 eb_address eb_wires_find(eb_wires *wires, eb_address from, const char *name) {
     if (eb_unless_empty(name) == NULL) {
         return from;
     }
-    eb_symbol *symbol = eb_symbol_find(wires, name);
-    uint32_t scope = 0;
-    const uint32_t found = symbol != NULL ? eb_node_named(wires, from, symbol, &scope) : 0;
+    uint32_t found = 0;
+    do {
+        const eb_symbol *symbol = eb_symbol_find(wires, name);
+        found = symbol != NULL
+                    ? eb_nearest(wires, eb_node_find(wires, from), symbol, &(uint32_t){0})
+                    : 0;
+    } while (found != 0 && !eb_node_keeps_name(wires, found));
     return found != 0 ? eb_node_at(wires, found)->slot.key : 0;
 }

@@ -15,8 +15,12 @@ static struct trial {
     eb_buffer saved;
 } trial;
 
+static jmp_buf escape;
+
 static void count_call(void) {
-    if (trial.calls_left != 0 && --trial.calls_left == 0) {
+    const bool is_due = trial.calls_left == 1;
+    trial.calls_left -= trial.calls_left != 0;
+    if (is_due) {
         trial.mischief();
     }
 }
@@ -43,10 +47,13 @@ static void check(const eb_action_context *ctx) {
     assert_true(eb_wires_playing(ctx->wires));
     assert_non_null(eb_find_action(ctx->wires, "check"));
     assert_false(trial.deleted[ctx->entity]);
-    assert_string_equal(the.names[ctx->entity], ctx->arg);
     if (ctx->event != NULL) {
-        assert_non_null(eb_get_wire(ctx->wires, SOURCE, 0));
-        assert_string_equal(eb_get_wire(ctx->wires, SOURCE, 0)->target, ctx->arg);
+        assert_non_null(the.names[ctx->entity]);
+        const eb_wire *row = eb_get_wire(ctx->wires, SOURCE, 0);
+        assert_non_null(row);
+        assert_string_equal(row->target, ctx->arg);
+        // A guard's answer is about one entity, whatever that is called afterwards.
+        assert_true(row->guard != NULL || strcmp(the.names[ctx->entity], ctx->arg) == 0);
     }
     eb_action_warn(ctx, "it ran");
 }
@@ -103,6 +110,25 @@ static void emit_click(void) {
     eb_emit(the.bus, SOURCE, eb_on_click);
 }
 
+static void rename_target(void) {
+    the.names[TARGET] = "Other";
+    eb_wires_track(the.wires, TARGET);
+}
+
+static void rename_targets_and_click(void) {
+    eb_wires_untrack(the.wires, FAR_TARGET);
+    rename_target();
+    emit_click();
+}
+
+static void destroy_bus(void) {
+    assert_int_equal(eb_bus_destroy(the.bus), EB_ERR_BUSY);
+}
+
+static void jump(void) {
+    longjmp(escape, 1);
+}
+
 static void click_again(void) {
     const size_t calls_left = trial.calls_left;
     trial.calls_left = 0;
@@ -135,6 +161,14 @@ static void start_machine(void) {
     eb_set_machine(the.wires, TARGET, trial.machine);
 }
 
+static void share_machine(void) {
+    eb_set_machine(the.wires, ROOT, eb_machine_of(the.wires, SOURCE));
+}
+
+static void track_target(void) {
+    eb_wires_track(the.wires, TARGET);
+}
+
 static void tick(void) {
     eb_tick_machines(the.wires, 1);
 }
@@ -160,7 +194,7 @@ static void set_stage(fixture *self, eb_wire row) {
     spawn("Target", EB_WORLD);
     eb_wires_play(the.wires, true);
     add_row(SOURCE, row);
-    const eb_state state = {"Only", .on_enter = {"check", .arg = "Source"}};
+    const eb_state state = {"Only", .on_enter = {.action = "check"}};
     const eb_state idle = {.name = "Only"};
     trial.machine =
         eb_machine_create(the.wires, &(eb_machine_desc){"idle", "Only", &idle, .state_count = 1});
@@ -168,6 +202,7 @@ static void set_stage(fixture *self, eb_wire row) {
         eb_set_machine(the.wires, SOURCE,
                        eb_machine_create(the.wires, &(eb_machine_desc){"checker", "Only", &state,
                                                                        .state_count = 1})));
+    eb_machine_release(eb_machine_of(the.wires, SOURCE));
     trial.board = eb_blackboard_of(the.wires, SOURCE);
     assert_ok(eb_blackboard_fire(trial.board, "old"));
     assert_ok(eb_blackboard_fire(eb_blackboard_of(the.wires, TARGET), "old"));
@@ -180,6 +215,8 @@ static void check_aftermath(void) {
     eb_wires_play(the.wires, true);
     const eb_action noting = {"check", .run = eb_find_action(the.wires, "note")->run};
     assert_ok(eb_register_action(the.wires, &noting));
+    assert_true(strcmp(the.names[TARGET], "Target") == 0 ||
+                eb_wires_find(the.wires, EB_WORLD, "Other") == TARGET);
     const eb_wire *row = eb_get_wire(the.wires, SOURCE, 0);
     if (eb_count_wires(the.wires, SOURCE) == 1 && !row->once) {
         char expected[32] = "";
@@ -203,13 +240,21 @@ static void check_aftermath(void) {
     eb_buffer_free(&trial.saved);
 }
 
+static void run_and_recover(void (*job)(void)) {
+    if (setjmp(escape) == 0) {
+        job();
+    } else {
+        eb_bus_recover(the.bus);
+    }
+}
+
 static void sweep_with(void (*job)(void), eb_wire row, void (*mischief)(void)) {
     for (size_t call = 1;; call++) {
         fixture host;
         set_stage(&host, row);
         trial.mischief = mischief;
         trial.calls_left = call;
-        job();
+        run_and_recover(job);
         const bool was_done = trial.calls_left == 0;
         trial.calls_left = 0;
         check_aftermath();
@@ -222,9 +267,13 @@ static void sweep_with(void (*job)(void), eb_wire row, void (*mischief)(void)) {
 }
 
 static void sweep(void **state) {
-    static void (*const mischiefs[])(void) = {
-        despawn_source, despawn_target, end_the_level, clear_entities, remove_rows,
-        replace_rows,   stop_machine,   unregister,    stop_playing,   add_nearer_target};
+    static void (*const mischiefs[])(void) = {despawn_source, despawn_target,
+                                              end_the_level,  clear_entities,
+                                              remove_rows,    replace_rows,
+                                              stop_machine,   unregister,
+                                              stop_playing,   add_nearer_target,
+                                              rename_target,  rename_targets_and_click,
+                                              destroy_bus,    jump};
     void (*const *job)(void) = *state;
     eb_wire rows[] = {at_target, at_target, at_target};
     rows[1].once = true;
@@ -261,13 +310,35 @@ static void replace_rows_when_warned(void *context, const eb_log_entry *entry) {
 
 static void a_row_with_no_target_stays_skipped_if_the_log_hook_edits_rows(void **state) {
     (void)state;
-    fixture host = {.bus = eb_bus_create(&(eb_bus_desc){&the, .log = {replace_rows_when_warned}})};
+    fixture host = {
+        .bus = eb_bus_create(&(eb_bus_desc){&the, .log = {replace_rows_when_warned, NULL}})};
     assert_true(world_open(&host));
     wire(spawn("Root", EB_WORLD), .action = "note", .arg = "kill", .target = "Enemy");
     click(ROOT);
     assert_notes("");
     click(ROOT);
     assert_notes("@1 ");
+    assert_ok(eb_bus_destroy(host.bus));
+}
+
+static void forward_line(void *status, const eb_log_entry *entry) {
+    (void)entry;
+    *(eb_status *)status = eb_enqueue(the.bus, ROOT, eb_on_click);
+}
+
+static void the_log_hook_may_use_the_bus_for_the_warning_of_a_load(void **state) {
+    (void)state;
+    trial = (struct trial){0};
+    eb_status status = EB_DEAD;
+    fixture host = {.bus = eb_bus_create(&(eb_bus_desc){&the, .is_alive = is_alive,
+                                                        .log = {forward_line, &status}})};
+    assert_true(world_open(&host));
+    assert_ok(eb_blackboard_fire(eb_blackboard_of(the.wires, TARGET), "old"));
+    assert_ok(eb_save(the.bus, eb_buffer_output(&trial.saved), NULL));
+    trial.deleted[TARGET] = true;
+    assert_ok(eb_load(the.bus, trial.saved.bytes, trial.saved.size, NULL));
+    assert_ok(status);
+    eb_buffer_free(&trial.saved);
     assert_ok(eb_bus_destroy(host.bus));
 }
 
@@ -288,11 +359,14 @@ int run_hooks(void) {
         job_test(copy_rows),
         job_test(set_key),
         job_test(start_machine),
+        job_test(share_machine),
+        job_test(track_target),
         job_test(tick),
         job_test(find_target),
         job_test(load),
         world_test(a_row_for_an_entity_that_is_being_removed_is_refused_as_dead),
         cmocka_unit_test(a_row_with_no_target_stays_skipped_if_the_log_hook_edits_rows),
+        cmocka_unit_test(the_log_hook_may_use_the_bus_for_the_warning_of_a_load),
     };
     return cmocka_run_group_tests_name("hooks", tests, NULL, NULL);
 }
