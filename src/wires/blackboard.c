@@ -6,7 +6,7 @@ static uint64_t key_of(uint32_t node, const eb_symbol *name) {
 }
 
 static uint32_t node_of(eb_blackboard board) {
-    return board.wires != NULL ? eb_slots_resolve(&board.wires->nodes.slots, board.id) : 0;
+    return board.wires != NULL ? eb_node_resolve(board.wires, board.id) : 0;
 }
 
 const eb_note *eb_note_find(const eb_wires *wires, uint32_t node, const eb_symbol *name) {

@@ -68,7 +68,7 @@ static inline bool eb_call_ready(eb_wires *wires, eb_call *call, eb_address sour
 // Whether the target has outlived a callback that came before the action.
 static inline bool eb_target_stands(const eb_action_context *ctx) {
     return !eb_wires_is_dead(ctx->wires, ctx->entity) &&
-           eb_slots_resolve(&ctx->wires->nodes.slots, ctx->blackboard.id) != 0;
+           eb_node_resolve(ctx->wires, ctx->blackboard.id) != 0;
 }
 
 // call.c: the slow halves of eb_recipe_run() and eb_call_test(), for a host that has `on_action`

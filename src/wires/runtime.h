@@ -98,6 +98,11 @@ static inline uint32_t eb_node_find(const eb_wires *wires, eb_address entity) {
                          : 0;
 }
 
+// The number of the node that has this handle, or zero if it has gone.
+static inline uint32_t eb_node_resolve(const eb_wires *wires, uint64_t handle) {
+    return eb_slots_resolve(&wires->nodes.slots, handle);
+}
+
 static inline eb_blackboard eb_node_blackboard(eb_wires *wires, uint32_t number) {
     return (eb_blackboard){wires, eb_slots_handle(&wires->nodes.slots, number)};
 }

@@ -175,10 +175,6 @@ typedef struct eb_loading {
     EB_ARRAY(eb_observer) idle; // Of the runners that are on no node, and so go at the end.
 } eb_loading;
 
-static uint32_t resolve(const eb_wires *wires, uint64_t handle) {
-    return eb_slots_resolve(&wires->nodes.slots, handle);
-}
-
 static bool need(const eb_loading *self, bool done) {
     if (!done) {
         eb_read_fail(self->loader, EB_ERR_MEMORY, "there is no memory to load the wires");
@@ -267,7 +263,7 @@ static void read_agent(eb_loading *self) {
     const char *name = eb_read_string(self->loader);
     const char *state = read_name(self);
     agent.entering = eb_read_uint(self->loader, 1) != 0;
-    const uint32_t node = resolve(wires, agent.node);
+    const uint32_t node = eb_node_resolve(wires, agent.node);
     if (node == 0 || !is_going(self)) {
         return;
     }
@@ -369,7 +365,7 @@ static bool is_unspent_match(const eb_wires *wires, const eb_wired_row *row,
 
 // The search starts at the saved index, and goes on in case a patch has moved the row.
 static void spend(eb_wires *wires, const loaded_row *saved) {
-    const uint32_t node = resolve(wires, saved->node);
+    const uint32_t node = eb_node_resolve(wires, saved->node);
     const eb_wired_rows rows = node != 0 ? eb_node_at(wires, node)->rows : (eb_wired_rows){0};
     for (size_t i = 0; i < rows.count; i++) {
         eb_wired_row *row = rows.items[(saved->index + i) % rows.count];
@@ -392,7 +388,7 @@ static void deal_agents(eb_loading *self) {
     }
     for (size_t i = 0; i < self->agents.count; i++) {
         loaded_agent *saved = &self->agents.items[i];
-        const uint32_t number = resolve(wires, saved->node);
+        const uint32_t number = eb_node_resolve(wires, saved->node);
         eb_node *node = number != 0 ? eb_node_at(wires, number) : NULL;
         eb_agent *agent = self->runners.items[i].item;
         if (node != NULL && node->agent == NULL) {
@@ -434,7 +430,7 @@ static void commit(void *state) {
     }
     for (size_t i = 0; i < self->notes.count; i++) {
         loaded_note *saved = &self->notes.items[i];
-        const uint32_t node = resolve(wires, saved->node);
+        const uint32_t node = eb_node_resolve(wires, saved->node);
         eb_note *note = node != 0 && eb_note_find(wires, node, eb_symbol_of(saved->name)) == NULL
                             ? eb_note_add(wires, node, saved->name)
                             : NULL;
@@ -460,7 +456,7 @@ static void finish(void *state, bool loaded) {
         eb_unobserve(wires->bus, self->idle.items[i]);
     }
     for (size_t i = self->tracked.count; !loaded && i-- != 0;) {
-        const uint32_t number = resolve(wires, self->tracked.items[i]);
+        const uint32_t number = eb_node_resolve(wires, self->tracked.items[i]);
         const eb_node *node = number != 0 ? eb_node_at(wires, number) : NULL;
         if (node != NULL && node->rows.capacity == 0 && node->notes == 0 && node->agent == NULL) {
             eb_node_disown(wires, number);

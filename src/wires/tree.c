@@ -202,7 +202,7 @@ bool eb_node_keeps_name(eb_wires *wires, uint32_t number) {
     const eb_symbol *name = eb_node_at(wires, number)->name;
     const uint64_t handle = eb_node_blackboard(wires, number).id;
     const bool dead = eb_is_dead(wires->bus, eb_node_at(wires, number)->slot.key);
-    if (eb_slots_resolve(&wires->nodes.slots, handle) == 0) {
+    if (eb_node_resolve(wires, handle) == 0) {
         return false;
     }
     if (dead) {
