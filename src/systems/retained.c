@@ -9,8 +9,6 @@
 #include "core/observers/seats.h"
 #include "systems/scratch.h"
 
-#include <stdlib.h>
-
 // The list of all is in the order of sending, for saves. A type's list has no order, which spares
 // each eb_retain() a move: an observer that catches up at EB_ANY sorts a copy.
 typedef enum kept_among { AMONG_ALL, AMONG_ITS_TYPE, KEPT_LISTS } kept_among;
